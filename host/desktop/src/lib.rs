@@ -1,0 +1,1 @@
+//! Sees the screen and drives other programs.

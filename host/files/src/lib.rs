@@ -1,0 +1,1 @@
+//! Reads, searches and changes files inside approved folders.

@@ -1,0 +1,1 @@
+//! Runs commands and owns their process trees.

@@ -1,0 +1,1 @@
+//! Installs Tabhand for one user, checks the installation and removes it.
