@@ -1,0 +1,56 @@
+// Finds and ends the processes that belong to one scratch folder (Linux).
+import fs from 'node:fs';
+import { waitFor } from './wait.js';
+
+/** Whether the process exists and is not a zombie. */
+export function isAlive(pid) {
+  const stat = orElse(() => fs.readFileSync(`/proc/${pid}/stat`, 'utf8'), '');
+  return stat !== '' && stat[stat.lastIndexOf(')') + 2] !== 'Z';
+}
+
+/** Signals a process and waits until it is gone. */
+export async function kill(pid, signal = 'SIGKILL') {
+  orElse(() => process.kill(pid, signal));
+  await waitFor(`process ${pid} to end`, () => !isAlive(pid));
+}
+
+/**
+ * The processes that run a program from `root` or work in it, and the Tabhand and browser processes
+ * that hold a file of it open. A daemon detaches itself, so parentage would not find it.
+ */
+export function processesIn(root) {
+  const link = (path) => orElse(() => fs.readlinkSync(path), '');
+  const inside = (path) => `${link(path)}/`.startsWith(`${root}/`);
+  const holdsFile = (pid) =>
+    /\/(tabhand|chrom)[^/]*$/.test(link(`/proc/${pid}/exe`)) &&
+    orElse(() => fs.readdirSync(`/proc/${pid}/fd`), []).some((fd) =>
+      inside(`/proc/${pid}/fd/${fd}`),
+    );
+  return fs
+    .readdirSync('/proc')
+    .map(Number)
+    .filter((pid) => pid > 0 && pid !== process.pid)
+    .filter((pid) => inside(`/proc/${pid}/exe`) || inside(`/proc/${pid}/cwd`) || holdsFile(pid))
+    .map((pid) => ({
+      pid,
+      args: orElse(() => fs.readFileSync(`/proc/${pid}/cmdline`, 'utf8'), '').split('\0'),
+    }));
+}
+
+/** Ends every process of `root`, including those that start meanwhile. */
+export async function killAllIn(root) {
+  await waitFor(`the processes of ${root} to end`, async () => {
+    const left = processesIn(root);
+    await Promise.all(left.map(({ pid }) => kill(pid)));
+    return left.length === 0;
+  });
+}
+
+/** A process may end between any two looks at it. */
+function orElse(look, fallback) {
+  try {
+    return look();
+  } catch {
+    return fallback;
+  }
+}
