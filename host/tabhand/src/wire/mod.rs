@@ -1,0 +1,14 @@
+//! What crosses the native port and the daemon's socket: JSON-RPC in length-prefixed frames.
+//! `extension/wire.d.ts` is generated from these types.
+
+pub mod browser;
+pub mod frame;
+pub mod ids;
+pub mod page;
+pub mod rpc;
+#[cfg(test)]
+pub mod typescript;
+pub mod views;
+
+/// Host, pipe and extension must agree on this, or nothing runs.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

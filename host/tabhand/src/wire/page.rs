@@ -1,0 +1,228 @@
+//! What a chatgpt.com document reports, and what it is asked to do.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::ids::{ConversationId, DeliveryId, DocumentId, MessageId, TabId};
+
+/// The sender of a content script's message, copied by the service worker from what Chrome attests.
+#[derive(Clone, Debug, Deserialize, TS)]
+pub struct Source {
+    pub origin: String,
+    pub tab: TabId,
+    pub frame: u32,
+    pub document: DocumentId,
+}
+
+/// Parameters of `page.event`. A document sends its events in order and repeats each until it is
+/// answered without error or refused as `INVALID_ARGUMENTS`; a repeat is harmless.
+#[derive(Debug, Deserialize, TS)]
+pub struct PageReport {
+    pub source: Source,
+    pub event: PageEvent,
+}
+
+#[derive(Clone, Debug, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum PageEvent {
+    /// Sent at the start, on each change, and after each pairing once older events are through.
+    Shown(PageState),
+    /// A conversation request is leaving the page.
+    Sent(Sent),
+    /// The request's own stream named its conversation.
+    Accepted {
+        message: MessageId,
+        conversation: ConversationId,
+    },
+    /// The request ended before that. `status` is null when no HTTP answer came.
+    Rejected {
+        message: MessageId,
+        status: Option<u16>,
+        trouble: Option<Trouble>,
+    },
+    /// A live stream, never a history load, tied a `metadata.request_id` to a conversation.
+    Evidence {
+        conversation: ConversationId,
+        request: String,
+    },
+    /// A turn ended in a stream.
+    Reply {
+        conversation: ConversationId,
+        reply: Reply,
+    },
+    /// The page asked ChatGPT to stop answering.
+    Stopped { conversation: ConversationId },
+    /// The page loaded the newest part of a conversation. Older pages are not reported.
+    History(History),
+    /// Seen outside the answer to a send: in a dialog, a stream or a history load.
+    Trouble {
+        conversation: Option<ConversationId>,
+        trouble: Trouble,
+    },
+    /// The user pressed a key or a button in this document. Reported once.
+    Touched,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, TS)]
+pub struct PageState {
+    pub place: Place,
+    /// Why nothing can be sent now. A draft that holds a delivery id is ours, and no obstacle.
+    pub obstacle: Option<Obstacle>,
+    /// Whether the page's traffic is being observed and understood.
+    pub can_read: bool,
+}
+
+/// What the document shows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Place {
+    /// An empty chat, or one whose stream has not named it yet.
+    New,
+    /// Named by the route or, on a provisional or temporary route, by the stream of the
+    /// request that left this view.
+    Chat { conversation: ConversationId },
+    /// A shared chat, the login page, or anything else.
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Obstacle {
+    Answering,
+    /// The user's own text or attachment is in the composer.
+    Draft,
+    /// An input method is composing.
+    Composing,
+    WrongPlace,
+    /// Not exactly one visible, writable editor.
+    NoEditor,
+    /// The editor did not hold the inserted text.
+    ReadBack,
+    /// Send was not found, or never became enabled.
+    NoSend,
+    Upload,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Trouble {
+    TooLong,
+    RateLimit,
+    SafetyBlock,
+    ChatFull,
+    Deleted,
+    LoggedOut,
+}
+
+#[derive(Clone, Debug, Deserialize, TS)]
+pub struct Sent {
+    /// Null for the first message of a new chat.
+    pub conversation: Option<ConversationId>,
+    /// The user message that the reply will answer.
+    pub message: MessageId,
+    pub text: String,
+    /// Any action but `next`: the request asks for another answer to an existing message.
+    pub regenerate: bool,
+    pub model: Option<String>,
+    pub effort: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize, TS)]
+pub struct Reply {
+    /// The final assistant message. Null when the turn ended without one.
+    pub message: Option<MessageId>,
+    /// The user message that began the turn, where the traffic shows it.
+    pub answers: Option<MessageId>,
+    /// The Markdown source of the final message: no reasoning, commentary or tool output.
+    pub text: String,
+    pub ending: Ending,
+    pub model: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    Finished,
+    Stopped,
+    Failed,
+}
+
+#[derive(Clone, Debug, Deserialize, TS)]
+pub struct History {
+    pub conversation: ConversationId,
+    /// The last 10 user messages of the current branch, oldest first.
+    pub user_messages: Vec<UserMessage>,
+    /// The answer to the last of them. Null while that turn has not ended.
+    pub reply: Option<Reply>,
+}
+
+#[derive(Clone, Debug, Deserialize, TS)]
+pub struct UserMessage {
+    pub id: MessageId,
+    pub text: String,
+}
+
+/// Parameters of a page method that needs only its sender.
+#[derive(Debug, Deserialize, TS)]
+pub struct FromPage {
+    pub source: Source,
+}
+
+/// Parameters of `page.send`. A document clicks at most once for a delivery id, also across a
+/// reload of the extension, so the host may repeat the request.
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct SendOrder {
+    pub tab: TabId,
+    pub document: DocumentId,
+    pub delivery: DeliveryId,
+    /// Checked before inserting and again just before the click.
+    pub place: Place,
+    /// Holds `[tabhand DELIVERY]`, and has no CR, no NUL and no final newline.
+    pub text: String,
+    pub attachments: Vec<Attachment>,
+    /// A reasoning effort to choose in the picker first, if the page does not show it already.
+    /// Failing to is no obstacle.
+    pub effort: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct Attachment {
+    pub name: String,
+    pub mime: String,
+    pub base64: String,
+}
+
+/// The answer to `page.send`, within 90 s. An error instead means that the outcome is unknown.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum SendOutcome {
+    /// Send was clicked, now or earlier.
+    Clicked,
+    /// Send was not clicked, and nothing of ours is left in the composer.
+    Blocked { obstacle: Obstacle },
+}
+
+/// The answer to `page.check`. It holds no message text and no id.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct PageCheck {
+    /// `classic`, `app` or `unknown`.
+    pub shell: String,
+    pub can_read: bool,
+    /// What stopped a dry insertion, which sends nothing and spares a draft.
+    pub obstacle: Option<Obstacle>,
+    pub selectors: Vec<SelectorHits>,
+    /// How often each shape of stream event was seen: types, operations and key names only.
+    pub event_shapes: BTreeMap<String, u32>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct SelectorHits {
+    pub name: String,
+    pub hits: u32,
+    /// Whether the page, as it is now, should have a match.
+    pub expected: bool,
+    /// False when an override is not valid CSS.
+    pub valid: bool,
+}

@@ -1,0 +1,259 @@
+//! What the user sees of chats and approvals, in the extension's pages and on the command line.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::ids::{BrowserId, ChatId, ConversationId, MessageId, TabId};
+use super::page::Obstacle;
+
+/// Ordered from the strictest.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS, clap::ValueEnum,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mode {
+    /// Read and search only
+    ReadOnly,
+    /// Change files (undoable); ask before commands
+    Ask,
+    /// Never ask
+    Auto,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct ChatView {
+    pub id: ChatId,
+    /// Null until its first message has been accepted.
+    pub conversation: Option<ConversationId>,
+    pub folder: String,
+    pub mode: Mode,
+    /// False when armed for the connector alone.
+    pub relay: bool,
+    pub activity: Activity,
+    pub browser: Option<BrowserId>,
+    /// The tab that holds the lease.
+    pub tab: Option<TabId>,
+    pub can_read: bool,
+    pub can_send: bool,
+    /// A reply whose calls wait for `chat.run`.
+    pub held: Option<HeldReply>,
+    pub warning: Option<Warning>,
+    pub plan: Vec<PlanStep>,
+    pub queued: Vec<QueuedMessage>,
+    pub goal: Option<Goal>,
+    /// An estimate of the conversation's length.
+    pub context_tokens: u64,
+    /// ChatGPT messages that Tabhand has spent on this chat and its workers.
+    pub messages_sent: u64,
+    /// Those since the user last wrote or pressed Continue.
+    pub auto_messages: u32,
+    /// Set on a worker.
+    pub prime: Option<ChatId>,
+    pub workers: Vec<WorkerView>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Activity {
+    /// Armed; the primer will be added to the user's next message.
+    Ready,
+    Idle,
+    Answering,
+    /// Running calls, or waiting for their approval.
+    Running,
+    Sending,
+    /// A message waits, because the page cannot take it now.
+    Blocked { obstacle: Obstacle },
+    /// A message waits, because no tab shows the chat.
+    NoTab,
+    /// A message may or may not have been sent: `chat.resend` or `chat.skip`.
+    Unconfirmed,
+    Paused { reason: Pause },
+    Compacting,
+    /// Deciding whether the goal is met.
+    Checking,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Pause {
+    /// Pause, Stop or `tabhand stop`.
+    User,
+    MessageCap,
+    RateLimit,
+    SafetyBlock,
+    LoggedOut,
+    Deleted,
+    ChatFull,
+    /// The model went on writing malformed calls after two corrections.
+    Corrections,
+    /// A message landed in another conversation than the one meant.
+    WrongChat,
+    /// Even a short message could not be sent.
+    CannotSend,
+    /// A goal or loop made no progress in three turns.
+    NoProgress,
+    /// The goal's check or second opinion could not be had.
+    CheckFailed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Warning {
+    /// The page's request did not carry the text that was typed.
+    TextAltered,
+    /// Compact & Resume failed, and this chat works on.
+    HandoffFailed,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct HeldReply {
+    pub message: MessageId,
+    pub reason: HoldReason,
+    /// The tool of each call.
+    pub tools: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum HoldReason {
+    Regenerated,
+    /// It answers a message that did not leave this chat's tab.
+    SentElsewhere,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
+#[serde(deny_unknown_fields)]
+pub struct PlanStep {
+    pub step: String,
+    pub status: StepStatus,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub details: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum StepStatus {
+    Pending,
+    InProgress,
+    Completed,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct QueuedMessage {
+    pub id: u64,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Goal {
+    /// Go on until `until` exits 0 or, without it, a second opinion says that `text` is met.
+    Goal { text: String, until: Option<String> },
+    /// Send `text` after each turn that did work.
+    Loop { text: String },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct WorkerView {
+    pub chat: ChatId,
+    /// `worker-N`.
+    pub id: String,
+    pub label: Option<String>,
+    pub state: WorkerState,
+    /// What the page's request really carried.
+    pub model: Option<String>,
+    pub reasoning_effort: Option<String>,
+    pub report: Option<String>,
+    pub branch: Option<String>,
+    pub conversation: Option<ConversationId>,
+    pub tab: Option<TabId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum WorkerState {
+    Invited,
+    Active,
+    Sleeping,
+    Waking,
+    Finished,
+    Failed,
+}
+
+/// One card: every call of a message that needs the user's word.
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct ApprovalView {
+    pub id: u64,
+    /// The chat that answers for it: a worker's approvals appear with its prime's.
+    pub chat: Option<ChatId>,
+    /// `worker-N`, when a worker asks.
+    pub worker: Option<String>,
+    pub asks: Vec<Ask>,
+    /// What `prefix` would allow for good. Empty when that answer is not on offer.
+    pub prefixes: Vec<String>,
+    /// Whether `kind` is on offer.
+    pub can_remember_kind: bool,
+}
+
+/// One call, shown whole.
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct Ask {
+    pub kind: AskKind,
+    pub tool: String,
+    /// The folder that a command runs in, or the files that would change.
+    pub target: String,
+    /// The whole command, diff or arguments.
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum AskKind {
+    Command,
+    /// Typing into a running command.
+    Input,
+    /// A change to a dot-file, a dot-folder or `AGENTS.md`.
+    GuardedFile,
+    /// A delete too large to be undone.
+    LargeDelete,
+    Desktop,
+    Plugin,
+    /// A call of a pasted reply, which always asks.
+    Pasted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Answer {
+    Once,
+    /// These kinds, in this chat.
+    Kind,
+    /// These command prefixes, in this folder.
+    Prefix,
+    No,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Remembered {
+    pub id: i64,
+    #[serde(flatten)]
+    pub rule: Rule,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Rule {
+    Kind { chat: ChatId, kind: AskKind },
+    Prefix { folder: String, prefix: String },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct BrowserView {
+    pub id: BrowserId,
+    pub name: String,
+    /// Its chatgpt.com tabs that have reported.
+    pub tabs: Vec<TabId>,
+}
