@@ -1,0 +1,108 @@
+// How the extension's own pages reach the host: through the service worker, which holds the port.
+
+import { disconnected, peerOn } from './rpc.js';
+
+/** @import { Methods, Notice, PageCheck } from '../wire.js' */
+/** @import { Peer } from './rpc.js' */
+
+/**
+ * Whether the host can be called, or why not. `message` is Chrome's or the host's own wording.
+ * - `missing`: no host is registered with this browser, or its program is gone.
+ * - `forbidden`: the host is registered for another extension id, or a policy blocks it.
+ * - `mismatch`: the versions differ, and `message` says what to reload.
+ * - `fault`: the host started but cannot serve, and `message` names the next step.
+ * - `lost`: the host went away.
+ * @typedef {{state: 'connecting'}
+ *   | {state: 'paired', version: string}
+ *   | {state: 'missing' | 'forbidden' | 'mismatch' | 'fault' | 'lost', message: string}} Link
+ */
+
+/** Longer than anything the host does for a page, such as starting a tunnel or a plugin. */
+export const CALL_LIMIT_MS = 180_000;
+const RECONNECT_MS = 250;
+
+export class Client {
+  /** @type {Link} */
+  link = { state: 'connecting' };
+  /** @type {Peer | null} */
+  #worker = null;
+  /** @type {Set<(link: Link) => void>} */
+  #linkListeners = new Set();
+  /** @type {Set<(notice: Notice) => void>} */
+  #noticeListeners = new Set();
+
+  constructor() {
+    this.#connect();
+  }
+
+  /**
+   * Calls the host. Rejects with an `RpcError`, whose `code` is `DISCONNECTED` while unpaired.
+   * @template {keyof Methods} M
+   * @param {M} method
+   * @param {Methods[M]['params']} params
+   * @returns {Promise<Methods[M]['result']>}
+   */
+  call(method, params) {
+    return this.#ask(method, params);
+  }
+
+  /** "Check this page". It needs no host. @param {number} tab @returns {Promise<PageCheck>} */
+  checkPage(tab) {
+    return this.#ask('worker.check', { tab });
+  }
+
+  /** Tries to pair now, without waiting out the backoff. */
+  retry() {
+    this.#worker?.notify('retry', null);
+  }
+
+  /**
+   * Calls `listener` now and on each change. Views are stale after each new `paired`.
+   * @param {(link: Link) => void} listener
+   * @returns {() => void} Stops listening.
+   */
+  onLink(listener) {
+    this.#linkListeners.add(listener);
+    listener(this.link);
+    return () => this.#linkListeners.delete(listener);
+  }
+
+  /**
+   * Hears the host's notices. The current `standing` follows each `paired`.
+   * @param {(notice: Notice) => void} listener
+   * @returns {() => void} Stops listening.
+   */
+  onNotice(listener) {
+    this.#noticeListeners.add(listener);
+    return () => this.#noticeListeners.delete(listener);
+  }
+
+  /** @param {string} method @param {unknown} params */
+  async #ask(method, params) {
+    if (!this.#worker) throw disconnected();
+    return this.#worker.call(method, params, CALL_LIMIT_MS);
+  }
+
+  #connect() {
+    // After a reload of the extension this page is an orphan, and is about to be replaced.
+    if (!chrome.runtime?.id) return;
+    this.#worker = peerOn(chrome.runtime.connect(), {
+      notice: (method, params) => {
+        if (method === 'link') return this.#setLink(params);
+        const notice = /** @type {Notice} */ ({ method, params });
+        for (const listener of this.#noticeListeners) listener(notice);
+      },
+      closed: () => {
+        this.#worker = null;
+        if (this.link.state === 'paired') this.#setLink({ state: 'connecting' });
+        setTimeout(() => this.#connect(), RECONNECT_MS);
+      },
+    });
+  }
+
+  /** @param {Link} link */
+  #setLink(link) {
+    this.link = link;
+    for (const listener of this.#linkListeners) listener(link);
+  }
+}

@@ -1,0 +1,57 @@
+// Every selector for chatgpt.com, for its classic shell and its app shell. `selectors.json` can
+// replace any of them by name, so the names are public. None may depend on the interface language.
+
+const APP_FORM = 'form[data-chatgpt-composer]';
+
+/** @param {string} role */
+const appUnit = (role) =>
+  `[data-chatgpt-search-unit-key$=":${role}"], [data-content-search-unit-key$=":${role}"]`;
+
+export const SELECTORS = Object.freeze({
+  /** Matched against the editor and its ancestors. */
+  appShell: APP_FORM,
+  editor: `div#prompt-textarea[contenteditable], ${APP_FORM} [contenteditable][role=textbox]`,
+  /** The editor's nearest such ancestor. */
+  composer: 'form',
+  /** The app shell may have one slot for voice, Send and Stop. A match of `stop` is never Send. */
+  send: [
+    'button[data-testid=send-button]',
+    `${APP_FORM} button[type=submit]`,
+    `${APP_FORM} button.size-token-button-composer.bg-composer-primary:not([data-state])`,
+  ].join(', '),
+  stop: `button[data-testid=stop-button], ${APP_FORM} button:has(svg path[d^="M4.5 5.75"]:only-of-type)`,
+  fileInput: `input#upload-files, ${APP_FORM} input[type=file]:not([accept])`,
+  imageInput: `input#upload-photos, ${APP_FORM} input[type=file][accept*="image/"]`,
+  /** Inside the composer. */
+  uploading: '[role=progressbar], [aria-busy=true], [data-inline-file-uploading]',
+  /** Inside the composer: the preview of an attached image. */
+  thumbnail: 'img[src^="blob:"], img[src^="data:"]',
+  /** While this is open, Enter picks from it and sends nothing. */
+  suggestions: '[role=listbox]',
+
+  chatMode: '[role=radio][data-tpp-toggle-value=chatgpt]',
+  workMode: '[role=radio][data-tpp-toggle-value=work]',
+  effortTrigger: '[data-codex-intelligence-trigger]',
+  effortPanel: '[data-model-picker-view], [data-testid=composer-intelligence-picker-content]',
+
+  /** In the app shell one turn holds both roles. */
+  turn: '[data-testid^=conversation-turn-], [data-turn-key]',
+  userMessage: `[data-message-author-role=user], ${appUnit('user')}`,
+  assistantMessage: `[data-message-author-role=assistant], ${appUnit('assistant')}`,
+  userText:
+    '[data-message-author-role=user] .whitespace-pre-wrap, [data-user-message-bubble] .whitespace-pre-wrap',
+  assistantText: '.markdown, [data-markdown-text-style=assistant-message]',
+  /** Inside an answer. */
+  codeBlock: 'pre, div[data-markdown-copy=code-block]',
+  /** Inside a code block. CodeMirror holds only part of a long text, one `codeLine` a line. */
+  codeBody: '.cm-content, code',
+  codeLine: '.cm-line',
+  doneRow: '[data-testid=copy-turn-action-button], .turn-action-controls',
+
+  recovering: '[role=status] .text-chatgpt-recovery',
+  toolApproval: '[data-codex-approval-surface=true]',
+  failure: 'aside[role=alert]:not(.sr-only), .text-token-text-error',
+  dialog: '[role=dialog], [role=alertdialog]',
+});
+
+/** @typedef {keyof typeof SELECTORS} SelectorName */
