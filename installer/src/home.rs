@@ -49,7 +49,7 @@ impl Home {
     }
 
     /// The receipt tells a home's `bin` from `/usr/bin` or `~/.cargo/bin`.
-    fn around(exe: &Path) -> Option<Self> {
+    pub(crate) fn around(exe: &Path) -> Option<Self> {
         let exe = resolve(exe);
         let data = exe.parent().filter(|bin| bin.ends_with("bin"))?.parent()?;
         let config = Receipt::read(data)?.config_dir;
@@ -59,7 +59,7 @@ impl Home {
         })
     }
 
-    fn usual() -> Result<Self, HomeError> {
+    pub(crate) fn usual() -> Result<Self, HomeError> {
         let base = directories::BaseDirs::new().ok_or(HomeError::NoUserFolder)?;
         if cfg!(any(windows, target_os = "macos")) {
             // Not the roaming profile on Windows: the settings name this machine's folders.
@@ -225,3 +225,7 @@ fn create_private_dir(dir: &Path) -> io::Result<()> {
 fn create_private_dir(dir: &Path) -> io::Result<()> {
     fs::create_dir_all(dir)
 }
+
+#[cfg(test)]
+#[path = "home_tests.rs"]
+mod tests;

@@ -1,8 +1,11 @@
 //! Which extensions may talk to the host.
 
+use std::str::FromStr;
+
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use ring::digest::{SHA256, digest};
+use serde::{Deserialize, Serialize};
 
 use crate::Home;
 use crate::receipt::Receipt;
@@ -11,6 +14,33 @@ const EXTENSION_MANIFEST: &str = include_str!("../../extension/manifest.json");
 
 /// Chrome spells an id with one letter for each half of the first 16 bytes of the key's digest.
 const ID_BYTES: usize = 16;
+
+/// 32 letters from `a` to `p`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct ExtensionId(String);
+
+#[derive(Debug, thiserror::Error)]
+#[error("an extension id is 32 letters from a to p; copy it from the browser's extensions page")]
+pub struct BadExtensionId;
+
+impl FromStr for ExtensionId {
+    type Err = BadExtensionId;
+
+    fn from_str(text: &str) -> Result<Self, BadExtensionId> {
+        let id = text.trim().to_ascii_lowercase();
+        let valid = id.len() == 2 * ID_BYTES && id.bytes().all(|b| (b'a'..=b'p').contains(&b));
+        valid.then_some(Self(id)).ok_or(BadExtensionId)
+    }
+}
+
+impl TryFrom<String> for ExtensionId {
+    type Error = BadExtensionId;
+
+    fn try_from(text: String) -> Result<Self, BadExtensionId> {
+        text.parse()
+    }
+}
 
 /// The id that Chrome gives the bundled extension, wherever it is loaded from.
 pub fn pinned_extension_id() -> String {
@@ -29,8 +59,14 @@ pub fn pinned_extension_id() -> String {
 /// extension's first, then those admitted by `setup --extension-id`.
 pub fn allowed_origins(home: &Home) -> Vec<String> {
     let admitted = Receipt::read(&home.data_dir()).unwrap_or_default();
-    std::iter::once(pinned_extension_id())
-        .chain(admitted.extension_ids)
+    let pinned = pinned_extension_id();
+    let others = admitted
+        .extension_ids
+        .iter()
+        .map(|id| &id.0)
+        .filter(|id| **id != pinned);
+    std::iter::once(&pinned)
+        .chain(others)
         .map(|id| format!("chrome-extension://{id}/"))
         .collect()
 }

@@ -58,3 +58,7 @@ pub async fn connect(endpoint: &Endpoint) -> io::Result<Stream> {
     }
     Ok(stream)
 }
+
+#[cfg(test)]
+#[path = "socket_tests.rs"]
+mod tests;
