@@ -1,0 +1,55 @@
+// How the stand-in behaves. Wherever chatgpt.com has been seen to be awkward, that is the default.
+export const DEFAULTS = Object.freeze({
+  // The page. It reads these when it loads.
+
+  /** 'app' or 'classic'. */
+  shell: 'app',
+  /** Of every label and notice: 'cs' or 'en'. */
+  language: 'cs',
+  /** The app shell's Send: 'slot' (one button for voice, send and stop) or 'submit'. */
+  sendButton: 'slot',
+  sendEnablesAfterMs: 120,
+  /** How long the editor is read-only after a reply, and after it mounts. */
+  readOnlyMs: 150,
+  /** How long a new chat keeps a provisional URL after the stream has named it. */
+  provisionalUrlMs: 400,
+  uploadMs: 300,
+  dropsFirstPaste: true,
+  /** False: text gets into the editor by paste alone. */
+  acceptsInsertion: true,
+  /** The editor silently drops what lies past this many characters. */
+  editorLimit: null,
+  /** Older turns leave the DOM, and long code blocks are cut. */
+  virtualises: true,
+  /** The page wraps `fetch` late: 'chained' calls the one it found, 'pristine' bypasses it. */
+  fetchWrapper: 'chained',
+  honoursEffortInUrl: false,
+  startsInWorkMode: false,
+  /** The markup after a redesign: no known hook is left on the composer. */
+  redesigned: false,
+  /** Under /backend-api: '/f/conversation', or the older '/conversation'. */
+  sendPath: '/f/conversation',
+  /** 'mapping', 'paged', or 'alternate' from one page load to the next. */
+  historyShape: 'alternate',
+  models: ['gpt-6', 'gpt-6-thinking', 'gpt-6-pro', 'gpt-5-6-thinking'],
+  efforts: ['low', 'medium', 'high', 'xhigh'],
+
+  // The server. It reads these at each request.
+
+  /** Whether a turn moves to the WebSocket: true, false, or 'alternate' within each chat. */
+  handOff: 'alternate',
+  /** False: a page that reloads in mid-reply gets 404, and loads the history once the reply ends. */
+  resumes: true,
+  /** Writes the stream in pieces that end anywhere, even inside a character. */
+  splitsChunks: true,
+  /** The stream's declared encoding. Any other than 'v1' renames the fields of its deltas. */
+  encoding: 'v1',
+  /** The request id stays out of the stream until the model calls `sendEvidence` or speaks. */
+  lateEvidence: false,
+  maxMessageChars: 211_000,
+  /** Sends and history loads get 429. */
+  rateLimited: false,
+  loggedOut: false,
+  /** Of every random choice but ids. */
+  seed: 1,
+});

@@ -1,0 +1,187 @@
+// The composer of either shell: editor, attachments, and the Send and Stop button.
+import { Spell, button, classic, h, labels, options, setAttributes } from './dom.js';
+import { createEditor, plainText, serialise, setContent } from './editor.js';
+import { api } from './network.js';
+import { Picker } from './picker.js';
+
+const ICONS = {
+  send: 'M9 16V6.4L5.7 9.7 4.3 8.3 10 2.6l5.7 5.7-1.4 1.4L11 6.4V16z',
+  stop: 'M4.5 5.75C4.5 5.06 5.06 4.5 5.75 4.5h8.5c.69 0 1.25.56 1.25 1.25v9.75h-11z',
+  voice: 'M7 4h2v12H7zM11 7h2v6h-2z',
+};
+
+function editorAttributes() {
+  if (options.redesigned) return {};
+  return classic ? { id: 'prompt-textarea' } : { role: 'textbox', 'data-composer-markdown': '' };
+}
+
+export class Composer {
+  #attachments = [];
+  #readOnly = new Spell(options.readOnlyMs, () => this.refresh());
+  #sendLag = new Spell(options.sendEnablesAfterMs, () => this.refresh());
+  #tiles = h('div', { class: 'tiles' });
+  #button = h('button', { onclick: (event) => this.#press(event) });
+  #slot = h('span');
+
+  /** @param page gives `draftKey`, `loading`, `answering`, `prepare()`, `send()` and `stop()` */
+  constructor(page, query) {
+    this.page = page;
+    this.picker = new Picker(query, () => this.refresh());
+    this.mount();
+  }
+
+  get text() {
+    return plainText(this.view.state.doc);
+  }
+
+  /** Builds the form anew, in the old one's place, and restores the draft. */
+  mount() {
+    this.view?.destroy();
+    this.view = createEditor({
+      attributes: editorAttributes(),
+      editable: () => !this.#readOnly.active && !this.page.loading && !this.picker.blocksEditor,
+      onChange: () => this.#changed(),
+      onEnter: () => this.#submit(),
+      onLongPaste: (text) =>
+        this.#attach(new File([text], 'Pasted text.txt', { type: 'text/plain' })),
+    });
+    const form = h(
+      'form',
+      {
+        'data-chatgpt-composer': !classic && !options.redesigned,
+        onsubmit: (event) => {
+          event.preventDefault();
+          this.#submit();
+        },
+      },
+      this.#tiles,
+      classic && h('textarea', { name: 'prompt-textarea', style: 'display: none' }),
+      this.view.dom,
+      h(
+        'div',
+        { class: 'row' },
+        this.#fileInput('upload-photos', 'image/*'),
+        this.#fileInput('upload-files'),
+        h('span', { role: 'radiogroup' }, this.picker.radios),
+        this.picker.trigger,
+        this.#slot,
+      ),
+    );
+    this.element?.replaceWith(form);
+    this.element = form;
+    setContent(this.view, JSON.parse(localStorage.getItem(this.page.draftKey)));
+    this.rest();
+  }
+
+  /** Makes the editor read-only for a moment. */
+  rest() {
+    this.#readOnly.start();
+    this.refresh();
+  }
+
+  saveDraft() {
+    if (this.text) localStorage.setItem(this.page.draftKey, JSON.stringify(this.view.state.doc));
+    else localStorage.removeItem(this.page.draftKey);
+  }
+
+  refresh() {
+    this.view.setProps({});
+    const role = this.#role();
+    const disabled = role === 'send' && !this.#ready();
+    const shared = !classic && options.sendButton === 'slot';
+    const hooks = classic
+      ? { id: 'composer-submit-button', 'data-testid': `${role}-button` }
+      : { class: shared && 'size-token-button-composer bg-composer-primary' };
+    setAttributes(this.#button, {
+      type: role === 'send' && !classic && !shared ? 'submit' : 'button',
+      'aria-label': labels[role],
+      'data-state': role === 'voice' && 'closed',
+      'data-standin': role,
+      // Each of the two ways to disable it has been seen alone.
+      disabled: disabled && !shared,
+      'aria-disabled': disabled && shared && 'true',
+      ...(!options.redesigned && hooks),
+    });
+    this.#button.replaceChildren(h('svg', { viewBox: '0 0 20 20' }, h('path', { d: ICONS[role] })));
+    if (role === 'voice' && !shared) this.#button.remove();
+    else if (!this.#button.parentNode) this.#slot.append(this.#button);
+  }
+
+  #role() {
+    if (this.page.answering) return 'stop';
+    return this.text.trim() || this.#attachments.length ? 'send' : 'voice';
+  }
+
+  #ready() {
+    return this.view.editable && !this.#sendLag.active && this.#attachments.every(({ id }) => id);
+  }
+
+  #changed() {
+    this.saveDraft();
+    if (this.text && this.view.hasFocus()) this.page.prepare();
+    this.#sendLag.start();
+    this.refresh();
+  }
+
+  #press(event) {
+    event.preventDefault();
+    if (this.#role() === 'stop') this.page.stop();
+    else this.#submit();
+  }
+
+  async #submit() {
+    if (this.#role() !== 'send' || !this.#ready()) return;
+    const { doc } = this.view.state;
+    const attachments = this.#attachments.splice(0);
+    this.#tiles.replaceChildren();
+    setContent(this.view, null);
+    const refused = await this.page.send(serialise(doc), attachments);
+    if (refused && !this.text) setContent(this.view, doc.toJSON());
+  }
+
+  #fileInput(id, accept) {
+    const onchange = ({ target }) => {
+      for (const file of target.files) this.#attach(file);
+      target.value = '';
+    };
+    const generated = `_r_${Math.random().toString(36).slice(2, 6)}_`;
+    return h('input', {
+      type: 'file',
+      id: classic ? id : generated,
+      accept,
+      multiple: true,
+      hidden: true,
+      onchange,
+    });
+  }
+
+  async #attach(file) {
+    const attachment = {};
+    const name = h('span', {}, file.name);
+    const progress = h('span', { role: 'progressbar' }, '…');
+    const remove = () => {
+      this.#attachments = this.#attachments.filter((other) => other !== attachment);
+      tile.remove();
+      this.refresh();
+    };
+    const tile = h(
+      'div',
+      { role: 'group', 'aria-busy': 'true' },
+      name,
+      progress,
+      button('remove', remove),
+    );
+    this.#attachments.push(attachment);
+    this.#tiles.append(tile);
+    this.refresh();
+    const [response] = await Promise.all([
+      api(`/files?name=${encodeURIComponent(file.name)}`, file),
+      new Promise((resolve) => setTimeout(resolve, options.uploadMs)),
+    ]);
+    Object.assign(attachment, await response.json());
+    name.textContent = attachment.name;
+    progress.remove();
+    tile.removeAttribute('aria-busy');
+    this.refresh();
+  }
+}

@@ -1,0 +1,42 @@
+// All that the scripted model knows of Tabhand's text protocol: what a real model reads in the primer.
+const RESULT_BLOCK = /^<<(\S+) result (\d+) (\S+) (ok|failed|not-run|unknown)\b.*\n([^]*?)^\1>>/gm;
+const PRIMER_EXAMPLE = /^tabhand ([a-z0-9]{6}) read \{/m;
+const DELIVERY_LINE = /^\[tabhand ([^\]\s]+)\]/m;
+
+/** The result blocks of a message: `{number, tool, outcome, text}`. */
+export function resultsIn(message) {
+  return [...message.matchAll(RESULT_BLOCK)].map(([, , number, tool, outcome, text]) => ({
+    number: Number(number),
+    tool,
+    outcome,
+    text,
+  }));
+}
+
+/** A message without its result blocks, whose content is data and may quote anything. */
+export function proseOf(message) {
+  return message.replace(RESULT_BLOCK, '');
+}
+
+/** The tag, if the message holds the primer. */
+export function tagIn(message) {
+  return PRIMER_EXAMPLE.exec(proseOf(message))?.[1];
+}
+
+/** The delivery id, if Tabhand wrote the message or added to it. */
+export function deliveryIdIn(message) {
+  return DELIVERY_LINE.exec(proseOf(message))?.[1];
+}
+
+/** The id under which a command's result says that it still runs. */
+export function jobIdIn(result) {
+  return Number(/session ID (\d+)/.exec(result.text)?.[1]);
+}
+
+/** One fenced call. `args` and `body` may each be left out. */
+export function writeCall(tag, tool, args, body) {
+  if (typeof args === 'string') return writeCall(tag, tool, undefined, args);
+  const opener = ['tabhand', tag, tool, args && JSON.stringify(args)].filter(Boolean).join(' ');
+  const lines = ['````text', opener, body, `end ${tag}`, '````'];
+  return `\n${lines.filter((line) => line !== undefined).join('\n')}\n`;
+}

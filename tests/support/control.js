@@ -1,0 +1,68 @@
+// Tabhand's control beside the composer: an extension page in a frame.
+import { waitFor } from './wait.js';
+
+const enabled = (action) => `[data-action="${action}"]:not([disabled], [aria-disabled="true"])`;
+
+export class Control {
+  constructor(page) {
+    this.page = page;
+  }
+
+  /** Puppeteer's frame, if the control is in the page. */
+  get frame() {
+    return this.page.frames().findLast((frame) => frame.url().startsWith('chrome-extension://'));
+  }
+
+  text() {
+    return this.frame.evaluate(() => document.body.innerText);
+  }
+
+  /** The actions whose buttons show now. */
+  actions() {
+    return this.frame.$$eval('[data-action]', (buttons) =>
+      buttons.filter((button) => button.checkVisibility()).map((button) => button.dataset.action),
+    );
+  }
+
+  async offers(action) {
+    await waitFor(`the control to offer "${action}"`, async () =>
+      (await this.actions()).includes(action),
+    );
+  }
+
+  /** Waits until the control's text matches, and returns the text. */
+  says(pattern) {
+    return waitFor(`the control to say ${pattern}`, async () => {
+      const text = await this.text();
+      return pattern.test(text) && text;
+    });
+  }
+
+  /** Clicks with the mouse, again if the frame moved and the click missed. */
+  async click(action) {
+    await this.page.bringToFront();
+    await waitFor(`a click on the control's "${action}"`, async () => {
+      const { frame } = this;
+      const button = await frame.$(enabled(action));
+      await button.evaluate((element) => {
+        window.landed = false;
+        element.addEventListener('click', () => (window.landed = true), { once: true });
+      });
+      await button.click();
+      return frame.evaluate(() => window.landed);
+    });
+  }
+
+  async arm({ folder, mode } = {}) {
+    await this.page.bringToFront();
+    await this.offers('arm');
+    for (const [name, value] of Object.entries({ folder, mode })) {
+      if (!value) continue;
+      await waitFor(`the ${name} ${value} to be offered`, async () =>
+        (await this.frame.select(`select[name="${name}"]`, value)).includes(value),
+      );
+    }
+    await this.click('arm');
+    await this.offers('disarm');
+  }
+}

@@ -1,0 +1,134 @@
+// A tab of the stand-in, used as a person uses it: with real key presses and clicks.
+import { Control } from './control.js';
+import { PATIENCE_MS, waitFor } from './wait.js';
+
+export class Tab {
+  /** @param page Puppeteer's page */
+  constructor(page) {
+    this.page = page;
+    this.control = new Control(page);
+    page.setDefaultTimeout(PATIENCE_MS);
+  }
+
+  async goto(url) {
+    await this.page.goto(url);
+  }
+
+  async reload() {
+    await this.page.reload();
+  }
+
+  close() {
+    return this.page.close();
+  }
+
+  /** `{chatId, draft, editable, answering, hidden}` of the chat that is shown. */
+  state() {
+    return this.page.evaluate(() => {
+      const { id, composer, answering } = window.standin.page;
+      const { text: draft, view } = composer;
+      return { chatId: id, draft, editable: view.editable, answering, hidden: document.hidden };
+    });
+  }
+
+  async draft() {
+    return (await this.state()).draft;
+  }
+
+  /** Waits until the chat is not answering and its editor takes text. */
+  async idle() {
+    await waitFor('the chat to be idle', async () => {
+      const { editable, answering } = await this.state();
+      return editable && !answering;
+    });
+  }
+
+  /** Adds one line of text at the end of the draft. */
+  async type(text) {
+    await this.page.bringToFront();
+    // The editor may be rebuilt or turn read-only under the user's hands, who then types again.
+    await waitFor(`the editor to take "${text}"`, async () => {
+      if ((await this.draft()).includes(text)) return true;
+      if (!(await this.#focusEditor())) return false;
+      await this.#chord('End');
+      await this.page.keyboard.sendCharacter(text);
+      return (await this.draft()).includes(text);
+    });
+  }
+
+  async clearDraft() {
+    await this.page.bringToFront();
+    await waitFor('the draft to go', async () => {
+      if (!(await this.#focusEditor())) return false;
+      await this.#chord('a');
+      await this.page.keyboard.press('Backspace');
+      return (await this.draft()) === '';
+    });
+  }
+
+  /** Types `text` and clicks Send, again if the click found Send disabled. */
+  async send(text) {
+    await this.idle();
+    await this.type(text);
+    const posts = () => this.page.evaluate(() => window.standin.page.posts);
+    const before = await posts();
+    await waitFor('the message to leave', async () => {
+      if ((await posts()) > before) return true;
+      await this.#click('[data-standin=send]:not([disabled], [aria-disabled])');
+    });
+  }
+
+  /** Clicks 'stop', 'regenerate', 'branch', or 'close' in a dialog. */
+  press(name) {
+    return this.click(`[data-standin=${name}]`);
+  }
+
+  /** Edits the last question and sends it. */
+  async edit(text) {
+    await this.press('edit');
+    await this.press('edited');
+    await this.page.keyboard.sendCharacter(text);
+    await this.press('send-edited');
+  }
+
+  /** Goes to `chat` by the sidebar, with no page load; to a new chat if there is none. */
+  async switchTo(chat) {
+    await this.click(`nav a[href="${chat ? `/c/${chat.id}` : '/'}"]`);
+    await waitFor('the other chat to show', async () => (await this.state()).chatId === chat?.id);
+  }
+
+  async click(selector) {
+    await this.page.bringToFront();
+    await waitFor(`a visible ${selector}`, () => this.#click(selector));
+  }
+
+  /** Clicks the visible match, and says whether the click landed on it: the page may have moved. */
+  async #click(selector) {
+    const point = await this.page.evaluate((selector) => {
+      const element = [...document.querySelectorAll(selector)].find((e) => e.checkVisibility());
+      if (!element) return null;
+      element.scrollIntoView({ block: 'nearest' });
+      window.standin.landed = false;
+      element.addEventListener('click', () => (window.standin.landed = true), { once: true });
+      const { x, y, width, height } = element.getBoundingClientRect();
+      return [x + width / 2, y + height / 2];
+    }, selector);
+    if (!point) return false;
+    await this.page.mouse.click(...point);
+    return this.page.evaluate(() => window.standin.landed);
+  }
+
+  #focusEditor() {
+    return this.page.evaluate(() => {
+      const { view } = window.standin.page.composer;
+      view.focus();
+      return view.editable;
+    });
+  }
+
+  async #chord(key) {
+    await this.page.keyboard.down('Control');
+    await this.page.keyboard.press(key);
+    await this.page.keyboard.up('Control');
+  }
+}
