@@ -1,0 +1,67 @@
+# A tag such as v0.1.0 builds every package into a draft release, for a person to check and publish.
+name: Release
+
+on:
+  push:
+    tags: ['v*']
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  binaries:
+    strategy:
+      matrix:
+        include:
+          # The older Ubuntu, so that the binary runs with an older C library.
+          - { os: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
+          - { os: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          - { os: macos-latest, target: aarch64-apple-darwin }
+          - { os: macos-latest, target: x86_64-apple-darwin }
+          - { os: windows-latest, target: x86_64-pc-windows-msvc }
+    runs-on: ${{ matrix.os }}
+    env:
+      TARGET: ${{ matrix.target }}
+    steps:
+      - uses: actions/checkout@v4
+      - run: installer/packaging/prepare-release
+      - run: |
+          dist build --tag "$GITHUB_REF_NAME" --artifacts local --target "$TARGET" \
+            --output-format json >manifest.json
+          mv manifest.json "target/distrib/$TARGET-dist-manifest.json"
+      - if: runner.os == 'Linux'
+        run: |
+          TABHAND_BINARY="target/$TARGET/dist/tabhand" installer/package
+          cp dist/*.deb dist/*.zip target/distrib
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.target }}
+          path: |
+            target/distrib/*.*
+            !target/distrib/*/**
+
+  release:
+    needs: binaries
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/checkout@v4
+      - run: installer/packaging/prepare-release
+      - uses: actions/download-artifact@v4
+        with:
+          path: target/distrib
+          pattern: '*'
+          merge-multiple: true
+      - run: dist build --tag "$GITHUB_REF_NAME" --artifacts global
+      - env:
+          GH_TOKEN: ${{ github.token }}
+        working-directory: target/distrib
+        run: |
+          sha256sum -- tabhand*.{tar.xz,zip,deb,sh,ps1} >SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes \
+            tabhand*.{tar.xz,zip,deb,sh,ps1} SHA256SUMS
