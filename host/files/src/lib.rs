@@ -1,1 +1,32 @@
-//! Reads, searches and changes files inside approved folders.
+//! Tabhand's file engine: confined reading and searching, and changes that are all or nothing.
+//!
+//! A [`Scope`] says what a caller may reach. Reads and searches act at once. A change is first
+//! worked out as a [`Plan`], which touches nothing; a [`Writer`] then journals it and makes it.
+
+mod change;
+mod edit;
+mod error;
+mod miss;
+mod patch;
+mod paths;
+mod read;
+mod search;
+#[cfg(test)]
+mod testing;
+mod text;
+
+pub use change::{
+    Action, ActionKind, Direction, Entry, FileDiff, FileStatus, Journal, MAX_KEPT_BYTES,
+    MAX_KEPT_ENTRIES, Needs, Plan, Recovery, Step, Writer, diff, plan_replay,
+};
+pub use edit::{Edit, MAX_WRITE_BYTES, plan_delete, plan_edit, plan_write};
+pub use error::{Fault, FileError};
+pub use miss::Miss;
+pub use patch::{Patch, PatchError, Problem};
+pub use paths::{Hidden, Place, Root, Scope, ScopeSpec, slashed};
+pub use read::{
+    Content, Expansion, FolderEntry, Found, Image, Kind, Listing, MAX_GLOB_ENTRIES,
+    MAX_GLOB_MATCHES, MAX_IMAGE_BYTES, Span, Text, expand_glob, read, read_image,
+};
+pub use search::{Cut, Findings, Hit, Search, Target, search};
+pub use text::MAX_EDIT_BYTES;

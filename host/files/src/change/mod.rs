@@ -1,0 +1,137 @@
+//! Changes as data: what each path held before, and what it holds after.
+//!
+//! Every tool, undo and rollback comes down to a list of [`Step`]s, and only `disk` writes them.
+
+mod diff;
+mod disk;
+mod draft;
+mod planner;
+mod replay;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
+mod writer;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use self::diff::{FileDiff, FileStatus, diff};
+pub(crate) use self::planner::Planner;
+pub use self::replay::{Direction, plan_replay};
+pub use self::writer::{Journal, Recovery, Writer};
+use crate::Place;
+
+/// The most old content that one change keeps for undo. It is all in memory at once.
+pub const MAX_KEPT_BYTES: u64 = 64 << 20;
+/// The most files and folders that one delete keeps for undo.
+pub const MAX_KEPT_ENTRIES: usize = 10_000;
+
+/// What is at a path. A `mode` of `None` is whatever the system gives to a new entry.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Entry {
+    Absent,
+    File {
+        bytes: Arc<[u8]>,
+        mode: Option<u32>,
+    },
+    Folder {
+        mode: Option<u32>,
+    },
+    Link {
+        target: String,
+    },
+    /// Too large or too unusual to keep a copy of. It can be deleted, but not brought back.
+    Unkept,
+}
+
+impl Entry {
+    /// Equal, modes apart.
+    fn has_content_of(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::File { bytes, .. }, Self::File { bytes: others, .. }) => bytes == others,
+            (Self::Folder { .. }, Self::Folder { .. }) => true,
+            _ => self == other,
+        }
+    }
+
+    fn is_folder(&self) -> bool {
+        matches!(self, Self::Folder { .. })
+    }
+
+    fn size(&self) -> u64 {
+        if let Self::File { bytes, .. } = self {
+            bytes.len() as u64
+        } else {
+            0
+        }
+    }
+}
+
+/// The whole effect of a change on one path.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Step {
+    pub place: Place,
+    pub before: Entry,
+    pub after: Entry,
+    /// The path of the step whose file moved here.
+    pub moved_from: Option<PathBuf>,
+}
+
+/// Looks `path` up in steps that are sorted by path.
+fn step_at<'a>(steps: &'a [Step], path: &Path) -> Option<&'a Step> {
+    steps
+        .binary_search_by(|step| step.place.path.as_path().cmp(path))
+        .ok()
+        .map(|index| &steps[index])
+}
+
+/// The capabilities that a plan uses.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Needs {
+    pub create: bool,
+    pub edit: bool,
+    pub moves: bool,
+    pub delete: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ActionKind {
+    Added,
+    Updated,
+    /// Written whole over a file that was there.
+    Replaced,
+    Moved {
+        from: String,
+        replaced: bool,
+    },
+    Deleted {
+        undoable: bool,
+    },
+}
+
+/// One thing that the caller asked for, with its path as the caller would write it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Action {
+    pub kind: ActionKind,
+    pub path: String,
+    /// UTF-8 text went into a file that is in another encoding.
+    pub mixed_encodings: bool,
+}
+
+/// A change that has been worked out and checked, but not made.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Plan {
+    /// By path, so a folder comes before what it holds. Empty if nothing would change.
+    pub steps: Vec<Step>,
+    pub actions: Vec<Action>,
+    pub needs: Needs,
+}
+
+impl Plan {
+    pub fn is_undoable(&self) -> bool {
+        self.steps.iter().all(|step| step.before != Entry::Unkept)
+    }
+}
+
+#[cfg(test)]
+mod change_tests;

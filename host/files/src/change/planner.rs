@@ -1,0 +1,335 @@
+//! The operations that tools are made of, checked against a scope and tried on a draft.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::draft::Draft;
+use super::{Action, ActionKind, Entry, MAX_KEPT_BYTES, MAX_KEPT_ENTRIES, Needs, Plan, disk};
+use crate::error::At;
+use crate::paths::Last;
+use crate::paths::names::{caseless, caseless_path};
+use crate::text::check_size;
+use crate::{Fault, FileError, MAX_EDIT_BYTES, Place, Scope};
+
+pub(crate) struct Planner<'a> {
+    scope: &'a Scope,
+    draft: Draft,
+    actions: Vec<Action>,
+    needs: Needs,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(scope: &'a Scope) -> Self {
+        Self {
+            scope,
+            draft: Draft::new(MAX_KEPT_BYTES),
+            actions: Vec::new(),
+            needs: Needs::default(),
+        }
+    }
+
+    /// The bytes of a file that is about to be edited.
+    pub fn content(&mut self, path: &str) -> Result<Arc<[u8]>, FileError> {
+        let place = self.resolve(path, Last::CONTENT)?;
+        match self.draft.get(&place).at(path)? {
+            Entry::File { bytes, .. } => Ok(bytes),
+            other => Err(self.not_a_file(&place, &other, MAX_EDIT_BYTES).at(path)),
+        }
+    }
+
+    pub fn update(
+        &mut self,
+        path: &str,
+        bytes: Arc<[u8]>,
+        mixed_encodings: bool,
+    ) -> Result<(), FileError> {
+        let place = self.resolve(path, Last::CONTENT)?;
+        self.put(&place, bytes).at(path)?;
+        self.actions.push(Action {
+            mixed_encodings,
+            ..self.action(ActionKind::Updated, &place)
+        });
+        self.needs.edit = true;
+        Ok(())
+    }
+
+    pub fn write(
+        &mut self,
+        path: &str,
+        bytes: &[u8],
+        create_folders: bool,
+    ) -> Result<(), FileError> {
+        if path.ends_with(std::path::is_separator) {
+            return Err(Fault::IsFolder.at(path));
+        }
+        let place = self.resolve(path, Last::NEW_CONTENT)?;
+        if let (false, Some(parent)) = (create_folders, place.parent())
+            && self.draft.get(&parent).at(path)? == Entry::Absent
+        {
+            return Err(Fault::NoParent.at(path));
+        }
+        let replaced = self.put(&place, bytes.into()).at(path)?;
+        self.actions.push(self.action(
+            if replaced {
+                ActionKind::Replaced
+            } else {
+                ActionKind::Added
+            },
+            &place,
+        ));
+        self.needs.create = true;
+        self.needs.edit |= replaced;
+        Ok(())
+    }
+
+    /// Moves a file or a link. Onto itself, that is no change.
+    pub fn rename(&mut self, from: &str, to: &str) -> Result<(), FileError> {
+        let source = self.resolve(from, Last::ENTRY)?;
+        let entry = match self.draft.get(&source).at(from)? {
+            entry @ (Entry::File { .. } | Entry::Link { .. }) => entry,
+            other => return Err(self.not_a_file(&source, &other, MAX_KEPT_BYTES).at(from)),
+        };
+        let content = self.scope.resolve(from, Last::CONTENT).ok();
+        let edit = self.actions.pop_if(|last| {
+            last.kind == ActionKind::Updated
+                && content
+                    .as_ref()
+                    .is_some_and(|place| last.path == self.scope.show(&place.path))
+        });
+        let mut target = self.resolve(to, Last::NEW_ENTRY)?;
+        if target == source {
+            target = self.respelled(&source, to).unwrap_or(target);
+        }
+        if target == source || Some(&target) == content.as_ref() {
+            self.actions
+                .push(edit.unwrap_or_else(|| self.action(ActionKind::Updated, &source)));
+            return Ok(());
+        }
+        if to.ends_with(std::path::is_separator) {
+            return Err(Fault::IsFolder.at(to));
+        }
+        let replaced = self.check_replaceable(&target).at(to)? != Entry::Absent;
+        let origin = self
+            .draft
+            .step(&source)
+            .at(from)?
+            .moved_from
+            .take()
+            .unwrap_or_else(|| source.path.clone());
+        self.draft.set(&source, Entry::Absent).at(from)?;
+        self.draft.set(&target, entry).at(to)?;
+        self.draft.step(&target).at(to)?.moved_from = Some(origin);
+        let moved = self.action(
+            ActionKind::Moved {
+                from: self.scope.show(&source.path),
+                replaced,
+            },
+            &target,
+        );
+        self.actions.push(Action {
+            mixed_encodings: edit.is_some_and(|edit| edit.mixed_encodings),
+            ..moved
+        });
+        self.needs.moves = true;
+        self.needs.edit |= replaced;
+        Ok(())
+    }
+
+    pub fn delete_file(&mut self, path: &str) -> Result<(), FileError> {
+        let place = self.resolve(path, Last::ENTRY)?;
+        if self.draft.get(&place).at(path)?.is_folder() {
+            return Err(Fault::IsFolder.at(path));
+        }
+        self.delete(path, false)
+    }
+
+    pub fn delete(&mut self, path: &str, recursive: bool) -> Result<(), FileError> {
+        let place = self.resolve(path, Last::ENTRY)?;
+        match self.draft.get(&place).at(path)? {
+            Entry::Absent => return Err(self.scope.not_found(&place).at(path)),
+            Entry::Folder { .. } if recursive => self.empty(&place)?,
+            Entry::Folder { .. } if !self.draft.is_empty_folder(&place).at(path)? => {
+                return Err(Fault::NotEmpty.at(path));
+            }
+            Entry::Unkept if is_special(&place) => return Err(Fault::Special.at(path)),
+            Entry::Folder { .. } | Entry::File { .. } | Entry::Link { .. } | Entry::Unkept => {}
+        }
+        let undoable = self.draft.get(&place).at(path)? != Entry::Unkept;
+        self.draft.set(&place, Entry::Absent).at(path)?;
+        self.actions
+            .push(self.action(ActionKind::Deleted { undoable }, &place));
+        self.needs.delete = true;
+        Ok(())
+    }
+
+    pub fn finish(self) -> Result<Plan, FileError> {
+        let steps = self.draft.finish();
+        let mut names = HashSet::new();
+        for step in &steps {
+            let path = &step.place.path;
+            if path.to_str().is_none() {
+                return Err(Fault::BadPath("it leads to a name that is not Unicode")
+                    .at(self.scope.show(path)));
+            }
+            let is_caseless = cfg!(any(windows, target_os = "macos"));
+            if is_caseless && step.after != Entry::Absent && !names.insert(caseless_path(path)) {
+                return Err(Fault::BadPath("it is spelled in two ways in one change")
+                    .at(self.scope.show(path)));
+            }
+        }
+        Ok(Plan {
+            steps,
+            actions: self.actions,
+            needs: self.needs,
+        })
+    }
+
+    /// Resolves a path to be changed. The disk's links count only where the draft has left them.
+    fn resolve(&self, path: &str, last: Last) -> Result<Place, FileError> {
+        let entry = |path: &str| {
+            self.scope.resolve(
+                path,
+                Last {
+                    follow: false,
+                    ..last
+                },
+            )
+        };
+        let mut place = entry(path)?;
+        if last.follow && self.draft.changed(&place.path).is_none() {
+            place = self.scope.resolve(path, last)?;
+        }
+        if self.needs.delete || self.needs.moves {
+            let folders = Path::new(path)
+                .ancestors()
+                .skip(1)
+                .filter_map(|folder| entry(folder.to_str()?).ok());
+            let mut changed = folders.filter_map(|folder| self.draft.changed(&folder.path));
+            if changed.any(|step| matches!(step.before, Entry::Link { .. })) {
+                return Err(
+                    Fault::BadPath("it leads through a link that this change removes").at(path),
+                );
+            }
+        }
+        self.scope.admit_change(&place.path).at(path)?;
+        Ok(place)
+    }
+
+    /// Sets a file's content and keeps its mode. Returns whether a file was there.
+    fn put(&mut self, place: &Place, bytes: Arc<[u8]>) -> Result<bool, Fault> {
+        check_size(bytes.len())?;
+        let (mode, replaced) = match self.check_replaceable(place)? {
+            Entry::File { mode, .. } => (mode, true),
+            Entry::Link { .. } => {
+                return Err(Fault::BadPath("it is a link that this change moves"));
+            }
+            Entry::Absent | Entry::Folder { .. } | Entry::Unkept => (None, false),
+        };
+        self.draft.set(place, Entry::File { bytes, mode })?;
+        Ok(replaced)
+    }
+
+    fn check_replaceable(&mut self, place: &Place) -> Result<Entry, Fault> {
+        match self.draft.get(place)? {
+            // Renaming over it would work, but the mark is somebody's wish.
+            Entry::File {
+                mode: Some(mode), ..
+            } if mode & 0o222 == 0 => Err(Fault::ReadOnlyFile),
+            other @ (Entry::Folder { .. } | Entry::Unkept) => {
+                Err(self.not_a_file(place, &other, MAX_KEPT_BYTES))
+            }
+            entry => Ok(entry),
+        }
+    }
+
+    /// Where names are caseless, `a.txt` and `A.txt` resolve to one place, yet the move has a point.
+    fn respelled(&mut self, source: &Place, to: &str) -> Option<Place> {
+        let (old, new) = (
+            source.path.file_name()?.to_str()?,
+            Path::new(to).file_name()?.to_str()?,
+        );
+        let target = source.parent()?.child(new);
+        (old != new && caseless(old) == caseless(new)).then(|| {
+            self.draft.assume(&target, Entry::Absent);
+            target
+        })
+    }
+
+    /// Removes all that `folder` holds. Each entry must pass the rules, even if none is kept.
+    fn empty(&mut self, folder: &Place) -> Result<(), FileError> {
+        let (mut inside, mut size, mut keepable) = (Vec::new(), 0, true);
+        let mut pending = vec![folder.clone()];
+        while let Some(current) = pending.pop() {
+            let shown = self.scope.show(&current.path);
+            for entry in current
+                .open_folder()
+                .and_then(|dir| dir.entries())
+                .at(&shown)?
+            {
+                let entry = entry.at(&shown)?;
+                let (child, metadata) = (
+                    current.child(entry.file_name()),
+                    entry.metadata().at(&shown)?,
+                );
+                let admitted = self.scope.admit_child(&child.path, metadata.is_dir());
+                let admitted = admitted.and_then(|()| self.scope.admit_change(&child.path));
+                admitted.map_err(|fault| fault.at(self.scope.show(&child.path)))?;
+                size += if metadata.is_file() {
+                    metadata.len()
+                } else {
+                    0
+                };
+                keepable &= size <= self.draft.room
+                    && inside.len() < MAX_KEPT_ENTRIES
+                    && child.path.to_str().is_some()
+                    && disk::can_keep(&metadata);
+                if metadata.is_dir() {
+                    pending.push(child.clone());
+                }
+                if keepable {
+                    inside.push(child);
+                }
+            }
+        }
+        if !keepable {
+            self.draft.assume(folder, Entry::Unkept);
+            return Ok(());
+        }
+        inside.iter().try_for_each(|place| {
+            self.draft
+                .set(place, Entry::Absent)
+                .at(&self.scope.show(&place.path))
+        })
+    }
+
+    fn not_a_file(&self, place: &Place, entry: &Entry, limit: u64) -> Fault {
+        match entry {
+            Entry::Absent => self.scope.not_found(place),
+            Entry::Folder { .. } => Fault::IsFolder,
+            Entry::Unkept if !is_special(place) => {
+                // Earlier files of this change may have used up the room that this one needs.
+                Fault::TooLarge {
+                    limit: if self.draft.room < limit {
+                        MAX_KEPT_BYTES
+                    } else {
+                        limit
+                    },
+                }
+            }
+            Entry::Unkept | Entry::Link { .. } | Entry::File { .. } => Fault::Special,
+        }
+    }
+
+    fn action(&self, kind: ActionKind, place: &Place) -> Action {
+        Action {
+            kind,
+            path: self.scope.show(&place.path),
+            mixed_encodings: false,
+        }
+    }
+}
+
+fn is_special(place: &Place) -> bool {
+    matches!(place.metadata(), Ok(Some(found)) if !found.is_file() && !found.is_dir() && !found.is_symlink())
+}

@@ -1,0 +1,67 @@
+//! Modes, owners, links and flushes on Unix.
+
+use std::fs::{File, Permissions};
+use std::io;
+use std::os::unix::fs::{PermissionsExt, fchown};
+
+use cap_std::fs::{Dir, Metadata, MetadataExt, OpenOptions, OpenOptionsExt};
+
+use crate::Place;
+
+pub(super) fn mode(metadata: &Metadata) -> u32 {
+    metadata.mode() & 0o7777
+}
+
+/// A file that will get a mode of its own must not be readable by others until then.
+pub(super) fn keep_private(options: &mut OpenOptions, has_own_mode: bool) {
+    options.mode(if has_own_mode { 0o600 } else { 0o666 });
+}
+
+/// Gives a staged file its mode and, where the user may, the owner of the file that it replaces.
+pub(super) fn inherit(file: &File, mode: u32, replaced: Option<Metadata>) -> io::Result<()> {
+    if let Some(old) = replaced {
+        _ = fchown(file, Some(old.uid()), Some(old.gid()))
+            .or_else(|_| fchown(file, None, Some(old.gid())));
+    }
+    set_mode(file, mode)
+}
+
+pub(super) fn set_folder_mode(folder: &Place, mode: u32) -> io::Result<()> {
+    set_mode(&reopen(folder)?, mode)
+}
+
+pub(super) fn link(folder: &Dir, target: &str, name: &str) -> io::Result<()> {
+    folder.symlink_contents(target, name)
+}
+
+pub(super) fn flush_folder(folder: &Place) -> io::Result<()> {
+    where_supported(reopen(folder)?.sync_all())
+}
+
+fn set_mode(file: &File, mode: u32) -> io::Result<()> {
+    match file.set_permissions(Permissions::from_mode(mode)) {
+        // The entry is ours, so a denial means a file system without modes, such as FAT.
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(()),
+        outcome => where_supported(outcome),
+    }
+}
+
+/// A folder's usual handle can only be looked through, not flushed or changed.
+fn reopen(folder: &Place) -> io::Result<File> {
+    Ok(folder.open_folder()?.open(".")?.into_std())
+}
+
+/// Network and shared-folder file systems lack some operations, and no retry would help.
+fn where_supported(outcome: io::Result<()>) -> io::Result<()> {
+    match outcome {
+        Err(error)
+            if matches!(
+                error.kind(),
+                io::ErrorKind::Unsupported | io::ErrorKind::InvalidInput
+            ) =>
+        {
+            Ok(())
+        }
+        outcome => outcome,
+    }
+}

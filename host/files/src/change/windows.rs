@@ -1,0 +1,40 @@
+//! Windows has a read-only mark where Unix has modes; access rights come from the folder.
+
+use std::fs::File;
+use std::io;
+
+use cap_std::fs::{Dir, Metadata, OpenOptions};
+
+use crate::Place;
+
+pub(super) fn mode(metadata: &Metadata) -> u32 {
+    if metadata.permissions().readonly() {
+        0o444
+    } else {
+        0o666
+    }
+}
+
+pub(super) fn keep_private(_: &mut OpenOptions, _has_own_mode: bool) {}
+
+pub(super) fn inherit(file: &File, mode: u32, _replaced: Option<Metadata>) -> io::Result<()> {
+    if mode & 0o222 != 0 {
+        return Ok(());
+    }
+    let mut permissions = file.metadata()?.permissions();
+    permissions.set_readonly(true);
+    file.set_permissions(permissions)
+}
+
+pub(super) fn set_folder_mode(_: &Place, _mode: u32) -> io::Result<()> {
+    Ok(())
+}
+
+pub(super) fn link(_: &Dir, _target: &str, _name: &str) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+/// NTFS logs a rename itself, and a folder opened for reading cannot be flushed.
+pub(super) fn flush_folder(_: &Place) -> io::Result<()> {
+    Ok(())
+}

@@ -1,0 +1,275 @@
+//! Finding where each chunk of an update belongs.
+
+use std::cell::OnceCell;
+
+use memchr::memmem;
+
+use super::{Chunk, Line};
+use crate::paths::names::look_alike;
+use crate::text::{Editable, shown_lines, split_lines};
+use crate::{Fault, Miss};
+
+/// How many of several fitting places are named.
+const MAX_CANDIDATES: usize = 10;
+
+/// How loosely lines are compared. Each way is tried on the whole file before the next.
+#[derive(Clone, Copy)]
+enum Pass {
+    Exact,
+    TrimmedEnd,
+    Trimmed,
+    LookAlike,
+}
+
+const PASSES: [Pass; 4] = [
+    Pass::Exact,
+    Pass::TrimmedEnd,
+    Pass::Trimmed,
+    Pass::LookAlike,
+];
+
+/// Lines in one pass's form, each between two LFs, so that a run of them is found in linear time.
+struct Joined {
+    text: String,
+    /// Where the LF before each line is, then the last LF.
+    breaks: Vec<u32>,
+}
+
+impl Joined {
+    fn new(pass: Pass, lines: impl Iterator<Item = impl AsRef<str>>) -> Self {
+        let (mut text, mut breaks) = (String::from("\n"), vec![0]);
+        for line in lines {
+            let line = line.as_ref();
+            match pass {
+                Pass::Exact => text.push_str(line),
+                Pass::TrimmedEnd => text.push_str(line.trim_end()),
+                Pass::Trimmed => text.push_str(line.trim()),
+                Pass::LookAlike => text.push_str(look_alike(line).trim()),
+            }
+            breaks.push(text.len() as u32);
+            text.push('\n');
+        }
+        Self { text, breaks }
+    }
+
+    /// Each line, from `from` on, at which `needle` starts. The needle starts with an LF.
+    fn find(&self, needle: String, mut from: usize) -> impl Iterator<Item = usize> {
+        std::iter::from_fn(move || {
+            let offset = *self.breaks.get(from)? as usize;
+            let at = offset + memmem::find(&self.text.as_bytes()[offset..], needle.as_bytes())?;
+            let line = self.breaks.partition_point(|&start| (start as usize) < at);
+            from = line + 1;
+            Some(line)
+        })
+    }
+}
+
+/// A chunk's lines, and the index of the file's line at which they apply.
+pub(super) struct Placed<'a> {
+    pub start: usize,
+    pub lines: Vec<&'a Line>,
+}
+
+struct Locator<'a> {
+    file: &'a Editable<'a>,
+    line_count: usize,
+    forms: [OnceCell<Joined>; 4],
+}
+
+/// A match that has no anchor to vouch for it, and so must be the only one.
+struct Unanchored<'a> {
+    part: usize,
+    pass: Pass,
+    start: usize,
+    old: Vec<&'a str>,
+}
+
+/// Places every chunk, in the order of the file.
+pub(super) fn locate<'a>(file: &Editable, chunks: &'a [Chunk]) -> Result<Vec<Placed<'a>>, Fault> {
+    let line_count = split_lines(file.body).count();
+    let locator = Locator {
+        file,
+        line_count,
+        forms: Default::default(),
+    };
+    let (mut placed, mut cursor) = (Vec::new(), 0);
+    let mut unproven: Option<Unanchored> = None;
+    let mut open_anchors: &[String] = &[];
+    for (part, chunk) in (1..).zip(chunks) {
+        let mut anchor_lines = Vec::new();
+        for anchor in &chunk.anchors {
+            match locator.anchor(anchor, cursor, part) {
+                Ok(line) => {
+                    anchor_lines.push(line);
+                    cursor = line + 1;
+                }
+                // A second chunk in one function often names that function again.
+                Err(Fault::NoMatch { .. }) if open_anchors.contains(anchor) => {}
+                Err(fault) => return Err(fault),
+            }
+        }
+        if !chunk.anchors.is_empty() {
+            open_anchors = &chunk.anchors;
+        }
+        let anchored = !anchor_lines.is_empty();
+        let found = locator.body(chunk, cursor, anchored, part)?;
+        let old = old_lines(&found.lines);
+        if anchored || !old.is_empty() {
+            let begins = anchor_lines.first().copied().unwrap_or(found.start);
+            locator.check_unique(unproven.take(), begins)?;
+            cursor = found.start + old.len();
+        }
+        if !anchored && !chunk.at_end && !old.is_empty() {
+            unproven = Some(Unanchored {
+                part,
+                pass: found.pass,
+                start: found.start,
+                old,
+            });
+        }
+        placed.push(Placed {
+            start: found.start,
+            lines: found.lines,
+        });
+    }
+    locator.check_unique(unproven, line_count)?;
+    placed.sort_by_key(|chunk| chunk.start);
+    Ok(placed)
+}
+
+struct Match<'a> {
+    start: usize,
+    pass: Pass,
+    lines: Vec<&'a Line>,
+}
+
+impl Locator<'_> {
+    fn form(&self, pass: Pass) -> &Joined {
+        self.forms[pass as usize].get_or_init(|| Joined::new(pass, shown_lines(self.file.body)))
+    }
+
+    fn matches(&self, pass: Pass, old: &[&str], from: usize) -> impl Iterator<Item = usize> {
+        self.form(pass)
+            .find(Joined::new(pass, old.iter()).text, from)
+    }
+
+    fn first(&self, old: &[&str], from: usize) -> Option<(usize, Pass)> {
+        PASSES
+            .into_iter()
+            .find_map(|pass| Some((self.matches(pass, old, from).next()?, pass)))
+    }
+
+    /// The first whole line that matches, else the only line that starts so.
+    fn anchor(&self, anchor: &str, from: usize, part: usize) -> Result<usize, Fault> {
+        if let Some((line, _)) = self.first(&[anchor], from) {
+            return Ok(line);
+        }
+        let start = format!("\n{}", look_alike(anchor).trim());
+        let lines: Vec<_> = self
+            .form(Pass::LookAlike)
+            .find(start, from)
+            .take(MAX_CANDIDATES)
+            .collect();
+        match lines[..] {
+            [] => Err(self.miss(&[anchor], part, true)),
+            [line] if line < self.line_count => Ok(line),
+            _ => Err(ambiguous(part, lines)),
+        }
+    }
+
+    fn body<'c>(
+        &self,
+        chunk: &'c Chunk,
+        cursor: usize,
+        anchored: bool,
+        part: usize,
+    ) -> Result<Match<'c>, Fault> {
+        let mut lines: Vec<_> = chunk.lines.iter().collect();
+        loop {
+            let old = old_lines(&lines);
+            if old.is_empty() {
+                // Lines whose anchor lies behind the cursor have no place that is surely right.
+                if let (false, false, Some(anchor)) =
+                    (anchored, chunk.at_end, chunk.anchors.first())
+                {
+                    return Err(self.miss(&[anchor], part, true));
+                }
+                let start = if anchored && !chunk.at_end {
+                    cursor
+                } else {
+                    self.line_count
+                };
+                return Ok(Match {
+                    start,
+                    pass: Pass::Exact,
+                    lines,
+                });
+            }
+            let from = if chunk.at_end {
+                self.line_count.saturating_sub(old.len()).max(cursor)
+            } else {
+                cursor
+            };
+            // The anchor's own line is often repeated as the first line of context.
+            let on_anchor = || (anchored && !chunk.at_end).then(|| self.first(&old, cursor - 1))?;
+            if let Some((start, pass)) = self.first(&old, from).or_else(on_anchor) {
+                return Ok(Match { start, pass, lines });
+            }
+            // A blank last line may stand for the end of the file, or only part two chunks.
+            let last_old = lines.iter().rposition(|line| !matches!(line, Line::Add(_)));
+            match last_old.filter(|_| old.ends_with(&[""])) {
+                Some(blank) => _ = lines.remove(blank),
+                None => return Err(self.miss(&old, part, false)),
+            }
+        }
+    }
+
+    /// Refuses a match if the same lines fit again and still end by `limit`, where the next chunk begins.
+    fn check_unique(&self, found: Option<Unanchored>, limit: usize) -> Result<(), Fault> {
+        let Some(Unanchored {
+            part,
+            pass,
+            start,
+            old,
+        }) = found
+        else {
+            return Ok(());
+        };
+        let fitting = self
+            .matches(pass, &old, start)
+            .take_while(|line| line + old.len() <= limit);
+        let lines: Vec<_> = fitting.take(MAX_CANDIDATES).collect();
+        if lines.len() > 1 {
+            Err(ambiguous(part, lines))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn miss(&self, old: &[&str], part: usize, is_anchor: bool) -> Fault {
+        let misplaced_at = self.first(old, 0).map(|(line, _)| line + 1);
+        Fault::NoMatch {
+            part,
+            miss: Box::new(Miss {
+                is_anchor,
+                misplaced_at,
+                ..Miss::new(self.file, old)
+            }),
+        }
+    }
+}
+
+fn ambiguous(part: usize, indexes: Vec<usize>) -> Fault {
+    Fault::Ambiguous {
+        part,
+        lines: indexes.into_iter().map(|index| index + 1).collect(),
+    }
+}
+
+fn old_lines<'a>(lines: &[&'a Line]) -> Vec<&'a str> {
+    let old = lines.iter().filter_map(|line| match line {
+        Line::Keep(text) | Line::Remove(text) => Some(text.as_str()),
+        Line::Add(_) => None,
+    });
+    old.collect()
+}

@@ -1,0 +1,140 @@
+//! `apply_patch`: parse the text, locate its chunks, plan the result.
+
+mod locate;
+mod parse;
+
+use std::sync::Arc;
+
+pub use self::parse::{PatchError, Problem};
+use crate::change::Planner;
+use crate::error::At;
+use crate::text::{Editable, split_lines};
+use crate::{Fault, FileError, Plan, Scope};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Patch {
+    operations: Vec<Operation>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Operation {
+    Add {
+        path: String,
+        content: String,
+    },
+    Delete {
+        path: String,
+    },
+    Update {
+        path: String,
+        move_to: Option<String>,
+        chunks: Vec<Chunk>,
+    },
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+struct Chunk {
+    /// Lines to pass first, each narrowing the place further.
+    anchors: Vec<String>,
+    lines: Vec<Line>,
+    at_end: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Line {
+    Keep(String),
+    Remove(String),
+    Add(String),
+}
+
+impl Patch {
+    /// Works out what the patch would do. Each operation sees the result of those before it.
+    pub fn plan(&self, scope: &Scope) -> Result<Plan, FileError> {
+        let mut planner = Planner::new(scope);
+        for operation in &self.operations {
+            match operation {
+                Operation::Add { path, content } => {
+                    planner.write(path, content.as_bytes(), true)?
+                }
+                Operation::Delete { path } => planner.delete_file(path)?,
+                Operation::Update {
+                    path,
+                    move_to,
+                    chunks,
+                } => {
+                    if !chunks.is_empty() {
+                        let old = planner.content(path)?;
+                        let (new, mixed) = updated(&old, chunks).at(path)?;
+                        // Context that only comes with a move is no edit.
+                        if move_to.is_none() || *new != *old {
+                            planner.update(path, new, mixed)?;
+                        }
+                    }
+                    if let Some(target) = move_to {
+                        planner.rename(path, target)?;
+                    }
+                }
+            }
+        }
+        planner.finish()
+    }
+}
+
+/// The file with its chunks applied, and whether that mixed two encodings.
+fn updated(bytes: &[u8], chunks: &[Chunk]) -> Result<(Arc<[u8]>, bool), Fault> {
+    let file = Editable::new(bytes)?;
+    let mut out = Output {
+        bytes: file.bom.to_vec(),
+        ending: file.ending.as_bytes(),
+        last_ending: 0,
+    };
+    let mut source = split_lines(file.body);
+    let (mut passed, mut mixed) = (0, false);
+    for chunk in locate::locate(&file, chunks)? {
+        source
+            .by_ref()
+            .take(chunk.start.saturating_sub(passed))
+            .for_each(|line| out.push(line));
+        passed = passed.max(chunk.start);
+        for line in chunk.lines {
+            match line {
+                Line::Keep(_) => source.next().into_iter().for_each(|line| out.push(line)),
+                Line::Remove(_) => _ = source.next(),
+                Line::Add(text) => {
+                    mixed |= file.mixes_encodings(text)?;
+                    out.push((text.as_bytes(), b""));
+                    continue;
+                }
+            }
+            passed += 1;
+        }
+    }
+    source.for_each(|line| out.push(line));
+    if file.body.last().is_some_and(|last| !b"\r\n".contains(last)) {
+        out.bytes.truncate(out.bytes.len() - out.last_ending);
+    }
+    Ok((out.bytes.into(), mixed))
+}
+
+struct Output<'a> {
+    bytes: Vec<u8>,
+    /// For lines that bring none.
+    ending: &'a [u8],
+    last_ending: usize,
+}
+
+impl Output<'_> {
+    fn push(&mut self, (text, ending): (&[u8], &[u8])) {
+        let ending = if ending.is_empty() {
+            self.ending
+        } else {
+            ending
+        };
+        self.bytes.extend_from_slice(text);
+        self.bytes.extend_from_slice(ending);
+        self.last_ending = ending.len();
+    }
+}
+
+#[cfg(test)]
+mod patch_tests;

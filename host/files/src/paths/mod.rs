@@ -1,0 +1,18 @@
+//! From a path that a model wrote to a place that may be opened.
+
+mod hidden;
+pub(crate) mod names;
+mod place;
+mod resolve;
+mod scope;
+mod windows;
+
+pub use hidden::Hidden;
+pub use names::slashed;
+pub use place::Place;
+pub(crate) use place::{is_missing, open_unfollowed};
+pub(crate) use resolve::Last;
+pub use scope::{Root, Scope, ScopeSpec};
+
+#[cfg(test)]
+mod paths_tests;

@@ -1,0 +1,155 @@
+//! What one caller may reach, and the rules that a resolved path must pass.
+
+use std::path::{Path, PathBuf};
+
+use super::names::{below, caseless_path, slashed};
+use super::{Hidden, Place};
+use crate::Fault;
+
+/// An approved folder. Where two are nested, the inner one says whether its files may change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Root {
+    pub path: PathBuf,
+    pub writable: bool,
+}
+
+pub struct ScopeSpec {
+    pub roots: Vec<Root>,
+    /// Where relative paths start.
+    pub base: Option<PathBuf>,
+    pub hidden: Hidden,
+    /// Tabhand's own folders and files, which are off limits even inside a root.
+    pub own: Vec<PathBuf>,
+    /// The one folder inside `own` that is not: a worker's worktree.
+    pub own_exception: Option<PathBuf>,
+}
+
+/// A [`ScopeSpec`] with its links resolved. Make one for each call, since folders come and go.
+#[derive(Clone, Debug)]
+pub struct Scope {
+    /// Outermost first.
+    roots: Vec<RealRoot>,
+    pub(super) base: Option<PathBuf>,
+    hidden: Hidden,
+    own: Vec<String>,
+    own_exception: Option<String>,
+}
+
+/// A rule that grants compares `path` exactly; one that denies compares `caseless`.
+#[derive(Clone, Debug)]
+struct RealRoot {
+    path: PathBuf,
+    caseless: String,
+    writable: bool,
+}
+
+impl Scope {
+    /// Roots that no longer exist are left out.
+    pub fn new(spec: ScopeSpec) -> Self {
+        let real = |path: PathBuf| super::resolve::real_so_far(&path);
+        let mut roots: Vec<_> = (spec.roots.into_iter())
+            .filter_map(|Root { path, writable }| {
+                let path = path.canonicalize().ok()?;
+                Some(RealRoot {
+                    caseless: caseless_path(&path),
+                    path,
+                    writable,
+                })
+            })
+            .collect();
+        roots.sort_by_key(|root| (root.caseless.len(), !root.writable));
+        Self {
+            roots,
+            base: spec.base.map(real),
+            hidden: spec.hidden,
+            own: spec
+                .own
+                .into_iter()
+                .map(|path| caseless_path(&real(path)))
+                .collect(),
+            own_exception: spec.own_exception.map(|path| caseless_path(&real(path))),
+        }
+    }
+
+    pub fn roots(&self) -> impl Iterator<Item = Root> {
+        self.roots.iter().map(|root| Root {
+            path: root.path.clone(),
+            writable: root.writable,
+        })
+    }
+
+    pub fn base(&self) -> Option<&Path> {
+        self.base.as_deref()
+    }
+
+    /// A resolved path as the caller would write it: relative if it lies in the base folder.
+    pub fn show(&self, path: &Path) -> String {
+        match self.base().and_then(|base| path.strip_prefix(base).ok()) {
+            Some(rest) if rest.as_os_str().is_empty() => ".".to_owned(),
+            Some(rest) => slashed(rest),
+            None => slashed(path),
+        }
+    }
+
+    /// Lets a resolved path be read, or says why not.
+    pub(crate) fn admit(&self, path: &Path, is_folder: bool) -> Result<Place, Fault> {
+        let root = self.roots.iter().find(|root| path.starts_with(&root.path));
+        let place = Place {
+            root: root.ok_or(Fault::Outside)?.path.clone(),
+            path: path.to_owned(),
+        };
+        let whole = caseless_path(path);
+        if self.is_own(&whole) {
+            return Err(Fault::Own);
+        }
+        // What lies in a hidden folder is hidden too.
+        let mut folders = whole.match_indices('/').map(|(end, _)| &whole[..end]);
+        if self.is_hidden(&whole, is_folder) || folders.any(|folder| self.is_hidden(folder, true)) {
+            return Err(Fault::Hidden);
+        }
+        Ok(place)
+    }
+
+    /// [`Self::admit`] for an entry of a folder that was admitted already.
+    pub(crate) fn admit_child(&self, path: &Path, is_folder: bool) -> Result<(), Fault> {
+        let whole = caseless_path(path);
+        if self.is_own(&whole) {
+            Err(Fault::Own)
+        } else if self.is_hidden(&whole, is_folder) {
+            Err(Fault::Hidden)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Lets an admitted path be changed, or says why not.
+    pub(crate) fn admit_change(&self, path: &Path) -> Result<(), Fault> {
+        let whole = caseless_path(path);
+        let innermost = self.roots.iter().rev().find(|root| {
+            if root.writable {
+                path.starts_with(&root.path)
+            } else {
+                below(&whole, &root.caseless).is_some()
+            }
+        });
+        match innermost {
+            Some(root) if !root.writable => Err(Fault::ReadOnlyFolder),
+            Some(root) if root.path == path => Err(Fault::IsRoot),
+            Some(_) => Ok(()),
+            None => Err(Fault::Outside),
+        }
+    }
+
+    fn is_own(&self, whole: &str) -> bool {
+        let holds = |folder: &String| below(whole, folder).is_some();
+        self.own.iter().any(holds) && !self.own_exception.as_ref().is_some_and(holds)
+    }
+
+    fn is_hidden(&self, whole: &str, is_folder: bool) -> bool {
+        (self
+            .roots
+            .iter()
+            .filter_map(|root| below(whole, &root.caseless)))
+        .any(|relative| !relative.is_empty() && self.hidden.names(whole, relative, is_folder))
+    }
+}

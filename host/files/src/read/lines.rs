@@ -1,0 +1,94 @@
+//! Taking a range of lines from a stream of any length.
+
+use std::io::BufRead;
+use std::time::Instant;
+
+use memchr::{memchr_iter, memrchr};
+
+use crate::Fault;
+
+/// A larger file is not read to its end just to count its lines.
+const MAX_COUNTED_BYTES: u64 = 64 << 20;
+
+/// Lines `first` to `last`, counted from 1, as far as they fit in `max_bytes`.
+#[derive(Clone, Copy, Debug)]
+pub struct Span {
+    pub first: u64,
+    pub last: Option<u64>,
+    pub max_bytes: usize,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Text {
+    /// Whole lines with their endings; or, if the first does not fit, its start.
+    pub text: String,
+    /// `text` is only the start of one line.
+    pub line_cut: bool,
+    /// The span goes on after `text`.
+    pub more: bool,
+    /// `None` if the file is too large to count.
+    pub total_lines: Option<u64>,
+    /// Some of `text` was not UTF-8, and shows as U+FFFD.
+    pub bad_bytes: bool,
+}
+
+pub(super) fn take(
+    mut reader: impl BufRead,
+    span: Span,
+    size: u64,
+    deadline: Instant,
+) -> Result<Text, Fault> {
+    let (skipped, last) = (span.first.saturating_sub(1), span.last.unwrap_or(u64::MAX));
+    // A few bytes past the limit show whether there is more, and complete a split character.
+    let room = span.max_bytes.saturating_add(4);
+    let mut kept = Vec::with_capacity(room.min(usize::try_from(size).unwrap_or(room)));
+    let (mut ended, mut open_line) = (0, false);
+    let total_lines = loop {
+        let block = reader.fill_buf()?;
+        let Some(&last_byte) = block.last() else {
+            break Some(ended + u64::from(open_line));
+        };
+        let breaks = memchr_iter(b'\n', block).count() as u64;
+        let end_of = |line: u64| match line.saturating_sub(ended) {
+            0 => 0,
+            ahead if ahead > breaks => block.len(),
+            ahead => memchr_iter(b'\n', block)
+                .nth(ahead as usize - 1)
+                .map_or(0, |at| at + 1),
+        };
+        let wanted = block.get(end_of(skipped)..end_of(last)).unwrap_or_default();
+        kept.extend_from_slice(&wanted[..wanted.len().min(room - kept.len())]);
+        (ended, open_line) = (ended + breaks, last_byte != b'\n');
+        let length = block.len();
+        reader.consume(length);
+        if size > MAX_COUNTED_BYTES {
+            if kept.len() == room || ended >= last {
+                break None;
+            }
+            if Instant::now() > deadline {
+                return Err(Fault::TimedOut);
+            }
+        }
+    };
+    let more = kept.len() > span.max_bytes;
+    let mut line_cut = false;
+    if more {
+        let whole_lines = memrchr(b'\n', &kept[..span.max_bytes]).map(|at| at + 1);
+        line_cut = whole_lines.is_none();
+        kept.truncate(whole_lines.unwrap_or_else(|| character_start(&kept, span.max_bytes)));
+    }
+    let (text, bad_bytes) = encoding_rs::UTF_8.decode_without_bom_handling(&kept);
+    Ok(Text {
+        text: text.into_owned(),
+        line_cut,
+        more,
+        total_lines,
+        bad_bytes,
+    })
+}
+
+fn character_start(bytes: &[u8], at: usize) -> usize {
+    (at.saturating_sub(3)..=at)
+        .rfind(|&index| bytes[index] & 0xc0 != 0x80)
+        .unwrap_or(at)
+}

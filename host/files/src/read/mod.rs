@@ -1,0 +1,83 @@
+//! Reading files and folders in bounded memory.
+
+mod folder;
+mod image;
+mod lines;
+
+use std::io::{BufRead, BufReader, Seek};
+use std::time::{Instant, SystemTime};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+pub use self::folder::{
+    Expansion, FolderEntry, Kind, Listing, MAX_GLOB_ENTRIES, MAX_GLOB_MATCHES, expand_glob,
+};
+pub use self::image::{Image, MAX_IMAGE_BYTES, read_image};
+pub use self::lines::{Span, Text};
+use crate::error::At;
+use crate::paths::Last;
+use crate::{Fault, FileError, Place, Scope};
+
+const BUFFER_BYTES: usize = 64 << 10;
+
+#[derive(Debug)]
+pub struct Found {
+    /// Where the path led, as the caller would write it.
+    pub path: String,
+    pub size: u64,
+    pub modified: Option<SystemTime>,
+    pub content: Content,
+}
+
+#[derive(Debug)]
+pub enum Content {
+    Text(Text),
+    Folder(Listing),
+    /// It starts like an image. [`read_image`] loads and checks it.
+    Image,
+    Binary,
+}
+
+/// Reads `span` of a text file, or says what else is at `path`.
+pub fn read(scope: &Scope, path: &str, span: Span, deadline: Instant) -> Result<Found, FileError> {
+    let place = scope.resolve(path, Last::CONTENT)?;
+    let Some(metadata) = place.metadata().at(path)? else {
+        return Err(scope.not_found(&place).at(path));
+    };
+    let content = if metadata.is_dir() {
+        folder::list(scope, &place).map(Content::Folder).at(path)?
+    } else {
+        read_file(&place, span, deadline).at(path)?
+    };
+    Ok(Found {
+        path: scope.show(&place.path),
+        size: metadata.len(),
+        modified: metadata.modified().ok().map(|time| time.into_std()),
+        content,
+    })
+}
+
+fn read_file(place: &Place, span: Span, deadline: Instant) -> Result<Content, Fault> {
+    let (mut file, metadata) = place.open_file()?;
+    if image::starts_like_one(&mut file)? {
+        return Ok(Content::Image);
+    }
+    file.rewind()?;
+    let decoded = DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(file);
+    let mut reader = BufReader::with_capacity(BUFFER_BYTES, decoded);
+    if memchr::memchr(0, reader.fill_buf()?).is_some() {
+        return Ok(Content::Binary);
+    }
+    let text = lines::take(reader, span, metadata.len(), deadline)?;
+    Ok(if text.text.contains('\0') {
+        Content::Binary
+    } else {
+        Content::Text(text)
+    })
+}
+
+#[cfg(test)]
+mod read_tests;

@@ -1,0 +1,397 @@
+//! Searching names and contents in parallel, with ripgrep's libraries.
+
+use std::io;
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::time::Instant;
+
+use cap_std::fs::Dir;
+use grep_matcher::Matcher;
+use grep_regex::{RegexMatcher, RegexMatcherBuilder};
+use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
+use ignore::overrides::OverrideBuilder;
+use ignore::{DirEntry, WalkBuilder, WalkState};
+use unicode_normalization::UnicodeNormalization;
+
+use crate::error::At;
+use crate::paths::names::look_alike;
+use crate::paths::{Last, open_unfollowed, slashed};
+use crate::{Fault, FileError, Scope};
+
+/// The most that one thread buffers. A file with a longer line is counted as skipped.
+const MAX_LINE_BYTES: usize = 16 << 20;
+/// A longer line is shown around its match.
+const SHOWN_CHARS: usize = 300;
+const SHOWN_BYTES_BEFORE_MATCH: usize = 100;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    Names,
+    Contents,
+}
+
+#[derive(Clone, Debug)]
+pub struct Search {
+    pub target: Target,
+    pub pattern: String,
+    pub is_regex: bool,
+    pub case_sensitive: bool,
+    /// A file or a folder. By default the base folder, or every root if there is none.
+    pub path: Option<String>,
+    /// As ripgrep's `--glob`, except that it never brings back an ignored file.
+    pub glob: Option<String>,
+    /// Names of folders to skip; a trailing `*` matches any ending.
+    pub skip_folders: Vec<String>,
+    pub dot_files: bool,
+    pub honour_ignore_files: bool,
+    pub before: usize,
+    pub after: usize,
+    pub max_matches: usize,
+    pub max_per_file: Option<u64>,
+    pub deadline: Instant,
+}
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Hit {
+    pub path: String,
+    /// `None` when the name matched.
+    pub line: Option<u64>,
+    pub text: String,
+    pub is_context: bool,
+}
+
+/// The limit that ended a search early.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cut {
+    Matches,
+    Time,
+}
+
+#[derive(Debug)]
+pub struct Findings {
+    /// By path, then line.
+    pub hits: Vec<Hit>,
+    pub files_scanned: usize,
+    /// Files and folders that could not be read, or hold a line that is too long.
+    pub skipped: usize,
+    pub cut: Option<Cut>,
+}
+
+pub fn search(scope: &Scope, search: &Search) -> Result<Findings, FileError> {
+    let run = Run {
+        scope,
+        search,
+        matcher: matcher(search).at(&search.pattern)?,
+        hits: Mutex::default(),
+        matches: AtomicUsize::new(0),
+        scanned: AtomicUsize::new(0),
+        skipped: AtomicUsize::new(0),
+        cut: OnceLock::new(),
+    };
+    match (&search.path, scope.base()) {
+        (Some(path), _) => run.under(path)?,
+        (None, Some(_)) => run.under(".")?,
+        (None, None) => {
+            let mut roots: Vec<_> = scope.roots().map(|root| root.path).collect();
+            roots.sort();
+            roots.dedup_by(|inner, outer| inner.starts_with(outer));
+            if roots.is_empty() {
+                return Err(Fault::NoBase.at("."));
+            }
+            roots
+                .iter()
+                .try_for_each(|root| run.under(&slashed(root)))?;
+        }
+    }
+    let mut hits = run
+        .hits
+        .into_inner()
+        .unwrap_or_else(PoisonError::into_inner);
+    hits.sort();
+    Ok(Findings {
+        hits,
+        files_scanned: run.scanned.into_inner(),
+        skipped: run.skipped.into_inner(),
+        cut: run.cut.into_inner(),
+    })
+}
+
+fn matcher(search: &Search) -> Result<RegexMatcher, Fault> {
+    let mut spellings = vec![search.pattern.clone()];
+    if search.target == Target::Names {
+        spellings = vec![look_alike(&search.pattern)];
+    } else if !search.is_regex {
+        spellings.extend([
+            search.pattern.nfc().collect(),
+            search.pattern.nfd().collect(),
+        ]);
+        spellings.dedup();
+    }
+    RegexMatcherBuilder::new()
+        .fixed_strings(!search.is_regex)
+        .case_insensitive(!search.case_sensitive)
+        .multi_line(true)
+        .crlf(true)
+        .line_terminator(Some(b'\n'))
+        .build_many(&spellings)
+        .map_err(|error| Fault::BadPattern(error.to_string()))
+}
+
+/// A walk below `start` that follows no link, and shows only what `scope` and `keep` allow.
+pub(crate) fn walker(
+    scope: &Scope,
+    start: &Path,
+    honour_ignore_files: bool,
+    keep: impl Fn(&DirEntry) -> bool + Send + Sync + 'static,
+) -> WalkBuilder {
+    let scope = scope.clone();
+    let mut walk = WalkBuilder::new(start);
+    // Within a repository, rules from above it must not count; outside one, `.gitignore` still does.
+    let in_repository = start.ancestors().any(|folder| folder.join(".git").exists());
+    walk.standard_filters(honour_ignore_files)
+        .hidden(false)
+        .require_git(in_repository);
+    walk.filter_entry(move |entry| {
+        entry.file_name() != ".git"
+            && keep(entry)
+            && scope.admit_child(entry.path(), is_folder(entry)).is_ok()
+    });
+    walk
+}
+
+fn is_folder(entry: &DirEntry) -> bool {
+    entry.file_type().is_some_and(|kind| kind.is_dir())
+}
+
+/// The state that a search's threads share.
+struct Run<'a> {
+    scope: &'a Scope,
+    search: &'a Search,
+    matcher: RegexMatcher,
+    hits: Mutex<Vec<Hit>>,
+    matches: AtomicUsize,
+    scanned: AtomicUsize,
+    skipped: AtomicUsize,
+    cut: OnceLock<Cut>,
+}
+
+impl Run<'_> {
+    fn under(&self, written: &str) -> Result<(), FileError> {
+        let place = self.scope.resolve(written, Last::CONTENT)?;
+        let confined = match (place.metadata().at(written)?, place.parent()) {
+            (None, _) => return Err(self.scope.not_found(&place).at(written)),
+            (Some(metadata), _) if metadata.is_dir() => place.clone(),
+            (Some(metadata), Some(parent)) if metadata.is_file() => parent,
+            (Some(_), _) => return Err(Fault::Special.at(written)),
+        };
+        let folder = confined.open_folder().at(written)?;
+        let (folder, confined) = (&folder, &confined.path);
+        let keep = self.filter(confined)?;
+        let walk = walker(
+            self.scope,
+            &place.path,
+            self.search.honour_ignore_files,
+            keep,
+        );
+        walk.build_parallel().run(|| {
+            // A clone has its own scratch space, which threads would otherwise contend for.
+            let (mut searcher, matcher) = (self.searcher(), self.matcher.clone());
+            Box::new(move |entry| {
+                let visit = |entry| self.visit(&entry, folder, confined, &mut searcher, &matcher);
+                if entry.map_err(io::Error::other).and_then(visit).is_err() && !self.is_over() {
+                    self.skipped.fetch_add(1, Relaxed);
+                }
+                if self.is_over() {
+                    WalkState::Quit
+                } else {
+                    WalkState::Continue
+                }
+            })
+        });
+        Ok(())
+    }
+
+    fn filter(&self, start: &Path) -> Result<impl Fn(&DirEntry) -> bool + use<>, FileError> {
+        let Search {
+            glob,
+            skip_folders,
+            dot_files,
+            ..
+        } = self.search.clone();
+        let glob = glob.unwrap_or_default();
+        let only = OverrideBuilder::new(start)
+            .add(&glob)
+            .and_then(|builder| builder.build());
+        let only = only
+            .map_err(|error| Fault::BadPattern(error.to_string()))
+            .at(&glob)?;
+        Ok(move |entry: &DirEntry| {
+            let name = entry.file_name().as_encoded_bytes();
+            let named = |skip: &String| match skip.strip_suffix('*') {
+                Some(start) => name.starts_with(start.as_bytes()),
+                None => name == skip.as_bytes(),
+            };
+            let skipped = (!dot_files && name.starts_with(b"."))
+                || (is_folder(entry) && skip_folders.iter().any(named))
+                || only.matched(entry.path(), is_folder(entry)).is_ignore();
+            !skipped
+        })
+    }
+
+    fn searcher(&self) -> Searcher {
+        SearcherBuilder::new()
+            .binary_detection(BinaryDetection::quit(0))
+            .heap_limit(Some(MAX_LINE_BYTES))
+            .before_context(self.search.before)
+            .after_context(self.search.after)
+            .max_matches(self.search.max_per_file)
+            .build()
+    }
+
+    /// The walk goes by path, so each entry is reached again through `folder`, which confines it.
+    fn visit(
+        &self,
+        entry: &DirEntry,
+        folder: &Dir,
+        folder_path: &Path,
+        searcher: &mut Searcher,
+        matcher: &RegexMatcher,
+    ) -> io::Result<()> {
+        let path = entry.path();
+        let relative = path.strip_prefix(folder_path).map_err(io::Error::other)?;
+        let mut found = FileHits {
+            run: self,
+            path,
+            hits: Vec::new(),
+        };
+        let outcome = match self.search.target {
+            Target::Names if !is_folder(entry) => {
+                let name = look_alike(&entry.file_name().to_string_lossy());
+                if matcher.is_match(name.as_bytes()) == Ok(true) {
+                    folder.symlink_metadata(relative)?;
+                    found.add_match(None, String::new());
+                }
+                Ok(())
+            }
+            Target::Contents if entry.file_type().is_some_and(|kind| kind.is_file()) => {
+                let file = Timed {
+                    file: open_unfollowed(folder, relative)?,
+                    run: self,
+                };
+                searcher.search_reader(matcher, file, &mut found)
+            }
+            Target::Names | Target::Contents => return Ok(()),
+        };
+        self.scanned.fetch_add(1, Relaxed);
+        if found.hits.iter().any(|hit| !hit.is_context) {
+            self.hits
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .append(&mut found.hits);
+        }
+        outcome
+    }
+
+    fn is_over(&self) -> bool {
+        if Instant::now() > self.search.deadline {
+            self.cut.get_or_init(|| Cut::Time);
+        }
+        self.cut.get().is_some()
+    }
+}
+
+/// Ends the search of one huge file when the whole search is over.
+struct Timed<'a> {
+    file: cap_std::fs::File,
+    run: &'a Run<'a>,
+}
+
+impl io::Read for Timed<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.run.is_over() {
+            Err(io::ErrorKind::TimedOut.into())
+        } else {
+            self.file.read(buffer)
+        }
+    }
+}
+
+struct FileHits<'a> {
+    run: &'a Run<'a>,
+    path: &'a Path,
+    hits: Vec<Hit>,
+}
+
+impl FileHits<'_> {
+    /// Whether there was room for it.
+    fn add_match(&mut self, line: Option<u64>, text: String) -> bool {
+        let has_room = self.run.matches.fetch_add(1, Relaxed) < self.run.search.max_matches;
+        if has_room {
+            self.hits.push(Hit {
+                path: self.run.scope.show(self.path),
+                line,
+                text,
+                is_context: false,
+            });
+        } else {
+            self.run.cut.get_or_init(|| Cut::Matches);
+        }
+        has_room
+    }
+}
+
+impl Sink for FileHits<'_> {
+    type Error = io::Error;
+
+    fn matched(&mut self, _: &Searcher, line: &SinkMatch<'_>) -> io::Result<bool> {
+        let at = self
+            .run
+            .matcher
+            .find(line.bytes())
+            .ok()
+            .flatten()
+            .map_or(0, |found| found.start());
+        Ok(self.add_match(line.line_number(), excerpt(line.bytes(), at)))
+    }
+
+    fn context(&mut self, _: &Searcher, line: &SinkContext<'_>) -> io::Result<bool> {
+        let (path, text) = (self.run.scope.show(self.path), excerpt(line.bytes(), 0));
+        self.hits.push(Hit {
+            path,
+            line: line.line_number(),
+            text,
+            is_context: true,
+        });
+        Ok(true)
+    }
+}
+
+/// A line without its ending, cut to the part around byte `at` if it is long.
+fn excerpt(line: &[u8], at: usize) -> String {
+    let from = |start: usize| {
+        let end = line.len().min(start + 4 * (SHOWN_CHARS + 2));
+        let text = String::from_utf8_lossy(&line[start..end]);
+        let mut chars = text.trim_end_matches(['\r', '\n']).chars();
+        (
+            chars.by_ref().take(SHOWN_CHARS).collect::<String>(),
+            chars.next().is_some(),
+        )
+    };
+    match (from(0), at.saturating_sub(SHOWN_BYTES_BEFORE_MATCH)) {
+        ((whole, false), _) => whole,
+        ((start, true), 0) => format!("{start}…"),
+        (_, start) => {
+            let (part, more) = from(start);
+            format!(
+                "…{}{}",
+                part.trim_start_matches('\u{fffd}'),
+                if more { "…" } else { "" }
+            )
+        }
+    }
+}
+
+#[cfg(test)]
+#[path = "search_tests.rs"]
+mod tests;
