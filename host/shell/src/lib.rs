@@ -1,1 +1,32 @@
 //! Runs commands and owns their process trees.
+//!
+//! A [`Runner`] starts [`Job`]s (shell commands, with bounded output) and [`Helper`]s (programs
+//! that are spoken to over pipes). [`syntax`] reads a command without running it.
+
+mod environment;
+mod error;
+mod helper;
+mod invocation;
+mod job;
+#[cfg(unix)]
+mod login;
+mod output;
+mod process;
+mod runner;
+pub mod sandbox;
+mod shell;
+pub mod syntax;
+#[cfg(test)]
+#[cfg(unix)]
+mod testing;
+
+pub use environment::Environment;
+pub use error::Error;
+pub use helper::{Helper, HelperProcess, HelperSpec};
+pub use invocation::Script;
+pub use job::{Ending, INTERRUPT_GRACE, Job, Outcome, Status, Until};
+pub use output::{Event, Excerpt, Log, Page, Stream};
+pub use process::Wiring;
+pub use runner::{JobSpec, Runner};
+pub use sandbox::Sandbox;
+pub use shell::{Dialect, Shell};

@@ -1,0 +1,106 @@
+//! The variables that commands and helpers start with.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+/// Credentials of the routes by which a model reaches this computer.
+const WITHHELD: [&str; 6] = [
+    "OPENAI_API_KEY",
+    "OPENAI_ADMIN_KEY",
+    "CONTROL_PLANE_API_KEY",
+    "CLOUDFLARED_TOKEN",
+    "CLOUDFLARED_TUNNEL_TOKEN",
+    "NGROK_AUTHTOKEN",
+];
+
+const UTF8_LOCALE: &str = if cfg!(target_os = "macos") {
+    "en_US.UTF-8"
+} else {
+    "C.UTF-8"
+};
+
+/// Asks programs for plain UTF-8 as it comes: no colour, no pager to wait on, no block buffering.
+const PLAIN_OUTPUT: [(&str, &str); 11] = [
+    ("NO_COLOR", "1"),
+    ("TERM", "dumb"),
+    ("COLORTERM", ""),
+    ("PAGER", "cat"),
+    ("GIT_PAGER", "cat"),
+    ("GH_PAGER", "cat"),
+    ("LANG", UTF8_LOCALE),
+    ("LC_CTYPE", UTF8_LOCALE),
+    ("LC_ALL", UTF8_LOCALE),
+    ("PYTHONIOENCODING", "utf-8"),
+    ("PYTHONUNBUFFERED", "1"),
+];
+
+/// A set of environment variables. Names ignore letter case on Windows.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Environment(BTreeMap<OsString, OsString>);
+
+impl Environment {
+    /// The variables of this process.
+    pub fn inherited() -> Self {
+        std::env::vars_os().collect()
+    }
+
+    pub fn get(&self, name: &str) -> Option<&OsStr> {
+        self.0.get(&key(name.as_ref())).map(OsString::as_os_str)
+    }
+
+    pub fn set(&mut self, name: impl AsRef<OsStr>, value: impl Into<OsString>) {
+        self.0.insert(key(name.as_ref()), value.into());
+    }
+
+    pub fn remove(&mut self, name: &str) {
+        self.0.remove(&key(name.as_ref()));
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&OsString, &OsString)> {
+        self.0.iter()
+    }
+
+    /// Finds a program as a shell in `cwd` would: by this `PATH`, and by `PATHEXT` on Windows.
+    pub fn which(&self, program: &str, cwd: &Path) -> Option<PathBuf> {
+        which::which_in(program, self.get("PATH"), cwd).ok()
+    }
+
+    /// Finds a program that Tabhand itself relies on. A relative `PATH` entry is never resolved
+    /// against a project, where a command could have planted a program of that name.
+    pub(crate) fn which_installed(&self, program: &str) -> Option<PathBuf> {
+        let folders = std::env::split_paths(self.get("PATH")?).filter(|path| path.is_absolute());
+        let path = std::env::join_paths(folders).ok()?;
+        which::which_in_global(program, Some(path)).ok()?.next()
+    }
+
+    pub(crate) fn for_commands(&self) -> Self {
+        let mut environment = self.clone();
+        for name in WITHHELD {
+            environment.remove(name);
+        }
+        for (name, value) in PLAIN_OUTPUT {
+            environment.set(name, value);
+        }
+        environment
+    }
+}
+
+impl<N: AsRef<OsStr>, V: Into<OsString>> FromIterator<(N, V)> for Environment {
+    fn from_iter<I: IntoIterator<Item = (N, V)>>(variables: I) -> Self {
+        let pairs = variables.into_iter();
+        Self(
+            pairs
+                .map(|(name, value)| (key(name.as_ref()), value.into()))
+                .collect(),
+        )
+    }
+}
+
+fn key(name: &OsStr) -> OsString {
+    if cfg!(windows) {
+        name.to_ascii_uppercase()
+    } else {
+        name.to_owned()
+    }
+}

@@ -1,0 +1,224 @@
+//! Turns a command, or a batch of them, into the arguments of a shell.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::Path;
+
+use tempfile::TempPath;
+
+use crate::{Dialect, Shell};
+
+/// Longer scripts go through a file. Linux takes 128 KiB in one argument, and Windows 32,767
+/// characters in a whole command line, where quoting may double a script.
+const MAX_INLINE_BYTES: usize = if cfg!(windows) { 12_000 } else { 100_000 };
+/// cmd.exe takes 8,191 characters.
+const MAX_CMD_LINE_BYTES: usize = 8_000;
+
+/// The console's code page, which programs inherit, and what PowerShell pipes into them. A locked-down
+/// PowerShell forbids the first, and must still run the command.
+const POWERSHELL_UTF8: &str = "try { $OutputEncoding = [Console]::OutputEncoding = \
+    [Text.UTF8Encoding]::new($false) } catch {}; $ProgressPreference = 'SilentlyContinue'";
+/// PowerShell itself reports only 0 or 1; this is the code of the program that failed.
+const POWERSHELL_CODE: &str =
+    "$__code = if ($?) { 0 } elseif ($LASTEXITCODE) { $LASTEXITCODE } else { 1 }";
+const CMD_UTF8: &str = "chcp 65001>nul";
+
+/// What a job runs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Script {
+    Single(String),
+    /// Run in order in one shell, so the folder and variables carry over. Each one's output stands
+    /// between `--- command i/n ---` and `--- exit code N ---`. A failure stops nothing, and the
+    /// first one gives the exit code.
+    Batch(Vec<String>),
+}
+
+impl Script {
+    pub fn commands(&self) -> &[String] {
+        match self {
+            Self::Single(command) => std::slice::from_ref(command),
+            Self::Batch(commands) => commands,
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Invocation {
+    pub args: Vec<OsString>,
+    /// Follows `args` unquoted, since cmd.exe does not read the usual escapes.
+    pub verbatim: Option<String>,
+    /// Script files, deleted on drop.
+    pub files: Vec<TempPath>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Manner<'a> {
+    pub login: bool,
+    pub terminal: bool,
+    /// Where script files go.
+    pub temp: &'a Path,
+}
+
+impl Invocation {
+    pub fn new(shell: &Shell, script: &Script, manner: Manner) -> io::Result<Self> {
+        let mut invocation = Self::default();
+        match shell.dialect {
+            Dialect::Posix => invocation.posix(shell, script, manner)?,
+            Dialect::PowerShell => invocation.powershell(script, manner)?,
+            Dialect::Cmd => invocation.cmd(script, manner)?,
+        }
+        Ok(invocation)
+    }
+
+    fn posix(&mut self, shell: &Shell, script: &Script, manner: Manner) -> io::Result<()> {
+        let mut text = match script {
+            Script::Single(command) => command.clone(),
+            Script::Batch(commands) => posix_batch(shell, commands),
+        };
+        if text.len() > MAX_INLINE_BYTES {
+            text = format!(". {}", posix_quote(&self.file(&text, ".sh", manner)?));
+        }
+        // Without `--`, a command that starts with a dash would be read as the shell's options.
+        let flags = if manner.login { "-lc" } else { "-c" };
+        self.args = vec![flags.into(), "--".into(), text.into()];
+        Ok(())
+    }
+
+    fn powershell(&mut self, script: &Script, manner: Manner) -> io::Result<()> {
+        let text = match script {
+            Script::Single(command) => {
+                format!("{command}\n\n{POWERSHELL_CODE}; if ($__code) {{ exit $__code }}")
+            }
+            Script::Batch(commands) => powershell_batch(commands),
+        };
+        // Parsed only once UTF-8 is on, so that a syntax error is readable in any language. A script
+        // file is read as text, because the execution policy may forbid running it.
+        let source = if text.len() > MAX_INLINE_BYTES {
+            let file = powershell_quote(&self.file(&text, ".txt", manner)?);
+            format!("(Get-Content -Raw -Encoding UTF8 -LiteralPath {file})")
+        } else {
+            powershell_quote(&text)
+        };
+        self.args.push("-NoLogo".into());
+        self.args
+            .extend((!manner.login).then(|| "-NoProfile".into()));
+        self.args
+            .extend((!manner.terminal).then(|| "-NonInteractive".into()));
+        if cfg!(windows) {
+            // `npm` is npm.ps1 to PowerShell, which the default policy of Windows refuses to run.
+            self.args
+                .extend(["-ExecutionPolicy".into(), "RemoteSigned".into()]);
+        }
+        self.args.push("-Command".into());
+        self.args
+            .push(format!("{POWERSHELL_UTF8}; Invoke-Expression {source}").into());
+        Ok(())
+    }
+
+    fn cmd(&mut self, script: &Script, manner: Manner) -> io::Result<()> {
+        let body = match script {
+            // A terminal's command line can't be given verbatim.
+            Script::Single(line)
+                if !manner.terminal && !line.contains('\n') && line.len() <= MAX_CMD_LINE_BYTES =>
+            {
+                self.args = vec!["/d".into(), "/s".into(), "/c".into()];
+                self.verbatim = Some(format!("\"{CMD_UTF8} & {line}\""));
+                return Ok(());
+            }
+            Script::Single(command) => command.clone(),
+            Script::Batch(commands) => self.cmd_batch(commands, manner)?,
+        };
+        let file = self.cmd_file(&format!("@echo off\n{CMD_UTF8}\n{body}"), manner)?;
+        self.args = vec!["/d".into(), "/c".into(), "call".into(), file.into()];
+        Ok(())
+    }
+
+    /// Each command is a file of its own: one that runs `npm.cmd` would otherwise end the batch.
+    fn cmd_batch(&mut self, commands: &[String], manner: Manner) -> io::Result<String> {
+        let mut text = "set __first=0\n".to_owned();
+        for (heading, command) in headed(commands) {
+            let file = self.cmd_file(command, manner)?.replace('%', "%%%%");
+            text += &format!(
+                "echo {heading}\n(call )\ncall \"{file}\"\nset __code=%errorlevel%\necho.\n\
+                 echo --- exit code %__code% ---\nif %__first%==0 set __first=%__code%\n"
+            );
+        }
+        Ok(text + "exit /b %__first%")
+    }
+
+    fn cmd_file(&mut self, text: &str, manner: Manner) -> io::Result<String> {
+        let lines: String = text.lines().flat_map(|line| [line, "\r\n"]).collect();
+        self.file(&lines, ".cmd", manner)
+    }
+
+    fn file(&mut self, text: &str, suffix: &str, manner: Manner) -> io::Result<String> {
+        let mut file = tempfile::Builder::new()
+            .prefix("tabhand-")
+            .suffix(suffix)
+            .tempfile_in(manner.temp)?;
+        file.write_all(text.as_bytes())?;
+        let path = file.path().to_string_lossy().into_owned();
+        self.files.push(file.into_temp_path());
+        Ok(path)
+    }
+}
+
+fn headed(commands: &[String]) -> impl Iterator<Item = (String, &String)> {
+    let count = commands.len();
+    (1..)
+        .map(move |number| format!("--- command {number}/{count} ---"))
+        .zip(commands)
+}
+
+fn posix_batch(shell: &Shell, commands: &[String]) -> String {
+    // `command` keeps a syntax error from ending a strict POSIX shell; in zsh it hides builtins.
+    let eval = if shell.name == "zsh" {
+        "eval"
+    } else {
+        "command eval"
+    };
+    let mut text = "__first=0; ".to_owned();
+    for (heading, command) in headed(commands) {
+        // The space keeps a leading dash from being an option of `eval`.
+        let command = posix_quote(&format!(" {command}"));
+        text += &format!(
+            "echo '{heading}'; {eval} {command}; __code=$?; \
+             printf '\\n--- exit code %d ---\\n' $__code; [ $__first != 0 ] || __first=$__code; "
+        );
+    }
+    text + "exit $__first"
+}
+
+fn powershell_batch(commands: &[String]) -> String {
+    let mut text = "$__first = 0\n".to_owned();
+    for (heading, command) in headed(commands) {
+        let command = powershell_quote(&format!("{command}\n\n{POWERSHELL_CODE}"));
+        // `Out-Default` finishes a table before the closing line is written.
+        text += &format!(
+            "'{heading}'; $__code = 1; $global:LASTEXITCODE = 0\n\
+             try {{ Invoke-Expression {command} | Out-Default }} catch {{ $_ | Out-String }}\n\
+             ''; '--- exit code ' + $__code + ' ---'; if (-not $__first) {{ $__first = $__code }}\n"
+        );
+    }
+    text + "exit $__first"
+}
+
+fn posix_quote(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
+
+/// PowerShell takes the typographic single quotes for the plain one.
+fn powershell_quote(text: &str) -> String {
+    let mut quoted = "'".to_owned();
+    for character in text.chars() {
+        if matches!(character, '\'' | '\u{2018}'..='\u{201b}') {
+            quoted.push(character);
+        }
+        quoted.push(character);
+    }
+    quoted + "'"
+}
+
+#[cfg(test)]
+#[path = "invocation_tests.rs"]
+mod tests;

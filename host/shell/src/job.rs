@@ -1,0 +1,355 @@
+//! A running command: the handle that callers hold, and the task that watches its processes.
+
+use std::pin::{Pin, pin};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tempfile::TempPath;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::sync::{mpsc, watch};
+use tokio::time::{sleep, timeout};
+
+use crate::process::{Reader, Signal, Started, Tree, Writer};
+use crate::{Error, Log, Stream};
+
+/// How long a command has to end by itself after Ctrl-C, before its tree is killed.
+pub const INTERRUPT_GRACE: Duration = Duration::from_secs(2);
+/// The same after a request to terminate: enough for git to remove its lock files.
+const TERMINATE_GRACE: Duration = Duration::from_millis(300);
+/// How long the end of the output is awaited once the shell has exited. It passes only when a
+/// background process holds the pipe open.
+const DRAIN_LIMIT: Duration = Duration::from_millis(100);
+/// A killed process that is stuck in the kernel, on a dead network drive say, is given up on.
+const KILL_LIMIT: Duration = Duration::from_secs(2);
+/// How often background processes that closed their output are looked for.
+const LEFTOVER_CHECK: Duration = Duration::from_secs(2);
+/// Writes that may wait for a command which is not reading.
+const QUEUED_WRITES: usize = 16;
+/// A pipe's usual capacity.
+const READ_BYTES: usize = 64 << 10;
+const CTRL_C: &str = "\u{3}";
+
+/// Why a command ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// By itself, or after Ctrl-C.
+    Exited,
+    Cancelled,
+    TimedOut,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Ending {
+    pub outcome: Outcome,
+    /// As a shell reports it: 128 plus the number of a fatal signal.
+    pub code: i32,
+    pub at: Instant,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Status {
+    /// Set once the shell has ended and its output is in the log.
+    pub ending: Option<Ending>,
+    /// Whether any process is left. Background ones may outlive the shell: they are still logged,
+    /// timed and killed with the job.
+    pub alive: bool,
+    pub elapsed: Duration,
+}
+
+/// What to wait for.
+#[derive(Clone, Copy, Debug)]
+pub enum Until<'a> {
+    Ended,
+    /// Any output after this position, or the end.
+    Output(u64),
+    /// This text after this position, or no more hope of it: a background process may still print
+    /// it after the shell has succeeded.
+    Text(u64, &'a str),
+    /// No process is left.
+    Gone,
+}
+
+#[derive(Debug)]
+struct State {
+    log: Log,
+    ending: Option<Ending>,
+    alive: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Stop {
+    Interrupt,
+    Cancel,
+    Timeout,
+}
+
+/// A handle on a command. Dropping the last one cancels it.
+#[derive(Clone, Debug)]
+pub struct Job {
+    state: watch::Receiver<State>,
+    stop: mpsc::Sender<Stop>,
+    input: Option<mpsc::Sender<String>>,
+    pid: u32,
+    started: Instant,
+}
+
+impl Job {
+    pub(crate) fn watch(process: Started, limit: Option<Duration>, files: Vec<TempPath>) -> Self {
+        let (state, watched) = watch::channel(State {
+            log: Log::default(),
+            ending: None,
+            alive: true,
+        });
+        let (stop, stops) = mpsc::channel(1);
+        let (input, writes) = mpsc::channel(QUEUED_WRITES);
+        let job = Self {
+            state: watched,
+            stop,
+            input: process.input.is_some().then_some(input),
+            pid: process.tree.pid(),
+            started: Instant::now(),
+        };
+        tokio::spawn(async move {
+            supervise(process, &state, first_stop(stops, limit), writes).await;
+            drop(files);
+        });
+        job
+    }
+
+    /// The id of the shell's process.
+    pub fn pid(&self) -> u32 {
+        self.pid
+    }
+
+    pub fn status(&self) -> Status {
+        self.read(|_, status| status)
+    }
+
+    /// Looks at the output and the status of one and the same moment.
+    pub fn read<T>(&self, look: impl FnOnce(&Log, Status) -> T) -> T {
+        let state = self.state.borrow();
+        let until = state.ending.map_or_else(Instant::now, |ending| ending.at);
+        let elapsed = until.saturating_duration_since(self.started);
+        look(
+            &state.log,
+            Status {
+                ending: state.ending,
+                alive: state.alive,
+                elapsed,
+            },
+        )
+    }
+
+    /// Returns as soon as the condition holds. The caller sets the time limit.
+    pub async fn wait(&self, until: Until<'_>) {
+        let mut searched = 0;
+        let holds = |state: &State| match until {
+            Until::Ended => state.ending.is_some(),
+            Until::Output(after) => state.ending.is_some() || state.log.end() > after,
+            Until::Text(after, text) => {
+                let found = state.log.contains(after.max(searched), text);
+                searched = state.log.end().saturating_sub(text.len() as u64);
+                found || !state.alive || state.ending.is_some_and(|ending| ending.code != 0)
+            }
+            Until::Gone => !state.alive,
+        };
+        // An error means that the runtime is shutting down, and there is nothing left to wait for.
+        let _ = self.state.clone().wait_for(holds).await;
+    }
+
+    /// Whether writing `text` would end the job, as a lone Ctrl-C does where no terminal takes it.
+    pub fn is_stopped_by(&self, text: &str) -> bool {
+        text == CTRL_C && (self.input.is_none() || self.status().ending.is_some())
+    }
+
+    /// Types into the job's terminal.
+    pub fn write(&self, text: &str) -> Result<(), Error> {
+        if self.is_stopped_by(text) {
+            let _ = self.stop.try_send(Stop::Interrupt);
+            return Ok(());
+        }
+        if self.status().ending.is_some() {
+            return Err(Error::Ended);
+        }
+        let input = self.input.as_ref().ok_or(Error::InputClosed)?;
+        // A Windows console takes only a carriage return for Enter.
+        let keys = if cfg!(windows) {
+            text.replace("\r\n", "\r").replace('\n', "\r")
+        } else {
+            text.to_owned()
+        };
+        input.try_send(keys).map_err(|error| match error {
+            mpsc::error::TrySendError::Full(_) => Error::InputFull,
+            mpsc::error::TrySendError::Closed(_) => Error::Ended,
+        })
+    }
+
+    /// Begins to kill the whole tree. [`Until::Gone`] follows within five seconds.
+    pub fn cancel(&self) {
+        let _ = self.stop.try_send(Stop::Cancel);
+    }
+}
+
+async fn first_stop(mut stops: mpsc::Receiver<Stop>, limit: Option<Duration>) -> Stop {
+    let asked = timeout(limit.unwrap_or(Duration::MAX), stops.recv()).await;
+    asked.map_or(Stop::Timeout, |stop| stop.unwrap_or(Stop::Cancel))
+}
+
+/// A future whose value can be awaited again after it is ready.
+struct Settled<'a, T> {
+    future: Pin<&'a mut (dyn Future<Output = T> + Send)>,
+    value: Option<T>,
+}
+
+impl<T: Copy> Settled<'_, T> {
+    async fn get(&mut self) -> T {
+        match self.value {
+            Some(value) => value,
+            None => *self.value.insert(self.future.as_mut().await),
+        }
+    }
+}
+
+/// The two things that end when a command does, in either order.
+struct Running<'a> {
+    exit: Settled<'a, i32>,
+    output: Settled<'a, ()>,
+}
+
+impl Running<'_> {
+    /// The shell's exit code, once all that it printed is logged.
+    async fn shell_exit(&mut self) -> i32 {
+        let code = tokio::select! {
+            code = self.exit.get() => code,
+            () = self.output.get() => self.exit.get().await,
+        };
+        let _ = timeout(DRAIN_LIMIT, self.output.get()).await;
+        code
+    }
+
+    async fn has_leftovers(&mut self, tree: &Arc<Tree>) -> bool {
+        self.output.value.is_none() || tree.is_alive().await
+    }
+
+    async fn kill(&mut self, tree: &Arc<Tree>, stop: Stop) -> i32 {
+        let (signal, grace) = match stop {
+            Stop::Interrupt => (Signal::Interrupt, INTERRUPT_GRACE),
+            Stop::Cancel | Stop::Timeout => (Signal::Terminate, TERMINATE_GRACE),
+        };
+        tree.end(signal, grace, async {
+            tokio::join!(self.exit.get(), self.output.get())
+        })
+        .await;
+        timeout(KILL_LIMIT, self.shell_exit()).await.unwrap_or(-1)
+    }
+}
+
+async fn supervise(
+    process: Started,
+    state: &watch::Sender<State>,
+    stop: impl Future<Output = Stop>,
+    writes: mpsc::Receiver<String>,
+) {
+    let Started {
+        tree,
+        mut exit,
+        stdout,
+        stderr,
+        input,
+    } = process;
+    let terminal = input.is_some();
+    let typist = input.map(|input| tokio::spawn(type_into(input, writes)));
+    let output = pin!(async {
+        tokio::join!(record(stdout, Stream::Stdout, terminal, state), async {
+            if let Some(stderr) = stderr {
+                record(stderr, Stream::Stderr, terminal, state).await;
+            }
+        });
+    });
+    let mut running = Running {
+        exit: Settled {
+            future: exit.as_mut(),
+            value: None,
+        },
+        output: Settled {
+            future: output,
+            value: None,
+        },
+    };
+    let ending = |outcome, code| Ending {
+        outcome,
+        code,
+        at: Instant::now(),
+    };
+    let by_itself = async {
+        let code = running.shell_exit().await;
+        while running.has_leftovers(&tree).await {
+            state
+                .send_modify(|state| _ = state.ending.get_or_insert(ending(Outcome::Exited, code)));
+            match running.output.value {
+                None => running.output.get().await,
+                Some(()) => sleep(LEFTOVER_CHECK).await,
+            }
+        }
+        code
+    };
+    let (outcome, code) = tokio::select! {
+        // In this order, or endless output would use up every turn of the task.
+        biased;
+        stop = stop => {
+            let outcome = match stop {
+                Stop::Interrupt => Outcome::Exited,
+                Stop::Cancel => Outcome::Cancelled,
+                Stop::Timeout => Outcome::TimedOut,
+            };
+            (outcome, running.kill(&tree, stop).await)
+        }
+        code = by_itself => (Outcome::Exited, code),
+    };
+    tree.release();
+    if let Some(typist) = typist {
+        typist.abort();
+    }
+    state.send_modify(|state| {
+        state.ending.get_or_insert(ending(outcome, code));
+        state.alive = false;
+    });
+}
+
+async fn type_into(mut input: Writer, mut writes: mpsc::Receiver<String>) {
+    while let Some(keys) = writes.recv().await {
+        if input.write_all(keys.as_bytes()).await.is_err() {
+            return;
+        }
+    }
+}
+
+/// Logs a stream as text until it ends. A terminal ends with an error, not with an empty read.
+async fn record(mut reader: Reader, stream: Stream, terminal: bool, state: &watch::Sender<State>) {
+    let mut decoder = encoding_rs::UTF_8.new_decoder_without_bom_handling();
+    let mut escapes = anstream::adapter::StripStr::new();
+    let mut bytes = Vec::with_capacity(READ_BYTES);
+    loop {
+        bytes.clear();
+        let ended = reader.read_buf(&mut bytes).await.unwrap_or(0) == 0;
+        let room = decoder
+            .max_utf8_buffer_length(bytes.len())
+            .unwrap_or_default();
+        let mut text = String::with_capacity(room);
+        let _ = decoder.decode_to_string(&bytes, &mut text, ended);
+        if terminal {
+            text = escapes.strip_next(&text).collect();
+        }
+        if !text.is_empty() {
+            state.send_modify(|state| state.log.push(stream, &text));
+        }
+        if ended {
+            return;
+        }
+    }
+}
+
+#[cfg(test)]
+#[cfg(unix)]
+#[path = "job_tests.rs"]
+mod tests;

@@ -1,0 +1,188 @@
+//! Where jobs and helpers start.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::SetOnce;
+
+use crate::invocation::{Invocation, Manner};
+use crate::process::{Launch, Trees};
+use crate::sandbox::{Confiner, Unavailable};
+use crate::{Environment, Error, Helper, HelperSpec, Job, Sandbox, Script, Shell, Wiring};
+
+/// A command to run.
+#[derive(Clone, Debug)]
+pub struct JobSpec {
+    pub script: Script,
+    pub cwd: PathBuf,
+    /// A name or an absolute path; the user's usual shell by default.
+    pub shell: Option<String>,
+    /// Whether the shell reads the user's profile again.
+    pub login: bool,
+    pub wiring: Wiring,
+    /// After this long the whole tree is killed.
+    pub timeout: Option<Duration>,
+    pub sandbox: Option<Sandbox>,
+    /// More variables that the command must not see.
+    pub withheld: Vec<String>,
+}
+
+impl JobSpec {
+    /// In the usual shell, with merged output, no time limit and no sandbox.
+    pub fn new(script: Script, cwd: impl Into<PathBuf>) -> Self {
+        Self {
+            script,
+            cwd: cwd.into(),
+            shell: None,
+            login: false,
+            wiring: Wiring::Merged,
+            timeout: None,
+            sandbox: None,
+            withheld: Vec::new(),
+        }
+    }
+}
+
+/// What is learnt from the login shell, once.
+#[derive(Debug)]
+struct Login {
+    environment: Environment,
+    for_commands: Environment,
+    shell: Option<Shell>,
+}
+
+#[derive(Debug)]
+pub struct Runner {
+    login: Arc<SetOnce<Login>>,
+    trees: Trees,
+    confiner: Confiner,
+}
+
+impl Runner {
+    /// Starts to read the login environment in the background; call it inside a tokio runtime.
+    ///
+    /// `ledger` is a file for this runner alone, in which it notes its running processes. Those that
+    /// an earlier runner noted there and did not live to end are killed now.
+    pub fn new(ledger: &Path) -> Self {
+        Self::with_environment(ledger, async {
+            let own = Environment::inherited();
+            // Windows has no login shell: every program inherits the user's environment.
+            #[cfg(unix)]
+            let own = crate::login::read(own).await;
+            own
+        })
+    }
+
+    pub(crate) fn with_environment(
+        ledger: &Path,
+        environment: impl Future<Output = Environment> + Send + 'static,
+    ) -> Self {
+        let login = Arc::new(SetOnce::new());
+        let runner = Self {
+            login: login.clone(),
+            trees: Trees::open(ledger),
+            confiner: Confiner::default(),
+        };
+        tokio::spawn(async move {
+            let environment = environment.await;
+            let (for_commands, shell) = (environment.for_commands(), Shell::usual(&environment));
+            let _ = login.set(Login {
+                environment,
+                for_commands,
+                shell,
+            });
+        });
+        runner
+    }
+
+    /// The login environment. Waits for it, for eight seconds at most.
+    pub async fn environment(&self) -> &Environment {
+        &self.login.wait().await.environment
+    }
+
+    /// The shell of that name or path, or the user's usual one.
+    pub async fn shell(&self, requested: Option<&str>) -> Result<Shell, Error> {
+        let login = self.login.wait().await;
+        match requested {
+            Some(name) => Shell::named(name, &login.environment),
+            None => login.shell.clone().ok_or_else(Shell::none_installed),
+        }
+    }
+
+    pub async fn start(&self, spec: &JobSpec) -> Result<Job, Error> {
+        if spec
+            .script
+            .commands()
+            .iter()
+            .any(|command| command.contains('\0'))
+        {
+            return Err(Error::NulInCommand);
+        }
+        let shell = self.shell(spec.shell.as_deref()).await?;
+        let failed = |source| spawn_error(&shell.path, &spec.cwd, source);
+        let mut environment = self.login.wait().await.for_commands.clone();
+        for name in &spec.withheld {
+            environment.remove(name);
+        }
+        let temp = std::env::temp_dir();
+        let manner = Manner {
+            login: spec.login,
+            terminal: spec.wiring == Wiring::Terminal,
+            temp: &temp,
+        };
+        let Invocation {
+            args,
+            verbatim,
+            files,
+        } = Invocation::new(&shell, &spec.script, manner).map_err(failed)?;
+        let mut launch = Launch::new(shell.path.clone(), args, spec.cwd.clone(), environment);
+        launch.verbatim = verbatim;
+        let process = match &spec.sandbox {
+            None => launch.start(&self.trees, spec.wiring),
+            Some(sandbox) => {
+                self.confiner
+                    .start(sandbox, launch, &self.trees, spec.wiring)
+                    .await?
+            }
+        };
+        Ok(Job::watch(process.map_err(failed)?, spec.timeout, files))
+    }
+
+    pub async fn start_helper(&self, spec: &HelperSpec) -> Result<Helper, Error> {
+        let mut environment = self.environment().await.clone();
+        for (name, value) in &spec.env {
+            environment.set(name, value);
+        }
+        let home = || std::env::home_dir().filter(|home| home.is_dir());
+        let cwd = spec
+            .cwd
+            .clone()
+            .or_else(home)
+            .unwrap_or_else(std::env::temp_dir);
+        let program = environment
+            .which(&spec.program, &cwd)
+            .ok_or_else(|| Error::ProgramNotFound(spec.program.clone()))?;
+        let args = spec.args.iter().map(Into::into).collect();
+        let launch = Launch::new(program.clone(), args, cwd.clone(), environment);
+        Helper::start(launch, &self.trees).map_err(|source| spawn_error(&program, &cwd, source))
+    }
+
+    /// Whether commands can be confined on this computer, and by what.
+    pub async fn check_sandbox(&self) -> Result<&'static str, Unavailable> {
+        self.confiner.check(self.environment().await).await
+    }
+}
+
+/// A missing folder and a missing program give the same error number.
+fn spawn_error(program: &Path, cwd: &Path, source: io::Error) -> Error {
+    if cwd.is_dir() {
+        Error::Spawn {
+            program: program.to_owned(),
+            source,
+        }
+    } else {
+        Error::NotAFolder(cwd.to_owned())
+    }
+}

@@ -1,0 +1,241 @@
+//! Confines a command: bubblewrap and seccomp on Linux, Seatbelt on macOS, a refusal elsewhere.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use tempfile::TempDir;
+use tokio::sync::OnceCell;
+
+use crate::process::{Launch, Started, Trees};
+use crate::{Environment, Wiring};
+
+#[cfg(target_os = "linux")]
+mod bubblewrap;
+mod layout;
+#[cfg(any(target_os = "macos", all(test, unix)))]
+mod seatbelt;
+
+#[cfg(target_os = "linux")]
+use bubblewrap as system;
+use layout::Layout;
+#[cfg(target_os = "macos")]
+use seatbelt as system;
+
+/// Download and build caches, which hold no settings and nothing on the `PATH`.
+pub const USUAL_CACHES: &[&str] = &[
+    "~/.cache",
+    "~/.cargo/registry",
+    "~/.cargo/git",
+    "~/.npm",
+    "~/.bun/install/cache",
+    "~/.local/share/pnpm/store",
+    "~/.yarn/berry/cache",
+    "~/go/pkg",
+    "~/.gradle/caches",
+    "~/.m2/repository",
+    "~/.nuget/packages",
+    "~/Library/Caches",
+    "~/Library/pnpm/store",
+];
+
+/// They name services that would act outside the sandbox. Those can't be reached from it, and
+/// programs fail more clearly when they don't try.
+const SERVICE_VARIABLES: [&str; 7] = [
+    "DBUS_SESSION_BUS_ADDRESS",
+    "AT_SPI_BUS_ADDRESS",
+    "DISPLAY",
+    "WAYLAND_DISPLAY",
+    "XAUTHORITY",
+    "SSH_AUTH_SOCK",
+    "TMUX",
+];
+/// The trial run takes milliseconds.
+const TRIAL_LIMIT: Duration = Duration::from_secs(10);
+
+/// What a confined command may do. It may read all that is not hidden.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Sandbox {
+    /// The caller's folder. If it is a linked git worktree, its repository's git folder comes with it.
+    pub folder: PathBuf,
+    /// Whether `folder` may be changed.
+    pub folder_writable: bool,
+    /// More places to write. `~` is the home folder, and those that don't exist are passed over.
+    pub writable: Vec<PathBuf>,
+    /// Neither readable nor writable, except for `folder` if it lies inside one.
+    pub hidden: Vec<PathBuf>,
+    /// Never writable, even inside a writable folder.
+    pub read_only: Vec<PathBuf>,
+    pub network: bool,
+}
+
+/// Why commands can't be confined here.
+#[derive(Debug, thiserror::Error)]
+pub enum Unavailable {
+    #[error("this operating system has no sandbox that Tabhand can use")]
+    System,
+    #[error("bubblewrap is not installed (its package is named `bubblewrap`)")]
+    NoBubblewrap,
+    #[error("{mechanism} does not work on this computer: {reason}")]
+    Refused {
+        mechanism: &'static str,
+        reason: String,
+    },
+    #[error("the sandbox could not be prepared: {0}")]
+    Setup(#[from] io::Error),
+}
+
+/// What the sandbox seems to have kept a command from doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Denial {
+    Write,
+    Socket,
+    Network,
+}
+
+impl Sandbox {
+    /// Judges by the error messages in `output`: the kernel tells only the command itself.
+    pub fn denial(&self, output: &str) -> Option<Denial> {
+        let output = output.to_lowercase();
+        let says = |phrases: &[&str]| phrases.iter().any(|phrase| output.contains(phrase));
+        let forbidden = says(&["operation not permitted", "eperm"]);
+        let offline = [
+            "network is unreachable",
+            "could not resolve",
+            "name resolution",
+            "enetunreach",
+            "eai_again",
+            "enotfound",
+        ];
+        if says(&["read-only file system", "erofs"]) {
+            Some(Denial::Write)
+        } else if !self.network && says(&offline) {
+            Some(Denial::Network)
+        } else if forbidden && says(&["sock", "connect", "listen", "bus"]) {
+            Some(Denial::Socket)
+        } else {
+            (forbidden && cfg!(target_os = "macos")).then_some(Denial::Write)
+        }
+    }
+}
+
+/// Whether commands can be confined on this computer, and by what. For use without a [`crate::Runner`].
+pub async fn check() -> Result<&'static str, Unavailable> {
+    Confiner::default().check(&Environment::inherited()).await
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Confiner {
+    /// Set once a trial run has worked. A failure is not kept: the user may install what is missing.
+    program: OnceCell<PathBuf>,
+    /// The temporary folder of confined commands, in which one finds what another left.
+    temp: Mutex<Option<TempDir>>,
+}
+
+impl Confiner {
+    pub async fn check(&self, environment: &Environment) -> Result<&'static str, Unavailable> {
+        self.program(environment).await.map(|_| system::NAME)
+    }
+
+    /// The outer error says that nothing can be confined, the inner that this process did not start.
+    pub async fn start(
+        &self,
+        sandbox: &Sandbox,
+        mut launch: Launch,
+        trees: &Trees,
+        wiring: Wiring,
+    ) -> Result<io::Result<Started>, Unavailable> {
+        let program = self.program(&launch.environment).await?;
+        let temp = self.temp()?;
+        let layout = Layout::new(sandbox, &temp, &launch.environment)?;
+        for name in SERVICE_VARIABLES {
+            launch.environment.remove(name);
+        }
+        launch.environment.set("TMPDIR", &temp);
+        // Where zsh keeps here-documents.
+        launch.environment.set("TMPPREFIX", temp.join("zsh"));
+        system::wrap(program, &layout, &mut launch, wiring);
+        Ok(system::restricted(|| launch.start(trees, wiring)))
+    }
+
+    async fn program(&self, environment: &Environment) -> Result<&Path, Unavailable> {
+        let found = self.program.get_or_try_init(|| async {
+            let program = system::find(environment)?;
+            trial(&program, environment).await.map(|()| program)
+        });
+        found.await.map(PathBuf::as_path)
+    }
+
+    fn temp(&self) -> io::Result<PathBuf> {
+        let mut temp = self.temp.lock().unwrap_or_else(PoisonError::into_inner);
+        // The system clears out old temporary folders, also under a daemon that still runs.
+        let kept = temp.take().filter(|temp| {
+            temp.path()
+                .symlink_metadata()
+                .is_ok_and(|found| found.is_dir())
+        });
+        let folder = match kept {
+            Some(folder) => folder,
+            None => private_folder()?,
+        };
+        temp.insert(folder).path().canonicalize()
+    }
+}
+
+fn private_folder() -> io::Result<TempDir> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    builder.prefix("tabhand-sandbox-").tempdir()
+}
+
+/// Runs a command that does nothing, so that a kernel's refusal is not taken for a command's failure.
+async fn trial(program: &Path, environment: &Environment) -> Result<(), Unavailable> {
+    let args = vec!["-c".into(), ":".into()];
+    let mut launch = Launch::new("/bin/sh".into(), args, "/".into(), environment.clone());
+    system::wrap(program, &Layout::default(), &mut launch, Wiring::Merged);
+    let mut command = launch.command();
+    command
+        .stdin(std::process::Stdio::null())
+        .stderr(std::process::Stdio::piped())
+        .kill_on_drop(true);
+    let refused = |reason: String| Unavailable::Refused {
+        mechanism: system::NAME,
+        reason,
+    };
+    let child =
+        system::restricted(|| command.spawn()).map_err(|error| refused(error.to_string()))?;
+    match tokio::time::timeout(TRIAL_LIMIT, child.wait_with_output())
+        .await
+        .map_err(io::Error::from)??
+    {
+        output if output.status.success() => Ok(()),
+        output => Err(refused(
+            String::from_utf8_lossy(&output.stderr).trim().to_owned(),
+        )),
+    }
+}
+
+/// No sandbox: `find` refuses, so the rest is never reached.
+#[cfg(not(any(target_os = "linux", target_os = "macos")))]
+mod system {
+    use super::{Environment, Launch, Layout, Path, PathBuf, Unavailable, Wiring, io};
+
+    pub const NAME: &str = "none";
+
+    pub fn find(_: &Environment) -> Result<PathBuf, Unavailable> {
+        Err(Unavailable::System)
+    }
+
+    pub fn wrap(_: &Path, _: &Layout, _: &mut Launch, _: Wiring) {}
+
+    pub fn restricted<T>(_: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+}
+
+#[cfg(test)]
+#[cfg(unix)]
+#[path = "sandbox_tests.rs"]
+mod tests;

@@ -1,0 +1,14 @@
+//! Reads a command without running it. Whatever is not plainly understood counts as compound.
+
+mod benign;
+mod lexer;
+mod patch;
+mod prefix;
+
+pub use benign::is_benign_exit;
+pub use patch::{PatchCall, patch_call};
+pub use prefix::{matches_prefix, offered_prefix, simple_words};
+
+#[cfg(test)]
+#[path = "syntax_tests.rs"]
+mod tests;
