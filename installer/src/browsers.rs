@@ -1,8 +1,7 @@
 //! Finds this user's browsers from the table in `manifests/browsers.json`.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::{env, fs, io};
+use std::{env, fs};
 
 use serde::Deserialize;
 
@@ -250,30 +249,6 @@ impl Browser {
             profile: None,
             place,
         })
-    }
-
-    /// Starts the browser, or hands the page to the one that runs, and does not wait for it.
-    pub fn open_extensions_page(&self, profile: Option<&Path>) -> io::Result<()> {
-        let program = self.program.as_ref().ok_or(io::ErrorKind::NotFound)?;
-        let mut command = Command::new(program);
-        if cfg!(target_os = "macos") {
-            command = Command::new("/usr/bin/open");
-            command.arg("-n").arg("-a").arg(program).arg("--args");
-        }
-        if let Some(dir) = profile {
-            let mut flag = std::ffi::OsString::from("--user-data-dir=");
-            flag.push(resolve(dir));
-            command.arg(flag);
-        }
-        command.arg(&self.extensions_page);
-        command
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null());
-        // Ctrl-C, which ends the wait for pairing, must not close the browser.
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        command.spawn().map(drop)
     }
 }
 

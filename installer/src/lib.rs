@@ -9,6 +9,7 @@ mod command_link;
 mod disk;
 mod error;
 mod extension;
+mod guide;
 mod home;
 mod inspect;
 mod origins;
@@ -20,6 +21,7 @@ mod uninstall;
 
 pub use browsers::{Browser, Confined, Confinement, Machine};
 pub use error::InstallError;
+pub use guide::open_guide;
 pub use home::{HOME_VARIABLE, Home, HomeError};
 pub use inspect::{Inspection, Installed, inspect};
 pub use origins::{ExtensionId, allowed_origins, pinned_extension_id};

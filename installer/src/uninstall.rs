@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use crate::error::InstallError;
 use crate::receipt::Receipt;
 use crate::registration::{Place, manifest_for_registry};
-use crate::{Installer, binary, command_link, disk};
+use crate::{Installer, binary, command_link, disk, guide};
 
 /// What becomes of the settings, the recorded chats and the undo history.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -43,7 +43,11 @@ impl Installer {
     /// Call this once no daemon runs. Workers' checkouts always stay: they may hold unmerged work.
     pub fn remove_files(self, history: History) -> Result<UninstallOutcome, InstallError> {
         let (home, receipt) = (self.home.clone(), self.receipt());
-        let mut doomed = vec![manifest_for_registry(&home), home.lock_file()];
+        let mut doomed = vec![
+            manifest_for_registry(&home),
+            guide::path(&home),
+            home.lock_file(),
+        ];
         doomed.extend(command_link::existing(&home, &self.machine));
         doomed.extend(receipt.as_ref().map(|_| home.extension_dir()));
         doomed.extend(disk::with_namesakes(&home.log_file()));
