@@ -1,1 +1,31 @@
-fn main() {}
+//! Tabhand's host: the command line, the pipes that clients start, and the daemon behind them.
+
+mod approvals;
+mod budget;
+mod chats;
+mod cli;
+mod config;
+mod control;
+mod daemon;
+mod dispatch;
+mod error;
+mod folders;
+mod identity;
+mod policy;
+mod random;
+mod routes;
+mod store;
+#[cfg(test)]
+mod testing;
+mod tokens;
+mod tools;
+mod wire;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    cli::run().unwrap_or_else(|error| {
+        eprintln!("tabhand: {}", cli::terminal::visible(&format!("{error:#}")));
+        ExitCode::FAILURE
+    })
+}

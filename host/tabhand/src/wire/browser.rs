@@ -68,7 +68,7 @@ impl Order for SendOrder {
     type Answer = SendOutcome;
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize, Deserialize, TS)]
 pub struct CheckPage {
     pub tab: TabId,
 }

@@ -64,12 +64,16 @@ pub enum Activity {
     Running,
     Sending,
     /// A message waits, because the page cannot take it now.
-    Blocked { obstacle: Obstacle },
+    Blocked {
+        obstacle: Obstacle,
+    },
     /// A message waits, because no tab shows the chat.
     NoTab,
     /// A message may or may not have been sent: `chat.resend` or `chat.skip`.
     Unconfirmed,
-    Paused { reason: Pause },
+    Paused {
+        reason: Pause,
+    },
     Compacting,
     /// Deciding whether the goal is met.
     Checking,

@@ -1,0 +1,53 @@
+//! `tabhand approvals`.
+
+use serde_json::json;
+use tabhand_installer::Home;
+
+use super::client::Client;
+use super::terminal::print;
+use crate::control::Nothing;
+use crate::control::status::Status;
+use crate::wire::views::{Remembered, Rule};
+
+#[derive(clap::Args)]
+pub struct Approvals {
+    /// Withdraw the approval with this number
+    #[arg(long, value_name = "N")]
+    forget: Option<i64>,
+}
+
+impl Approvals {
+    pub async fn run(self, home: &Home) -> anyhow::Result<()> {
+        let mut client = Client::connect(home).await?;
+        if let Some(id) = self.forget {
+            client
+                .call::<()>("approvals.forget", json!({ "id": id }))
+                .await?;
+            return Ok(print(format!("Withdrew approval {id}"))?);
+        }
+        let remembered: Vec<Remembered> = client.call("approvals.remembered", Nothing {}).await?;
+        let Status { chats, .. } = client.call("status", Nothing {}).await?;
+        if remembered.is_empty() {
+            print("No approval is remembered.")?;
+        }
+        for Remembered { id, rule } in remembered {
+            print(match rule {
+                Rule::Prefix { folder, prefix } => {
+                    format!("{id}  commands that start with `{prefix}` in {folder}")
+                }
+                Rule::Kind { chat, kind } => {
+                    let conversation = chats
+                        .iter()
+                        .find(|view| view.id == chat)
+                        .and_then(|view| view.conversation.clone());
+                    format!(
+                        "{id}  every call of kind {} in chat {}",
+                        json!(kind),
+                        conversation.map_or(chat.0, |id| id.0)
+                    )
+                }
+            })?;
+        }
+        Ok(())
+    }
+}

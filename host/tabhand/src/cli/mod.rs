@@ -1,0 +1,87 @@
+//! The command line. Each command has a file that holds its flags and what it does.
+
+mod approvals;
+pub mod client;
+mod config;
+mod folders;
+mod status;
+pub mod terminal;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use tabhand_installer::Home;
+
+/// Lets a ChatGPT tab work on this computer.
+#[derive(Parser)]
+#[command(
+    name = "tabhand",
+    version,
+    after_help = "Start with: tabhand setup FOLDER"
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Approve a folder for the file tools
+    Allow(folders::Allow),
+    /// Withdraw a folder's approval
+    Revoke(folders::Revoke),
+    /// List remembered approvals, or withdraw one
+    Approvals(approvals::Approvals),
+    /// Read or change a setting
+    #[command(subcommand)]
+    Config(config::Config),
+    /// Show the daemon, paired browsers, armed chats and jobs
+    Status(status::Status),
+    /// End the daemon and its jobs, and pause every chat
+    Stop,
+    /// Run the daemon in the foreground
+    #[command(hide = true)]
+    Daemon,
+}
+
+pub fn run() -> anyhow::Result<ExitCode> {
+    // A browser gives its caller's origin as the first argument.
+    let first = std::env::args_os().nth(1).unwrap_or_default();
+    if let Some(origin) = first.to_str().filter(|first| first.contains("://")) {
+        block_on(false, crate::routes::native::run(&Home::locate()?, origin))?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let command = Cli::parse().command;
+    let home = Home::locate()?;
+    block_on(matches!(command, Command::Daemon), command.run(home))
+}
+
+impl Command {
+    async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Allow(allow) => allow.run(&home).await?,
+            Self::Revoke(revoke) => revoke.run(&home).await?,
+            Self::Approvals(approvals) => approvals.run(&home).await?,
+            Self::Config(config) => config.run(&home)?,
+            Self::Status(status) => status.run(&home).await?,
+            Self::Stop => status::stop(&home).await?,
+            Self::Daemon => crate::daemon::run(home).await?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn block_on<T>(threaded: bool, work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+    let mut builder = if threaded {
+        let mut builder = tokio::runtime::Builder::new_multi_thread();
+        builder.worker_threads(2);
+        builder
+    } else {
+        tokio::runtime::Builder::new_current_thread()
+    };
+    let runtime = builder.enable_all().build()?;
+    let outcome = runtime.block_on(work);
+    // A read of stdin cannot be interrupted, and would hold up the exit.
+    runtime.shutdown_background();
+    outcome
+}

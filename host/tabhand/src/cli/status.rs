@@ -1,0 +1,100 @@
+//! `tabhand status` and `tabhand stop`.
+
+use serde_json::{Value, json};
+use tabhand_installer::Home;
+
+use super::client::Client;
+use super::terminal::{print, print_raw, waiting};
+use crate::control::Nothing;
+use crate::control::status::{self, Stop};
+use crate::wire::views::ChatView;
+
+#[derive(clap::Args)]
+pub struct Status {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Status {
+    pub async fn run(self, home: &Home) -> anyhow::Result<()> {
+        let status: Value = Client::connect(home)
+            .await?
+            .call("status", Nothing {})
+            .await?;
+        if self.json {
+            return Ok(print_raw(format_args!("{status:#}"))?);
+        }
+        let status: status::Status = serde_json::from_value(status)?;
+        print(format!("Tabhand {}, daemon {}", status.version, status.pid))?;
+        if let Some(problem) = status.problem {
+            print(problem)?;
+        }
+        let browsers = status.browsers.iter().map(|browser| browser.name.clone());
+        section(
+            "Browsers",
+            browsers,
+            "none paired; start the browser, or run `tabhand doctor`",
+        )?;
+        let folders = status.folders.iter().map(|folder| {
+            format!(
+                "{}{}",
+                folder.path.display(),
+                if folder.read_only { " (read-only)" } else { "" }
+            )
+        });
+        section("Folders", folders, "none; run `tabhand allow FOLDER`")?;
+        section("Chats", status.chats.iter().map(chat_line), "none armed")?;
+        Ok(())
+    }
+}
+
+fn section(
+    title: &str,
+    rows: impl ExactSizeIterator<Item = String>,
+    empty: &str,
+) -> std::io::Result<()> {
+    if rows.len() == 0 {
+        return print(format!("{title}: {empty}"));
+    }
+    print(format!("{title}:"))?;
+    rows.into_iter()
+        .try_for_each(|row| print(format!("  {}", row.replace('\n', "\\n"))))
+}
+
+fn chat_line(chat: &ChatView) -> String {
+    let words = |value: Value| match value {
+        Value::Object(fields) => fields
+            .values()
+            .filter_map(Value::as_str)
+            .collect::<Vec<_>>()
+            .join(": "),
+        word => word.as_str().unwrap_or_default().to_owned(),
+    };
+    let id = chat
+        .conversation
+        .as_ref()
+        .map_or("(not yet sent)", |id| &id.0);
+    let role = if chat.prime.is_some() { "  worker" } else { "" };
+    let activity = words(json!(chat.activity)).replace('_', " ");
+    format!(
+        "{id}  {}  {activity}{role}  {}",
+        words(json!(chat.mode)),
+        chat.folder
+    )
+}
+
+pub async fn stop(home: &Home) -> anyhow::Result<()> {
+    // With no daemon running there may still be chats to pause, which only a daemon can do.
+    if !home.store_file().exists() {
+        return Ok(print("Tabhand is not running.")?);
+    }
+    waiting(
+        "Stopping",
+        Client::connect(home).await?.stop(Stop::default()),
+    )
+    .await?;
+    Ok(print(
+        "Stopped. Every chat is paused until you write to it or press Continue.",
+    )?)
+}

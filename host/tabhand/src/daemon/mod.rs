@@ -1,0 +1,132 @@
+//! The per-user daemon: it holds all state, and serves every route.
+
+pub mod browsers;
+mod connection;
+pub mod selectors;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context as _;
+use tabhand_installer::Home;
+use tabhand_ipc::{DaemonLock, Endpoint};
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use crate::approvals::Approvals;
+use crate::chats::{self, Chats};
+use crate::config::ConfigFile;
+use crate::control::{self, Methods};
+use crate::store::Store;
+use crate::tools::{self, AnyTool};
+use crate::wire::browser::Topic;
+use browsers::Browsers;
+
+/// With no client, job or connector for this long, the daemon exits.
+const IDLE_EXIT: Duration = Duration::from_secs(600);
+/// How often timers and hand-edited files are looked at.
+const TICK: Duration = Duration::from_millis(400);
+/// Lets the answer to `stop` leave before the socket closes.
+const LAST_WORDS: Duration = Duration::from_millis(30);
+
+pub struct Daemon {
+    pub home: Home,
+    pub config: ConfigFile,
+    pub store: Store,
+    pub tools: Vec<Arc<dyn AnyTool>>,
+    pub approvals: Approvals,
+    pub browsers: Browsers,
+    pub chats: Chats,
+    pub stopping: CancellationToken,
+    methods: Methods,
+}
+
+impl Daemon {
+    fn open(home: Home) -> crate::error::Result<Arc<Self>> {
+        let store = Store::open(&home.store_file())?;
+        let daemon = Arc::new(Self {
+            config: ConfigFile::new(home.config_file()),
+            tools: tools::built_in(),
+            approvals: Approvals::new(),
+            browsers: Browsers::default(),
+            chats: Chats::load(&store)?,
+            stopping: CancellationToken::new(),
+            methods: control::table(),
+            store,
+            home,
+        });
+        chats::recover(&daemon)?;
+        Ok(daemon)
+    }
+
+    /// Whether something other than a client needs the daemon.
+    fn has_work(&self) -> bool {
+        false
+    }
+
+    /// Ends every process that the daemon started.
+    async fn wind_down(&self) {}
+}
+
+pub async fn run(home: Home) -> anyhow::Result<()> {
+    let Some(_lock) = DaemonLock::acquire(&home).context("cannot lock Tabhand's folder")? else {
+        return Ok(());
+    };
+    tracing_subscriber::fmt()
+        .with_writer(std::io::stderr)
+        .with_max_level(tracing::Level::INFO)
+        .init();
+    let daemon = Daemon::open(home)?;
+    let mut listener = tabhand_ipc::listen(&Endpoint::of(&daemon.home))
+        .await
+        .context("cannot open the daemon's socket")?;
+    let clients = TaskTracker::new();
+    tokio::spawn(keep_time(daemon.clone(), clients.clone()));
+    tokio::spawn(stop_on_signal(daemon.stopping.clone()));
+    while let Some(accepted) = daemon.stopping.run_until_cancelled(listener.accept()).await {
+        match accepted {
+            Ok(stream) => drop(clients.spawn(connection::serve(daemon.clone(), stream))),
+            Err(error) => {
+                tracing::warn!("cannot accept a client: {error}");
+                tokio::time::sleep(TICK).await;
+            }
+        }
+    }
+    drop(listener);
+    daemon.wind_down().await;
+    tokio::time::sleep(LAST_WORDS).await;
+    // Returning would free the lock while other threads may still write to the store.
+    std::process::exit(0)
+}
+
+async fn keep_time(daemon: Arc<Daemon>, clients: TaskTracker) {
+    let mut last_busy = Instant::now();
+    let mut settings = daemon.config.load();
+    let mut overrides = selectors::load(&daemon.home);
+    while last_busy.elapsed() < IDLE_EXIT {
+        tokio::time::sleep(TICK).await;
+        if !clients.is_empty() || daemon.has_work() {
+            last_busy = Instant::now();
+        }
+        chats::tick(&daemon);
+        if std::mem::replace(&mut settings, daemon.config.load()) != settings {
+            daemon.browsers.changed(Topic::Settings, None);
+        }
+        if std::mem::replace(&mut overrides, selectors::load(&daemon.home)) != overrides {
+            selectors::publish(&daemon);
+        }
+    }
+    daemon.stopping.cancel();
+}
+
+async fn stop_on_signal(stopping: CancellationToken) -> std::io::Result<()> {
+    #[cfg(unix)]
+    tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?
+        .recv()
+        .await;
+    #[cfg(windows)]
+    tokio::signal::windows::ctrl_shutdown()?.recv().await;
+    stopping.cancel();
+    Ok(())
+}

@@ -1,0 +1,105 @@
+//! The one error that reaches a model, the extension or the terminal.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// Shown in `UPPER_CASE`, and listed with its remedy in `docs/troubleshooting.md`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Code {
+    // Any call
+    InvalidArguments,
+    UnknownTool,
+    MalformedCall,
+    Skipped,
+    Cancelled,
+    OutcomeUnknown,
+    NotFound,
+    Busy,
+    Timeout,
+    Internal,
+
+    // Permission
+    ToolDisabled,
+    FeatureDisabled,
+    ApprovalDenied,
+    WorkspaceRequired,
+
+    // The installation
+    ConfigInvalid,
+    StoreFailed,
+    VersionMismatch,
+    Disconnected,
+    NoBrowser,
+
+    // Identity
+    UnidentifiedCaller,
+    CallerIdentityRequired,
+    WorkerIdentityLost,
+
+    // Teams and long tasks
+    NoFreeSlot,
+    QueueFull,
+    UnknownAgent,
+    WorkerRetired,
+    NotPermitted,
+    WorktreeFailed,
+    CompactionInProgress,
+    ConversationSuperseded,
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(out)
+    }
+}
+
+/// `message` says what happened, what ran, and what to do next.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[error("{code}: {message}")]
+pub struct Error {
+    pub code: Code,
+    pub message: String,
+}
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl Error {
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self { code, message }
+    }
+
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Self::new(Code::InvalidArguments, message)
+    }
+
+    pub fn internal(cause: impl fmt::Display) -> Self {
+        let advice = "This is a fault in Tabhand; `tabhand doctor --report` helps to report it.";
+        Self::new(Code::Internal, format!("{cause}. {advice}"))
+    }
+}
+
+impl From<tokio::task::JoinError> for Error {
+    fn from(error: tokio::task::JoinError) -> Self {
+        Self::internal(error)
+    }
+}
+
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        Self::internal(error)
+    }
+}
+
+/// Reads typed parameters, naming the key that is wrong.
+pub fn parse_arguments<'de, T: Deserialize<'de>>(
+    value: impl serde::Deserializer<'de>,
+) -> Result<T> {
+    serde_path_to_error::deserialize(value).map_err(|error| {
+        // serde quotes the offending value, which may be a whole file.
+        let cause = crate::tokens::clip(&error.to_string(), 600);
+        Error::invalid(format!("{cause}. Nothing ran; mend it and call again."))
+    })
+}

@@ -1,0 +1,3 @@
+//! The ways by which a call arrives.
+
+pub mod native;

@@ -1,0 +1,163 @@
+//! The tools: thin faces that turn a model's arguments into engine calls and word the outcome.
+//! No tool knows the route that its call came by.
+
+mod context;
+pub mod output;
+mod schema;
+
+use std::marker::PhantomData;
+use std::sync::{Arc, OnceLock};
+
+use futures::future::BoxFuture;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+pub use context::Context;
+pub use output::Output;
+
+use crate::approvals::Need;
+use crate::config::{Config, Toolset};
+use crate::error::{Result, parse_arguments};
+use crate::policy::{Capability, disabled};
+use crate::wire::views::Mode;
+
+pub type JsonObject = Map<String, Value>;
+
+/// Every built-in tool, in the order in which they are listed.
+pub fn built_in() -> Vec<Arc<dyn AnyTool>> {
+    vec![
+        // codex
+
+        // catdesk
+
+        // desktop
+    ]
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Surface {
+    Core(Toolset),
+    Desktop,
+    Plugins,
+}
+
+/// The source of a tool's annotations, and of what the relay skips after a failure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// Changes nothing.
+    Reads,
+    /// Changes only Tabhand's own notes.
+    Notes,
+    /// May overwrite or delete, within the approved folders.
+    ChangesFiles,
+    /// May do anything, anywhere.
+    Acts,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Spec<'a> {
+    pub name: &'a str,
+    pub surface: Surface,
+    pub effect: Effect,
+    /// It is usable while any one of these is on. Empty: always.
+    pub capabilities: &'a [Capability],
+    /// For `tools/list`.
+    pub description: &'a str,
+    /// Its entry in the primer, after its name: `{paths:[…], start_line?} what it does`.
+    pub brief: &'a str,
+    /// The argument that a relayed call may give as its body.
+    pub text_argument: Option<&'a str>,
+}
+
+impl Spec<'_> {
+    /// Refuses with the setting that keeps the whole tool from running.
+    pub fn check(&self, config: &Config, mode: Option<Mode>) -> Result<()> {
+        let in_either_set = self.name == "agents";
+        if matches!(self.surface, Surface::Core(set) if set != config.toolset) && !in_either_set {
+            return Err(disabled(
+                "`toolset` names the other set of tools",
+                "change that setting",
+            ));
+        }
+        let checks = self
+            .capabilities
+            .iter()
+            .map(|capability| capability.check(config, mode));
+        checks
+            .reduce(|first, next| first.or_else(|refusal| next.map_err(|_| refusal)))
+            .unwrap_or(Ok(()))
+    }
+
+    /// Whether an MCP client that connects now is shown it. The relay shows all that are usable.
+    pub fn is_listed(&self, config: &Config) -> bool {
+        let wanted = match self.name {
+            // A shell searches better, and each tool listed costs tokens.
+            "find" => Capability::Command.check(config, None).is_err(),
+            "update_plan" => config.recording.enabled,
+            "agents" => config.agents.enabled && config.toolset == Toolset::Codex,
+            _ => true,
+        };
+        wanted && self.check(config, None).is_ok()
+    }
+}
+
+pub trait Tool: Send + Sync + 'static {
+    /// Gives the schema. It should deny unknown fields.
+    type Arguments: DeserializeOwned + JsonSchema + Send;
+    const SPEC: Spec<'static>;
+
+    /// What `ask` mode must ask the user before this call. It changes nothing, and may block.
+    fn needs(_arguments: &Self::Arguments, _context: &Context) -> Result<Vec<Need>> {
+        Ok(Vec::new())
+    }
+
+    /// Always awaited to its end: a tool that can take long watches the context's `cancel`
+    /// and `deadline` itself.
+    fn run(
+        arguments: Self::Arguments,
+        context: Context,
+    ) -> impl Future<Output = Result<Output>> + Send;
+}
+
+/// A built-in [`Tool`] with its types erased, or a plugin's.
+pub trait AnyTool: Send + Sync {
+    fn spec(&self) -> Spec<'_>;
+    fn schema(&self) -> Arc<JsonObject>;
+    fn needs(&self, arguments: &JsonObject, context: &Context) -> Result<Vec<Need>>;
+    fn run<'a>(
+        &'a self,
+        arguments: &'a JsonObject,
+        context: Context,
+    ) -> BoxFuture<'a, Result<Output>>;
+}
+
+struct Erased<T>(OnceLock<Arc<JsonObject>>, PhantomData<T>);
+
+fn erased<T: Tool>() -> Arc<dyn AnyTool> {
+    Arc::new(Erased::<T>(OnceLock::new(), PhantomData))
+}
+
+impl<T: Tool> AnyTool for Erased<T> {
+    fn spec(&self) -> Spec<'_> {
+        T::SPEC
+    }
+
+    fn schema(&self) -> Arc<JsonObject> {
+        self.0
+            .get_or_init(|| Arc::new(schema::of::<T::Arguments>()))
+            .clone()
+    }
+
+    fn needs(&self, arguments: &JsonObject, context: &Context) -> Result<Vec<Need>> {
+        T::needs(&parse_arguments(arguments)?, context)
+    }
+
+    fn run<'a>(
+        &'a self,
+        arguments: &'a JsonObject,
+        context: Context,
+    ) -> BoxFuture<'a, Result<Output>> {
+        Box::pin(async move { T::run(parse_arguments(arguments)?, context).await })
+    }
+}

@@ -1,0 +1,79 @@
+//! JSON-RPC 2.0 messages, and the frame that opens a connection to the daemon.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::browser::Notice;
+use crate::error::{Code, Error, Result};
+
+/// The first frame on the daemon's socket. Its shape never changes, so that any version of the
+/// program can ask any other for `status` and `stop`.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Opening {
+    pub version: String,
+    #[serde(flatten)]
+    pub route: Route,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(tag = "route", rename_all = "snake_case")]
+pub enum Route {
+    Browser,
+    Cli,
+}
+
+/// A request or notification when it has a method, else a response.
+#[derive(Debug, Deserialize)]
+pub struct Message {
+    #[serde(default)]
+    pub id: Value,
+    pub method: Option<String>,
+    #[serde(default)]
+    pub params: Value,
+    #[serde(default)]
+    result: Value,
+    error: Option<Failure>,
+}
+
+#[derive(Debug, Deserialize)]
+struct Failure {
+    message: String,
+    #[serde(default)]
+    data: Value,
+}
+
+impl Message {
+    pub fn into_result(self) -> Result<Value> {
+        let Some(Failure { message, data }) = self.error else {
+            return Ok(self.result);
+        };
+        let code = Code::deserialize(&data["code"]).unwrap_or(Code::Internal);
+        Err(Error::new(code, message))
+    }
+}
+
+pub fn request(id: u64, method: &str, params: &impl Serialize) -> String {
+    json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params }).to_string()
+}
+
+pub fn response(id: &Value, result: Result<Value>) -> String {
+    let mut response = json!({ "jsonrpc": "2.0", "id": id });
+    match result {
+        Ok(result) => response["result"] = result,
+        Err(Error { code, message }) => {
+            let number = match code {
+                Code::InvalidArguments => -32602,
+                _ => -32000,
+            };
+            response["error"] =
+                json!({ "code": number, "message": message, "data": { "code": code } });
+        }
+    }
+    response.to_string()
+}
+
+pub fn notification(notice: &Notice) -> String {
+    let mut message = json!(notice);
+    message["jsonrpc"] = "2.0".into();
+    message.to_string()
+}
