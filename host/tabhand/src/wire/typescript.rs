@@ -1,6 +1,7 @@
 //! Writes `extension/wire.d.ts` from the Rust types, and fails when the file has drifted.
 
-use std::collections::BTreeMap;
+use std::any::TypeId;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt::Write;
 
 use ts_rs::{Config, TS, TypeVisitor};
@@ -11,17 +12,20 @@ use super::page::SendOrder;
 pub struct Declarations {
     config: Config,
     types: BTreeMap<String, String>,
+    visited: HashSet<TypeId>,
 }
 
 impl TypeVisitor for Declarations {
     fn visit<T: TS + 'static + ?Sized>(&mut self) {
+        if !self.visited.insert(TypeId::of::<T>()) {
+            return;
+        }
         if T::output_path().is_some() {
             let docs = T::docs().unwrap_or_default();
             let declaration = format!("{docs}export {}", T::decl(&self.config));
             let name = T::ident(&self.config);
             if let Some(earlier) = self.types.insert(name.clone(), declaration.clone()) {
                 assert_eq!(earlier, declaration, "two wire types are named {name}");
-                return;
             }
         }
         T::visit_generics(self);
@@ -47,6 +51,7 @@ fn generate() -> String {
     let mut all = Declarations {
         config: Config::new().with_large_int("number"),
         types: BTreeMap::new(),
+        visited: HashSet::new(),
     };
     all.visit::<Notice>();
     let methods =

@@ -1,0 +1,389 @@
+// Generated from the host's types: UPDATE=1 cargo test wire_types
+
+export type Activity = { "type": "ready" } | { "type": "idle" } | { "type": "answering" } | { "type": "running" } | { "type": "sending" } | { "type": "blocked", obstacle: Obstacle, } | { "type": "no_tab" } | { "type": "unconfirmed" } | { "type": "paused", reason: Pause, } | { "type": "compacting" } | { "type": "checking" };
+
+export type AgentsConfig = { enabled: boolean, workers: number, ceiling_tokens: number, };
+
+export type AlertKind = "approval" | "finished" | "halted";
+
+export type AllowFolder = { path: string, read_only: boolean, force: boolean, };
+
+export type Answer = "once" | "kind" | "prefix" | "no";
+
+export type Answered = { id: number, answer: Answer, };
+
+/**
+ * One card: every call of a message that needs the user's word.
+ */
+export type ApprovalView = { id: number,
+/**
+ * The chat that answers for it: a worker's approvals appear with its prime's.
+ */
+chat: ChatId | null,
+/**
+ * `worker-N`, when a worker asks.
+ */
+worker: string | null, asks: Array<Ask>,
+/**
+ * What `prefix` would allow for good. Empty when that answer is not on offer.
+ */
+prefixes: Array<string>,
+/**
+ * Whether `kind` is on offer.
+ */
+can_remember_kind: boolean, };
+
+export type ArmedTab = { tab: number, chat: ChatId, tag: string,
+/**
+ * When the user sends, hold the send, ask `page.addition` for text, append it, and go on.
+ */
+addition_due: boolean, };
+
+/**
+ * One call, shown whole.
+ */
+export type Ask = { kind: AskKind, tool: string,
+/**
+ * The folder that a command runs in, or the files that would change.
+ */
+target: string,
+/**
+ * The whole command, diff or arguments.
+ */
+detail: string, };
+
+export type AskKind = "command" | "input" | "guarded_file" | "large_delete" | "desktop" | "plugin" | "pasted";
+
+export type Attachment = { name: string, mime: string, base64: string, };
+
+/**
+ * One browser profile. The extension makes it up once and keeps it.
+ */
+export type BrowserId = string;
+
+export type BrowserView = { id: BrowserId, name: string,
+/**
+ * Its chatgpt.com tabs that have reported.
+ */
+tabs: Array<number>, };
+
+export type Capabilities = { read: boolean, search: boolean, create: boolean, edit: boolean, move: boolean, delete: boolean, command: boolean, screen: boolean, control: boolean, clipboard_read: boolean, clipboard_write: boolean, };
+
+/**
+ * One arming. It outlives its conversation through Compact & Resume.
+ */
+export type ChatId = string;
+
+export type ChatView = { id: ChatId,
+/**
+ * Null until its first message has been accepted.
+ */
+conversation: ConversationId | null, folder: string, mode: Mode,
+/**
+ * False when armed for the connector alone.
+ */
+relay: boolean, activity: Activity, browser: BrowserId | null,
+/**
+ * The tab that holds the lease.
+ */
+tab: number | null, can_read: boolean, can_send: boolean,
+/**
+ * A reply whose calls wait for `chat.run`.
+ */
+held: HeldReply | null, warning: Warning | null, plan: Array<PlanStep>, queued: Array<QueuedMessage>, goal: Goal | null,
+/**
+ * An estimate of the conversation's length.
+ */
+context_tokens: number,
+/**
+ * ChatGPT messages that Tabhand has spent on this chat and its workers.
+ */
+messages_sent: number,
+/**
+ * Those since the user last wrote or pressed Continue.
+ */
+auto_messages: number,
+/**
+ * Set on a worker.
+ */
+prime: ChatId | null, workers: Array<WorkerView>, };
+
+export type CheckPage = { tab: number, };
+
+/**
+ * Closes a tab that the host had opened, unless it is its window's active tab.
+ */
+export type CloseTab = { tab: number, };
+
+export type CompactConfig = { at_tokens: number, };
+
+export type Config = { read_only: boolean, toolset: Toolset, sandbox: Sandbox,
+/**
+ * Unset, it means the usual build caches.
+ */
+sandbox_writable: Array<string> | null, sandbox_network: boolean,
+/**
+ * Globs as in `.gitignore`: the last match decides, and `!` makes an exception.
+ */
+hidden: Array<string>, shell: string | null, capabilities: Capabilities, agents: AgentsConfig, recording: RecordingConfig, relay: RelayConfig, connector: ConnectorConfig, compact: CompactConfig, goal: GoalConfig, plugins: { [key in string]: PluginConfig }, };
+
+export type ConnectorConfig = { result_tokens: number, public_url: string | null, widget: Widget, };
+
+/**
+ * ChatGPT's id of a conversation.
+ */
+export type ConversationId = string;
+
+/**
+ * Written into each message that Tabhand sends, so that its request can be recognised.
+ */
+export type DeliveryId = string;
+
+/**
+ * Chrome's id of a document. It survives `pushState` and changes on reload.
+ */
+export type DocumentId = string;
+
+export type Folder = {
+/**
+ * Absolute, with links resolved.
+ */
+path: string, read_only: boolean, };
+
+export type Forget = { id: number, };
+
+export type Goal = { "type": "goal", text: string, until: string | null, } | { "type": "loop", text: string, };
+
+export type GoalConfig = { url: string | null, model: string | null, key_env: string | null, };
+
+export type HeldReply = { message: MessageId, reason: HoldReason,
+/**
+ * The tool of each call.
+ */
+tools: Array<string>, };
+
+/**
+ * Parameters of `hello`, the first request on a port. Until it succeeds nothing else is served.
+ */
+export type Hello = {
+/**
+ * The version in the extension's manifest.
+ */
+version: string, browser: BrowserId,
+/**
+ * For people: "Chromium 156".
+ */
+name: string,
+/**
+ * The chatgpt.com tabs that are open now.
+ */
+tabs: Array<number>, };
+
+export type HoldReason = "regenerated" | "sent_elsewhere";
+
+export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
+
+/**
+ * A real round trip, for `doctor`. Answered with the chatgpt.com tabs that are open.
+ */
+export type ListTabs = Record<symbol, never>;
+
+/**
+ * ChatGPT's id of a message. Branches of a conversation share them.
+ */
+export type MessageId = string;
+
+/**
+ * Ordered from the strictest.
+ */
+export type Mode = "read-only" | "ask" | "auto";
+
+/**
+ * The parameters of a method that takes none.
+ */
+export type Nothing = Record<symbol, never>;
+
+/**
+ * A JSON-RPC notification from the host. The service worker passes each to the extension's pages.
+ */
+export type Notice = { "method": "standing", "params": Standing } | { "method": "changed", "params": { topic: Topic, chat: ChatId | null, } } | { "method": "alert", "params": { kind: AlertKind, chat: ChatId, tab: number | null, } } | { "method": "selectors", "params": { [key in string]: string } } | { "method": "part", "params": { text: string, last: boolean, } } | { "method": "fault", "params": { message: string, } };
+
+export type Obstacle = "answering" | "draft" | "composing" | "wrong_place" | "no_editor" | "read_back" | "no_send" | "upload";
+
+/**
+ * Opens a tab that is never discarded. While the tab opened for `key` exists, it is the answer.
+ */
+export type OpenTab = { key: string, url: string, active: boolean, };
+
+/**
+ * The answer to `page.check`. It holds no message text and no id.
+ */
+export type PageCheck = {
+/**
+ * `classic`, `app` or `unknown`.
+ */
+shell: string, can_read: boolean,
+/**
+ * What stopped a dry insertion, which sends nothing and spares a draft.
+ */
+obstacle: Obstacle | null, selectors: Array<SelectorHits>,
+/**
+ * How often each shape of stream event was seen: types, operations and key names only.
+ */
+event_shapes: { [key in string]: number }, };
+
+export type Pause = "user" | "message_cap" | "rate_limit" | "safety_block" | "logged_out" | "deleted" | "chat_full" | "corrections" | "wrong_chat" | "cannot_send" | "no_progress" | "check_failed";
+
+/**
+ * What the document shows.
+ */
+export type Place = { "type": "new" } | { "type": "chat", conversation: ConversationId, } | { "type": "other" };
+
+export type PlanStep = { step: string, status: StepStatus, details?: string, };
+
+export type PluginConfig = { command: string | null, args: Array<string>, env: { [key in string]: string }, url: string | null, enabled: boolean, };
+
+export type QueuedMessage = { id: number, text: string, };
+
+export type RecordingConfig = { enabled: boolean, days: number, };
+
+export type RelayConfig = { result_tokens: number, message_chars: number, max_auto_messages: number, };
+
+export type Remembered = { id: number, } & ({ "type": "kind", chat: ChatId, kind: AskKind, } | { "type": "prefix", folder: string, prefix: string, });
+
+export type RevokeFolder = { path: string, };
+
+export type Sandbox = "off" | "workspace";
+
+export type SelectorHits = { name: string, hits: number,
+/**
+ * Whether the page, as it is now, should have a match.
+ */
+expected: boolean,
+/**
+ * False when an override is not valid CSS.
+ */
+valid: boolean, };
+
+/**
+ * Parameters of `page.send`. A document clicks at most once for a delivery id, also across a
+ * reload of the extension, so the host may repeat the request.
+ */
+export type SendOrder = { tab: number, document: DocumentId, delivery: DeliveryId,
+/**
+ * Checked before inserting and again just before the click.
+ */
+place: Place,
+/**
+ * Holds `[tabhand DELIVERY]`, and has no CR, no NUL and no final newline.
+ */
+text: string, attachments: Array<Attachment>,
+/**
+ * A reasoning effort to choose in the picker first, if the page does not show it already.
+ * Failing to is no obstacle.
+ */
+effort: string | null, };
+
+/**
+ * The answer to `page.send`, within 90 s. An error instead means that the outcome is unknown.
+ */
+export type SendOutcome = { "type": "clicked" } | { "type": "blocked", obstacle: Obstacle, };
+
+export type SetSelectors = { overrides: { [key in string]: string }, };
+
+export type SetSetting = {
+/**
+ * Dotted.
+ */
+key: string,
+/**
+ * Null restores the default.
+ */
+value: JsonValue, };
+
+export type Settings = {
+/**
+ * Null while the file is broken; `problem` then names its line.
+ */
+config: Config | null, problem: string | null, folders: Array<Folder>, };
+
+export type Standing = {
+/**
+ * The tabs that show an armed chat.
+ */
+tabs: Array<ArmedTab>,
+/**
+ * Approvals waiting for an answer.
+ */
+approvals: number,
+/**
+ * Chats that cannot go on without the user.
+ */
+troubled: number, };
+
+export type Status = { version: string, pid: number,
+/**
+ * Those paired now.
+ */
+browsers: Array<BrowserView>, folders: Array<Folder>, chats: Array<ChatView>,
+/**
+ * Why calls are refused, while the config is broken.
+ */
+problem: string | null, };
+
+export type StepStatus = "pending" | "in_progress" | "completed";
+
+export type Stop = {
+/**
+ * For an upgrade: chats go on under the next daemon.
+ */
+keep_chats_going: boolean, };
+
+export type Toolset = "codex" | "catdesk";
+
+export type Topic = "chats" | "approvals" | "timeline" | "changes" | "jobs" | "settings" | "connector" | "plugins";
+
+export type Warning = "text_altered" | "handoff_failed";
+
+export type Welcome = { version: string, };
+
+export type Widget = "open" | "folded" | "off";
+
+export type WorkerState = "invited" | "active" | "sleeping" | "waking" | "finished" | "failed";
+
+export type WorkerView = { chat: ChatId,
+/**
+ * `worker-N`.
+ */
+id: string, label: string | null, state: WorkerState,
+/**
+ * What the page's request really carried.
+ */
+model: string | null, reasoning_effort: string | null, report: string | null, branch: string | null, conversation: ConversationId | null, tab: number | null, };
+
+/** Requests to the host. */
+export interface Methods {
+  'hello': { params: Hello; result: Welcome };
+  'approvals.answer': { params: Answered; result: null };
+  'approvals.forget': { params: Forget; result: null };
+  'approvals.pending': { params: Nothing; result: Array<ApprovalView> };
+  'approvals.remembered': { params: Nothing; result: Array<Remembered> };
+  'folders.allow': { params: AllowFolder; result: Folder };
+  'folders.revoke': { params: RevokeFolder; result: null };
+  'selectors.get': { params: Nothing; result: { [key in string]: string } };
+  'selectors.set': { params: SetSelectors; result: null };
+  'settings.get': { params: Nothing; result: Settings };
+  'settings.set': { params: SetSetting; result: null };
+  'status': { params: Nothing; result: Status };
+  'stop': { params: Stop; result: null };
+  'tab.check': { params: CheckPage; result: PageCheck };
+}
+
+/** Requests from the host. */
+export interface Orders {
+  'tab.open': { params: OpenTab; result: number };
+  'tab.close': { params: CloseTab; result: null };
+  'tab.list': { params: ListTabs; result: Array<number> };
+  'page.send': { params: SendOrder; result: SendOutcome };
+  'page.check': { params: CheckPage; result: PageCheck };
+}
