@@ -35,8 +35,8 @@ pub enum Change {
 #[derive(Debug)]
 pub struct Registered {
     pub registration: Registration,
-    /// The program of another installation that this browser started until now.
-    pub taken_from: Option<PathBuf>,
+    /// What kept this browser from reaching the home until now.
+    pub earlier_fault: Option<ManifestFault>,
     /// One browser's failure does not keep the others from being registered.
     pub failure: Option<InstallError>,
 }
@@ -178,14 +178,11 @@ impl Installer {
     }
 
     fn register(&self, registration: Registration) -> Registered {
-        let taken_from = match registration.place.check(&self.home) {
-            Err(ManifestFault::OtherProgram(program)) => Some(program),
-            _ => None,
-        };
+        let earlier_fault = registration.place.check(&self.home).err();
         let failure = registration.place.register(&self.home).err();
         Registered {
             registration,
-            taken_from,
+            earlier_fault,
             failure,
         }
     }

@@ -10,4 +10,4 @@ mod system;
 
 pub use lock::DaemonLock;
 pub use socket::{Endpoint, Listener, Stream, connect, listen};
-pub use start::{StartError, connect_or_start};
+pub use start::{StartError, connect_or_start, connect_or_start_from};

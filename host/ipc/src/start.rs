@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
@@ -46,6 +46,13 @@ pub enum StartError {
 ///
 /// `tabhand daemon` must exit with success when another daemon holds the lock.
 pub async fn connect_or_start(home: &Home) -> Result<Stream, StartError> {
+    // An upgrade unlinks the file that a long-lived process was started from.
+    let own = std::env::current_exe().ok().filter(|exe| exe.is_file());
+    connect_or_start_from(home, &own.unwrap_or_else(|| home.binary())).await
+}
+
+/// Like [`connect_or_start`], with the binary that a new daemon is to run.
+pub async fn connect_or_start_from(home: &Home, program: &Path) -> Result<Stream, StartError> {
     let endpoint = Endpoint::of(home);
     let began = Instant::now();
     let mut started: Option<Started> = None;
@@ -67,7 +74,7 @@ pub async fn connect_or_start(home: &Home) -> Result<Stream, StartError> {
                 .map_err(StartError::Folders)?
                 .is_some()
         {
-            started = Some(Started::spawn(home)?);
+            started = Some(Started::spawn(home, program.into())?);
         }
         let waited = began.elapsed();
         if waited > START_LIMIT {
@@ -90,10 +97,7 @@ struct Started {
 }
 
 impl Started {
-    fn spawn(home: &Home) -> Result<Self, StartError> {
-        // An upgrade unlinks the file that a long-lived process was started from.
-        let own = std::env::current_exe().ok().filter(|exe| exe.is_file());
-        let program = own.unwrap_or_else(|| home.binary());
+    fn spawn(home: &Home, program: PathBuf) -> Result<Self, StartError> {
         // The log takes stderr, so that a panic or a refusal to start leaves its reason.
         let log = File::options()
             .create(true)

@@ -52,6 +52,8 @@ impl Detached {
             .stdin(Stdio::null())
             .stdout(Stdio::null())
             .stderr(log);
+        // An MCP client passes on few variables, and the daemon serves every later caller too.
+        command.envs(tabhand_desktop::missing_session_variables());
         if let Some(dir) = home.single_dir() {
             command.env(HOME_VARIABLE, dir);
         }
