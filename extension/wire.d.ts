@@ -139,6 +139,30 @@ export type ConversationId = string;
  */
 export type DeliveryId = string;
 
+export type Diagnosis = { checks: Array<DoctorCheck>,
+/**
+ * The text of a bug report.
+ */
+report: string, };
+
+export type DoctorCheck = { name: string, verdict: DoctorVerdict,
+/**
+ * Fixed wording, which is all that a bug report takes.
+ */
+summary: string,
+/**
+ * May hold paths and other programs' words.
+ */
+detail: string | null, fix: string | null, };
+
+export type DoctorFindings = { checks: Array<DoctorCheck>,
+/**
+ * Of the daemon and of each paired browser.
+ */
+versions: Array<string>, pages: Array<PageCheck>, };
+
+export type DoctorVerdict = "ok" | "note" | "warn" | "fail";
+
 /**
  * Chrome's id of a document. It survives `pushState` and changes on reload.
  */
@@ -368,6 +392,8 @@ export interface Methods {
   'approvals.forget': { params: Forget; result: null };
   'approvals.pending': { params: Nothing; result: Array<ApprovalView> };
   'approvals.remembered': { params: Nothing; result: Array<Remembered> };
+  'doctor': { params: Nothing; result: Diagnosis };
+  'doctor.daemon': { params: Nothing; result: DoctorFindings };
   'folders.allow': { params: AllowFolder; result: Folder };
   'folders.revoke': { params: RevokeFolder; result: null };
   'selectors.get': { params: Nothing; result: { [key in string]: string } };

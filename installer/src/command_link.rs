@@ -30,3 +30,11 @@ pub fn create(link: &Path, home: &Home) {
 pub fn existing(home: &Home, machine: &Machine) -> Option<PathBuf> {
     Some(path(machine)).filter(|link| fs::read_link(link).is_ok_and(|to| to == home.binary()))
 }
+
+pub fn missing_from_path(home: &Home, machine: &Machine) -> Option<PathBuf> {
+    let command = existing(home, machine).unwrap_or_else(|| home.binary());
+    command
+        .parent()
+        .filter(|_| which::which("tabhand").is_err())
+        .map(Into::into)
+}

@@ -46,8 +46,8 @@ pub struct SetupOutcome {
     pub binary: Change,
     pub extension: Change,
     pub registered: Vec<Registered>,
-    /// The link to the binary in the user's folder of commands.
-    pub link: Option<PathBuf>,
+    /// The folder to add to `PATH`, when typing `tabhand` finds nothing.
+    pub missing_from_path: Option<PathBuf>,
 }
 
 impl Installer {
@@ -132,12 +132,11 @@ impl Installer {
                 let asked_for = wanted.contains(&registration);
                 Some(self.register(registration)).filter(|done| asked_for || done.failure.is_some())
             });
-        let link = command_link::existing(home, &self.machine);
         Ok(SetupOutcome {
             binary,
             extension,
             registered: registered.collect(),
-            link,
+            missing_from_path: command_link::missing_from_path(home, &self.machine),
         })
     }
 

@@ -171,7 +171,7 @@ fn uninstall_spares_a_browser_that_another_home_took_over() {
     let (first, second) = (scratch.home.clone(), Home::at(scratch.path("second")));
     scratch.home = second.clone();
     let fault = scratch.install().registered.remove(0).earlier_fault;
- assert!(matches!(fault, Some(ManifestFault::OtherProgram(path)) if path == first.binary()));
+    assert!(matches!(fault, Some(ManifestFault::OtherProgram(path)) if path == first.binary()));
     scratch.home = first;
     uninstall(&scratch, History::Remove);
     scratch.home = second;

@@ -8,6 +8,7 @@ mod config;
 mod control;
 mod daemon;
 mod dispatch;
+mod doctor;
 mod error;
 mod folders;
 mod identity;

@@ -2,10 +2,14 @@
 
 mod approvals;
 pub mod client;
+mod completions;
 mod config;
+mod doctor;
 mod folders;
+mod setup;
 mod status;
 pub mod terminal;
+mod uninstall;
 
 use std::process::ExitCode;
 
@@ -26,6 +30,8 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Install or upgrade Tabhand for this user, and pair it with the browser
+    Setup(setup::Setup),
     /// Approve a folder for the file tools
     Allow(folders::Allow),
     /// Withdraw a folder's approval
@@ -39,6 +45,12 @@ enum Command {
     Status(status::Status),
     /// End the daemon and its jobs, and pause every chat
     Stop,
+    /// Check each link between the browser and this computer
+    Doctor(doctor::Doctor),
+    /// Remove all that `setup` made; settings and history stay
+    Uninstall(uninstall::Uninstall),
+    /// Print a completion script for a shell
+    Completions(completions::Completions),
     /// Run the daemon in the foreground
     #[command(hide = true)]
     Daemon,
@@ -65,6 +77,10 @@ impl Command {
             Self::Config(config) => config.run(&home)?,
             Self::Status(status) => status.run(&home).await?,
             Self::Stop => status::stop(&home).await?,
+            Self::Setup(setup) => setup.run(&home).await?,
+            Self::Doctor(doctor) => doctor.run(&home).await?,
+            Self::Uninstall(uninstall) => uninstall.run(&home).await?,
+            Self::Completions(completions) => completions.run()?,
             Self::Daemon => crate::daemon::run(home).await?,
         }
         Ok(ExitCode::SUCCESS)
