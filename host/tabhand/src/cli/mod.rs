@@ -41,6 +41,8 @@ enum Command {
     /// Read or change a setting
     #[command(subcommand)]
     Config(config::Config),
+    /// Serve the tools to an MCP client over stdio
+    Mcp,
     /// Show the daemon, paired browsers, armed chats and jobs
     Status(status::Status),
     /// End the daemon and its jobs, and pause every chat
@@ -75,6 +77,7 @@ impl Command {
             Self::Revoke(revoke) => revoke.run(&home).await?,
             Self::Approvals(approvals) => approvals.run(&home).await?,
             Self::Config(config) => config.run(&home)?,
+            Self::Mcp => crate::routes::stdio::pipe::run(&home).await?,
             Self::Status(status) => status.run(&home).await?,
             Self::Stop => status::stop(&home).await?,
             Self::Setup(setup) => setup.run(&home).await?,

@@ -31,6 +31,12 @@ pub async fn serve(daemon: Arc<Daemon>, mut stream: Stream) {
     match serde_json::from_slice::<Opening>(&first) {
         Ok(opening) => match opening.route {
             Route::Browser | Route::Cli => serve_rpc(daemon, stream, opening).await,
+            Route::Mcp { folder } => {
+                let admitted = (opening.version == VERSION)
+                    .then_some(())
+                    .ok_or_else(|| version_mismatch("`tabhand mcp`", &opening.version));
+                crate::routes::stdio::serve(daemon, stream, folder, admitted).await;
+            }
         },
         Err(error) => tracing::warn!("a client opened with something unknown: {error}"),
     }

@@ -13,6 +13,8 @@ use tabhand_ipc::{DaemonLock, Endpoint};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
+use tracing_subscriber::filter::filter_fn;
+use tracing_subscriber::prelude::*;
 
 use crate::approvals::Approvals;
 use crate::chats::{self, Chats};
@@ -76,6 +78,9 @@ pub async fn run(home: Home) -> anyhow::Result<()> {
     tracing_subscriber::fmt()
         .with_writer(std::io::stderr)
         .with_max_level(tracing::Level::INFO)
+        .finish()
+        // rmcp narrates every connection, and would write URLs and arguments into the log.
+        .with(filter_fn(|event| !event.target().starts_with("rmcp")))
         .init();
     let daemon = Daemon::open(home)?;
     let mut listener = tabhand_ipc::listen(&Endpoint::of(&daemon.home))

@@ -1,3 +1,5 @@
 //! The ways by which a call arrives.
 
+pub mod mcp;
 pub mod native;
+pub mod stdio;

@@ -20,6 +20,10 @@ pub struct Opening {
 pub enum Route {
     Browser,
     Cli,
+    /// `tabhand mcp`, with its working directory. One frame answers it; then MCP's lines follow.
+    Mcp {
+        folder: Option<std::path::PathBuf>,
+    },
 }
 
 /// A request or notification when it has a method, else a response.
