@@ -1,0 +1,67 @@
+import { useState } from '../../vendor/hooks.js';
+import { call } from '../host.js';
+import { html } from '../pieces/html.js';
+import { visibleLine } from '../pieces/visible.js';
+import { lastName, modeKey, t } from '../text.js';
+import { Field, Form, useAction } from './actions.js';
+
+/** @typedef {import('../../wire.js').Mode} Mode */
+
+/** @type {Mode[]} */
+const MODES = ['read-only', 'ask', 'auto'];
+
+/**
+ * A name for each folder: its last part where that is enough to tell it from the others.
+ * @param {string} path
+ * @param {string[]} all
+ */
+function shortName(path, all) {
+  const twins = all.filter((other) => lastName(other) === lastName(path));
+  return visibleLine(twins.length > 1 ? path : lastName(path));
+}
+
+/** @param {{folders: string[]}} props */
+export function FolderField({ folders }) {
+  return html`<${Field} label=${t('folder')}>
+    <select name="folder">
+      ${folders.map(
+        (path) =>
+          html`<option key=${path} value=${path} title=${visibleLine(path)}>
+            ${shortName(path, folders)}
+          </option>`,
+      )}
+    </select>
+  <//>`;
+}
+
+/** @param {{mode: Mode, onChange: (mode: Mode) => void}} props */
+export function ModeField({ mode, onChange }) {
+  const help = t(`mode_help_${modeKey(mode)}`);
+  /** @param {{currentTarget: HTMLSelectElement}} event */
+  const change = (event) => onChange(/** @type {Mode} */ (event.currentTarget.value));
+  return html`<${Field} label=${t('mode')} help=${help}>
+    <select name="mode" title=${help} value=${mode} onChange=${change}>
+      ${MODES.map((each) => html`<option value=${each}>${t(`mode_${modeKey(each)}`)}</option>`)}
+    </select>
+  <//>`;
+}
+
+/** @param {{chat: import('../../wire.js').ChatView}} props */
+export function ChatMode({ chat }) {
+  const { attempt } = useAction(true);
+  /** @param {Mode} mode */
+  const change = (mode) => attempt(() => call('chat.set_mode', { chat: chat.id, mode }));
+  return html`<${ModeField} mode=${chat.mode} onChange=${change} />`;
+}
+
+/** @param {{tab: number, folders: string[], look?: string}} props */
+export function ArmForm({ tab, folders, look }) {
+  const [mode, setMode] = useState(/** @type {Mode} */ ('ask'));
+  /** @param {Record<string, string>} fields */
+  const arm = ({ folder, connector }) => call('chat.arm', { tab, folder, mode, relay: !connector });
+  return html`<${Form} action="arm" label=${t('arm')} look=${look} keep submit=${arm}>
+    <${FolderField} folders=${folders} />
+    <${ModeField} mode=${mode} onChange=${setMode} />
+    <label class="check"><input type="checkbox" name="connector" />${t('connector_only')}</label>
+  <//>`;
+}
