@@ -1,0 +1,69 @@
+// The two ways of getting the user's attention from outside the page: the badge and a notification.
+
+import { focusTab } from './tabs.js';
+
+/** @import { AlertKind, Standing } from '../wire.js' */
+/** @import { Link } from './client.js' */
+
+const RED = '#b3261e';
+const AMBER = '#8a5a00';
+const LINK_TITLES = {
+  missing: 'badgeMissing',
+  forbidden: 'badgeForbidden',
+  mismatch: 'badgeMismatch',
+  fault: 'badgeFault',
+  lost: 'badgeLost',
+};
+/** @type {Record<AlertKind, string>} */
+const ALERTS = { approval: 'alertApproval', finished: 'alertFinished', halted: 'alertHalted' };
+
+/** @param {Link} link @param {Standing | null} standing */
+export function showBadge(link, standing) {
+  const { text, color, title } = badgeOf(link, standing);
+  void chrome.action.setBadgeText({ text });
+  void chrome.action.setBadgeBackgroundColor({ color });
+  void chrome.action.setTitle({ title });
+}
+
+/** @param {Link} link @param {Standing | null} standing */
+function badgeOf(link, standing) {
+  const say = chrome.i18n.getMessage;
+  if (link.state !== 'paired' && link.state !== 'connecting') {
+    return { text: '!', color: RED, title: say(LINK_TITLES[link.state], link.message) };
+  }
+  const { approvals = 0, troubled = 0 } = standing ?? {};
+  const title = [
+    ...(approvals > 0 ? [say('badgeApprovals', String(approvals))] : []),
+    ...(troubled > 0 ? [say('badgeTroubled', String(troubled))] : []),
+  ].join('\n');
+  if (approvals > 0) return { text: String(approvals), color: AMBER, title };
+  return { text: troubled > 0 ? '!' : '', color: RED, title: title || say('actionTitle') };
+}
+
+/** A newer alert of a tab replaces the older. @param {AlertKind} kind @param {number | null} tab */
+export async function notify(kind, tab) {
+  // The id names the tab, since the click may come after this worker has been stopped.
+  const id = `${tab}:${kind}`;
+  await chrome.notifications.clear(id);
+  await chrome.notifications.create(id, {
+    type: 'basic',
+    iconUrl: chrome.runtime.getURL('icons/128.png'),
+    title: chrome.i18n.getMessage('extName'),
+    message: chrome.i18n.getMessage(ALERTS[kind]),
+  });
+}
+
+/** @param {AlertKind} kind */
+export async function withdrawNotifications(kind) {
+  for (const id of Object.keys(await chrome.notifications.getAll())) {
+    if (id.endsWith(`:${kind}`)) await chrome.notifications.clear(id);
+  }
+}
+
+/** @param {string} id */
+export async function notificationClicked(id) {
+  await chrome.notifications.clear(id);
+  const tab = Number.parseInt(id);
+  if (Number.isInteger(tab)) await focusTab(tab);
+  else await chrome.tabs.create({ url: chrome.runtime.getURL('panel/panel.html') });
+}

@@ -1,0 +1,280 @@
+// Sends a message through the visible composer: wait, insert, read back, click once.
+
+import { deliveriesIn } from '../traffic/messages.js';
+import { nextTask } from '../waiting.js';
+import { isOrphan } from '../worker-port.js';
+import {
+  append,
+  byHtml,
+  byPaste,
+  byTyping,
+  erase,
+  holds,
+  isEmpty,
+  isWritable,
+  resembles,
+} from './editor.js';
+import { chooseEffort, leaveWorkMode } from './picker.js';
+
+/** @import { Obstacle, PageEvent, Place, SendOrder, SendOutcome } from '../../wire.js' */
+/** @import { Parts } from '../main.js' */
+/** @import { Status } from '../status.js' */
+/** @import { Draft } from './draft.js' */
+/** @import { Insertion } from './editor.js' */
+
+/**
+ * One use of the composer.
+ * @typedef {object} Job
+ * @property {Place} place
+ * @property {string} text
+ * @property {string | null} delivery Null for a dry run.
+ * @property {number} deadline
+ * @property {number} stepMs How long each wait may take.
+ * @property {number} [view] The view that it began to work in.
+ * @property {boolean} [intruded] The user began to type.
+ */
+
+/** The host waits 90 s for the outcome. */
+const SEND_LIMIT_MS = 80_000;
+/** The editor is read-only for a moment after a reply, and Send enables late. */
+const STEP_LIMIT_MS = 15_000;
+const UPLOAD_LIMIT_MS = 60_000;
+const DRY_STEP_LIMIT_MS = 3000;
+const DRY_TEXT = '[tabhand checkingpage]\n\n\t*a_b* `<c>` &amp; \\  é漢😀\n  end';
+/** A fresh editor can drop what it is given, so each way is tried twice. */
+const INSERTIONS = [byHtml, byPaste, byHtml, byPaste];
+/** A page that puts a draft back this often keeps it, until the next message replaces it. */
+const MAX_SWEEPS = 3;
+/** @type {Obstacle[]} */
+const PASSING = ['answering', 'no_editor'];
+
+export class Sender {
+  #parts;
+  #status;
+  #draft;
+  /** Jobs take turns. @type {Promise<unknown>} */
+  #queue = Promise.resolve();
+  /** @type {Job | null} */
+  #job = null;
+  /** The view in which the page may not yet have taken the text that was clicked. @type {number | null} */
+  #clickedIn = null;
+  #requests = 0;
+  #sweeps = { view: 0, count: 0 };
+
+  /** @param {Parts} parts @param {Status} status @param {Draft} draft */
+  constructor(parts, status, draft) {
+    this.#parts = parts;
+    this.#status = status;
+    this.#draft = draft;
+    parts.changes.listen(() => this.#sweep());
+    addEventListener('click', (event) => this.#usersClick(event), {
+      capture: true,
+      signal: parts.signal,
+    });
+  }
+
+  /** @param {PageEvent} event */
+  heard(event) {
+    if (event.type === 'rejected' || event.type === 'reply') this.#clickedIn = null;
+    if (event.type !== 'sent') return;
+    this.#requests++;
+    if (!this.#job) this.#draft.tiles.forget();
+    // The user may have sent it, by hand or before we did.
+    const delivery = this.#job?.delivery;
+    if (delivery && deliveriesIn(event.text).includes(delivery))
+      this.#parts.tap.markClicked(delivery);
+  }
+
+  /** @param {SendOrder} order @returns {Promise<SendOutcome>} */
+  async send({ place, text, delivery, attachments, effort }) {
+    const { tap } = this.#parts;
+    const deadline = performance.now() + SEND_LIMIT_MS;
+    /** @type {Job} */
+    const job = { place, text, delivery, deadline, stepMs: STEP_LIMIT_MS };
+    const obstacle = await this.#run(job, async () => {
+      const interrupted = () => this.#obstacle(job, PASSING);
+      if (place.type === 'new') await leaveWorkMode(this.#parts);
+      if (effort) await chooseEffort(this.#parts, effort, interrupted);
+      if (attachments.length > 0) {
+        const blocked = await this.#ready(job);
+        if (blocked) return blocked;
+        const limit = Math.min(UPLOAD_LIMIT_MS, deadline - performance.now());
+        const attached = await this.#draft.tiles.attach(attachments, interrupted, limit);
+        if (!attached) return interrupted() ?? 'upload';
+      }
+      return this.#write(job, (button) => (button ? this.#click(button, delivery) : undefined));
+    });
+    if (tap.wasClicked(delivery)) return { type: 'clicked' };
+    return { type: 'blocked', obstacle: obstacle ?? 'no_send' };
+  }
+
+  /**
+   * Does all that a send does but the click.
+   * @param {() => void} inspect Called while the text is in the composer.
+   */
+  rehearse(inspect) {
+    const deadline = performance.now() + SEND_LIMIT_MS;
+    const place = this.#status.place();
+    /** @type {Job} */
+    const job = { place, text: DRY_TEXT, delivery: null, deadline, stepMs: DRY_STEP_LIMIT_MS };
+    const obstacle = this.#job ? 'answering' : this.#status.obstacle();
+    return obstacle ?? this.#run(job, () => this.#write(job, inspect));
+  }
+
+  /** @param {Job} job @param {() => Promise<Obstacle | null>} work @returns {Promise<Obstacle | null>} */
+  #run(job, work) {
+    const result = this.#queue.then(async () => {
+      if (this.#wasClicked(job)) return null;
+      this.#job = job;
+      try {
+        if (!this.#parts.dom.editor()) this.#parts.dom.rescan();
+        return (await this.#ready(job)) ?? (await work());
+      } finally {
+        if (this.#wasClicked(job)) this.#draft.tiles.forget();
+        else this.#draft.tiles.withdraw();
+        this.#job = null;
+        this.#parts.changes.announce();
+      }
+    });
+    this.#queue = result.catch(() => {});
+    return result;
+  }
+
+  /** Waits out what passes by itself. @param {Job} job @returns {Promise<Obstacle | null>} */
+  async #ready(job) {
+    const obstacle = await this.#wait(
+      job,
+      () => this.#obstacle(job, PASSING) ?? this.#isReady(job),
+    );
+    job.view ??= this.#parts.traffic.view.serial;
+    if (obstacle === true) return null;
+    return obstacle || (this.#obstacle(job) ?? 'no_editor');
+  }
+
+  /** @param {Job} job */
+  #isReady(job) {
+    return !this.#obstacle(job) && !this.#status.settling;
+  }
+
+  /**
+   * @param {Job} job
+   * @param {(button: HTMLElement | null) => void} finish Gets Send in the same task as the last check.
+   * @returns {Promise<Obstacle | null>}
+   */
+  async #write(job, finish) {
+    const { dom } = this.#parts;
+    for (const insert of dom.shell() === 'classic' ? [...INSERTIONS, byTyping] : INSERTIONS) {
+      let blocked;
+      // The page may have changed again by the time that a wait returns.
+      do blocked = await this.#ready(job);
+      while (!blocked && !this.#isReady(job) && !this.#wasClicked(job));
+      const editor = dom.editor();
+      if (blocked || !editor || this.#wasClicked(job)) return blocked ?? 'no_editor';
+      const obstacle = await this.#attempt(job, editor, insert, finish);
+      if (obstacle !== 'read_back') return obstacle;
+      // A new editor may be another chat's, with the route still to follow.
+      if (insert !== byHtml || dom.editor() !== editor) this.#status.unsettle();
+    }
+    return 'read_back';
+  }
+
+  /**
+   * @param {Job} job @param {HTMLElement} editor @param {Insertion} insert
+   * @param {(button: HTMLElement | null) => void} finish
+   * @returns {Promise<Obstacle | null>}
+   */
+  async #attempt(job, editor, insert, finish) {
+    const { dom, traffic } = this.#parts;
+    const lost = () => dom.editor() !== editor || !holds(editor, job.text);
+    const button = () =>
+      this.#isReady(job) && !this.#draft.tiles.uploading() ? dom.sendButton() : null;
+    const decided = () =>
+      this.#wasClicked(job) || this.#obstacle(job, PASSING) || lost() || button();
+    this.#draft.claim(job.text);
+    this.#draft.onIntrusion = () => {
+      job.intruded = true;
+      this.#draft.onIntrusion = null;
+      if (!this.#wasClicked(job)) erase(editor);
+    };
+    try {
+      erase(editor);
+      await Promise.resolve();
+      append(editor, job.text, insert);
+      // The editor takes the change in first, and may then redraw it.
+      await nextTask();
+      while (!decided() && (await this.#wait(job, decided)));
+      const obstacle = this.#obstacle(job) ?? (lost() ? 'read_back' : null);
+      if (obstacle || this.#wasClicked(job)) return obstacle;
+      const send = button();
+      finish(send);
+      return send ? null : 'no_send';
+    } finally {
+      // The page may have put a draft of the user's there: another chat's, or one restored late.
+      const sameView = traffic.view.serial === job.view && dom.editor() === editor;
+      const ours = holds(editor, job.text) || (sameView && resembles(editor, job.text));
+      if (ours && !job.intruded && !this.#wasClicked(job)) erase(editor);
+      this.#draft.onIntrusion = null;
+    }
+  }
+
+  /** @param {HTMLElement} button @param {string} delivery */
+  #click(button, delivery) {
+    const { changes, dom, tap, traffic } = this.#parts;
+    const requests = this.#requests;
+    tap.markClicked(delivery);
+    tap.rewrap();
+    this.#clickedIn = traffic.view.serial;
+    button.click();
+    // If the page answers with no request that we saw, it sends in a way that the hook does not know.
+    void changes
+      .until(() => this.#requests > requests, STEP_LIMIT_MS)
+      .then((seen) => {
+        if (seen || !dom.busy()) return;
+        traffic.understood = false;
+        changes.announce();
+      });
+  }
+
+  /** @param {Event} event */
+  #usersClick({ isTrusted, target }) {
+    const delivery = this.#draft.onIntrusion && this.#job?.delivery;
+    if (!isTrusted || !delivery || !(target instanceof Node)) return;
+    if (!this.#parts.dom.sendButton()?.contains(target)) return;
+    this.#parts.tap.markClicked(delivery);
+    this.#clickedIn = this.#parts.traffic.view.serial;
+  }
+
+  /** @param {Job} job @param {Obstacle[]} ignored @returns {Obstacle | null} */
+  #obstacle(job, ignored = []) {
+    const { signal, traffic } = this.#parts;
+    const moved = JSON.stringify(this.#status.place()) !== JSON.stringify(job.place);
+    if (moved || traffic.view.serial !== (job.view ?? traffic.view.serial)) return 'wrong_place';
+    if (signal.aborted || isOrphan()) return 'wrong_place';
+    const obstacle = job.intruded ? 'draft' : this.#status.obstacle();
+    return obstacle && !ignored.includes(obstacle) ? obstacle : null;
+  }
+
+  /** @template T @param {Job} job @param {() => T} probe @returns {Promise<T | true>} */
+  #wait(job, probe) {
+    const limit = Math.min(job.stepMs, job.deadline - performance.now());
+    return this.#parts.changes.until(() => this.#wasClicked(job) || probe(), limit);
+  }
+
+  /** @param {Job} job */
+  #wasClicked({ delivery }) {
+    return delivery !== null && this.#parts.tap.wasClicked(delivery);
+  }
+
+  /** Clears a draft of ours that the page has restored, before the user can send it by mistake. */
+  #sweep() {
+    const { dom, signal, traffic } = this.#parts;
+    const view = traffic.view.serial;
+    const editor = dom.editor();
+    if (this.#job || signal.aborted || this.#clickedIn === view) return;
+    if (!editor || !isWritable(editor) || isEmpty(editor) || this.#draft.composing) return;
+    if (this.#sweeps.view !== view) this.#sweeps = { view, count: 0 };
+    if (this.#sweeps.count >= MAX_SWEEPS || this.#draft.deliveries().length === 0) return;
+    this.#sweeps.count++;
+    erase(editor);
+  }
+}

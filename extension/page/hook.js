@@ -1,0 +1,193 @@
+// Runs in the page's own world before any of its scripts, and copies its conversation traffic to
+// the content script. It changes no request and no response, and reads no header. It also outlives
+// a reload of the extension, so it keeps what a new content script must know.
+
+/** @import { FromHook, ToHook, TrafficRecord } from './records.js' */
+
+(() => {
+  const FROM_HOOK = 'tabhand:from-hook';
+  const TO_HOOK = 'tabhand:to-hook';
+  /** Room for a long history load and the turns after it. */
+  const MAX_BACKLOG_CHARS = 8_000_000;
+  /** The host repeats only a chat's newest delivery. */
+  const MAX_CLICKED = 256;
+  /** Ends the contest with a page that wraps `fetch` again whenever we do. */
+  const MAX_WRAPPERS = 8;
+  const WATCHED_PATH =
+    /^\/backend-\w+\/(f\/)?(stop_conversation|conversation|conversations?\/[^/]+(\/stream_status)?)\/?$/;
+
+  const anotherHookAnswered = !dispatchEvent(new CustomEvent(TO_HOOK, { cancelable: true }));
+  if (anotherHookAnswered) return;
+
+  const late = document.readyState !== 'loading';
+  /** @type {Map<number, string>} */
+  const backlog = new Map();
+  let backlogChars = 0;
+  let serial = 0;
+  let reported = 0;
+  /** @type {string[]} */
+  let clicked = [];
+
+  /** @param {string} detail */
+  const publish = (detail) => dispatchEvent(new CustomEvent(FROM_HOOK, { detail }));
+  /** @param {FromHook} message */
+  const encode = (message) => JSON.stringify(message);
+
+  /** @param {TrafficRecord} record */
+  function note(record) {
+    const text = encode({ type: 'record', serial: ++serial, record });
+    backlog.set(serial, text);
+    backlogChars += text.length;
+    while (backlogChars > MAX_BACKLOG_CHARS) {
+      const oldest = serial - backlog.size + 1;
+      backlogChars -= backlog.get(oldest)?.length ?? 0;
+      backlog.delete(oldest);
+    }
+    publish(text);
+  }
+
+  addEventListener(TO_HOOK, (event) => {
+    event.preventDefault();
+    /** @type {ToHook | null} */
+    const message = JSON.parse(/** @type {CustomEvent} */ (event).detail);
+    switch (message?.type) {
+      case 'replay':
+        return replay();
+      case 'reported':
+        return void (reported = message.serial);
+      case 'clicked':
+        return void (clicked = [...clicked, message.delivery].slice(-MAX_CLICKED));
+      case 'rewrap':
+        return wrapFetch();
+    }
+  });
+
+  function replay() {
+    publish(encode({ type: 'hello', reported, clicked, late }));
+    for (const text of backlog.values()) publish(text);
+  }
+
+  let requests = 0;
+  let wrappers = 0;
+  /** @type {typeof fetch | null} */
+  let ourFetch = null;
+  /** The wrapper that watches each unanswered request. @type {Map<string, number>} */
+  const watchers = new Map();
+
+  /** The page replaces `fetch` as it starts, and its own may or may not call ours. */
+  function wrapFetch() {
+    if (window.fetch === ourFetch || wrappers === MAX_WRAPPERS) return;
+    const wrapper = ++wrappers;
+    ourFetch = window.fetch = new Proxy(window.fetch, {
+      apply(inner, self, args) {
+        const request = describe(args[0], args[1]);
+        if (!request || (watchers.get(request.key) ?? 0) > wrapper) {
+          return Reflect.apply(inner, self, args);
+        }
+        const id = ++requests;
+        const noted = noteRequest(id, request, args[0], args[1]);
+        watchers.set(request.key, wrapper);
+        /** @type {Promise<Response>} */
+        const answer = new Promise((resolve) => resolve(Reflect.apply(inner, self, args)));
+        void copyResponse(id, answer, noted, () => watchers.delete(request.key));
+        return answer;
+      },
+    });
+  }
+
+  /** @param {RequestInfo | URL} input @param {RequestInit} [init] */
+  function describe(input, init) {
+    const request = input instanceof Request ? input : null;
+    const url = URL.parse(request?.url ?? String(input), document.baseURI);
+    if (url?.origin !== location.origin || !WATCHED_PATH.test(url.pathname)) return null;
+    const method = String(init?.method ?? request?.method ?? 'GET').toUpperCase();
+    return { method, path: url.pathname + url.search, key: `${method} ${url.pathname}` };
+  }
+
+  /**
+   * @param {number} id
+   * @param {{method: string, path: string}} request
+   * @param {RequestInfo | URL} input
+   * @param {RequestInit} [init]
+   */
+  async function noteRequest(id, { method, path }, input, init) {
+    const given = init?.body;
+    let body = null;
+    try {
+      if (typeof given === 'string') body = given;
+      // A stream can be read only once, and that reading is the network's.
+      else if (given instanceof ReadableStream) body = null;
+      else if (given) body = await new Response(given).text();
+      else if (input instanceof Request && input.body) body = await input.clone().text();
+    } catch {
+      // A used body: the page's own call fails too.
+    }
+    note({ kind: 'request', id, method, path, body });
+  }
+
+  /**
+   * @param {number} id
+   * @param {Promise<Response>} answer Awaited here first, so the copy is made before the page reads.
+   * @param {Promise<void>} noted
+   * @param {() => void} answered
+   */
+  async function copyResponse(id, answer, noted, answered) {
+    try {
+      let copy;
+      try {
+        copy = (await answer).clone();
+      } finally {
+        answered();
+        await noted;
+      }
+      note({ kind: 'response', id, status: copy.status });
+      const decoder = new TextDecoder();
+      for await (const bytes of copy.body ?? []) {
+        note({ kind: 'chunk', id, text: decoder.decode(bytes, { stream: true }) });
+      }
+      note({ kind: 'end', id, how: 'closed' });
+    } catch (error) {
+      note({ kind: 'end', id, how: error instanceof TypeError ? 'broken' : 'aborted' });
+    }
+  }
+
+  /** @param {MessageEvent} event */
+  function noteSocketMessage({ data }) {
+    if (typeof data === 'string' && data.includes('conversation-turn-stream')) {
+      note({ kind: 'socket', text: data });
+    }
+  }
+
+  window.WebSocket = new Proxy(WebSocket, {
+    construct(inner, args, subclass) {
+      const socket = Reflect.construct(inner, args, subclass);
+      socket.addEventListener('message', noteSocketMessage);
+      return socket;
+    },
+  });
+  // A socket that is older than the hook shows itself when it subscribes to a topic.
+  WebSocket.prototype.send = new Proxy(WebSocket.prototype.send, {
+    apply(inner, socket, args) {
+      socket.addEventListener('message', noteSocketMessage);
+      return Reflect.apply(inner, socket, args);
+    },
+  });
+
+  /** @param {boolean} replaced */
+  const noteRoute = (replaced) =>
+    note({ kind: 'route', path: location.pathname + location.search, replaced });
+  navigation.addEventListener('currententrychange', ({ navigationType }) =>
+    noteRoute(navigationType !== 'push' && navigationType !== 'traverse'),
+  );
+
+  wrapFetch();
+  // The timer comes after the listeners that the page adds for the same events.
+  for (const type of ['DOMContentLoaded', 'load']) {
+    addEventListener(type, () => {
+      wrapFetch();
+      setTimeout(wrapFetch);
+    });
+  }
+  replay();
+  noteRoute(true);
+})();

@@ -1,0 +1,99 @@
+// Where the document stands: which chat it shows, and whether a message could go there now.
+
+import { isWritable } from './composer/editor.js';
+import { after } from './waiting.js';
+
+/** @import { Obstacle, PageState, Place } from '../wire.js' */
+/** @import { Draft } from './composer/draft.js' */
+/** @import { Parts } from './main.js' */
+
+/** The route and the page's own idea of the chat change a few renders apart. */
+const SETTLE_MS = 600;
+
+export class Status {
+  #parts;
+  #draft;
+  #view = 0;
+  #wasLoading = false;
+  /** The last view in which a turn was on display. */
+  #viewWithTurns = 0;
+  /** @type {Element | undefined} */
+  #turn;
+  /** @type {(() => void) | null} */
+  #cancelSettling = null;
+
+  /** @param {Parts} parts @param {Draft} draft */
+  constructor(parts, draft) {
+    this.#parts = parts;
+    this.#draft = draft;
+    parts.changes.listen(() => this.#follow());
+    const clicked = (/** @type {Event} */ { isTrusted, target }) => {
+      if (isTrusted && target instanceof Element && target.closest('a[href]')) this.unsettle();
+    };
+    addEventListener('click', clicked, { capture: true, signal: parts.signal });
+  }
+
+  /** @returns {PageState} */
+  state() {
+    const { tap, traffic } = this.#parts;
+    return {
+      place: this.place(),
+      obstacle: this.obstacle(),
+      can_read: traffic.understood ?? tap.early,
+    };
+  }
+
+  /** @returns {Place} */
+  place() {
+    const { view } = this.#parts.traffic;
+    const namedByStream = view.route.type !== 'chat' && view.conversation !== null;
+    return namedByStream && this.#wasEmptied() ? { type: 'new' } : view.place;
+  }
+
+  /** @returns {Obstacle | null} */
+  obstacle() {
+    const { dom } = this.#parts;
+    if (this.place().type === 'other') return 'wrong_place';
+    if (this.answering()) return 'answering';
+    if (this.#draft.composing) return 'composing';
+    const editor = dom.editor();
+    if (editor && this.#draft.isUsers()) return 'draft';
+    return editor && isWritable(editor) ? null : 'no_editor';
+  }
+
+  answering() {
+    const { dom, traffic } = this.#parts;
+    const turn = traffic.openTurn;
+    return Boolean(turn?.flowing || turn?.runsElsewhere) || dom.busy();
+  }
+
+  /** Whether the composer may still, or already, belong to another chat than the route names. */
+  get settling() {
+    return this.#cancelSettling !== null || this.#parts.traffic.loading;
+  }
+
+  unsettle() {
+    this.#cancelSettling?.();
+    this.#cancelSettling = after(SETTLE_MS, () => {
+      this.#cancelSettling = null;
+      this.#parts.changes.announce();
+    });
+  }
+
+  #follow() {
+    const { view, loading } = this.#parts.traffic;
+    const openedEmpty = view.serial === 1 && view.route.type === 'new';
+    const switched = view.serial !== this.#view && !openedEmpty;
+    if (switched || (this.#wasLoading && !loading)) this.unsettle();
+    this.#view = view.serial;
+    this.#wasLoading = loading;
+  }
+
+  /** A temporary chat can be replaced by an empty one with no change of route. */
+  #wasEmptied() {
+    const { dom, traffic } = this.#parts;
+    if (!this.#turn?.checkVisibility()) this.#turn = dom.visible('turn').at(-1);
+    if (this.#turn) this.#viewWithTurns = traffic.view.serial;
+    return !this.#turn && this.#viewWithTurns === traffic.view.serial && !this.answering();
+  }
+}
