@@ -6,8 +6,8 @@ use std::time::Duration;
 use crate::action::MAX_WAIT_MS;
 use crate::step::Runner;
 use crate::{
-    Action, Chord, ClipboardText, Error, FrameId, Gate, Need, Point, Route, Screenshot, Session,
-    Target, Verify, wait,
+    Action, Chord, ClipboardText, Desktop, Error, FrameId, Gate, Need, Point, Route, Screenshot,
+    Session, Target, Verify, wait,
 };
 
 /// Beyond this many steps, the screen is rarely still what the batch was planned on.
@@ -101,6 +101,13 @@ impl Batch {
     }
 }
 
+impl Desktop {
+    /// Whether a batch is under way, and so may be holding a key or a button down.
+    pub fn is_acting(&self) -> bool {
+        matches!(self.turn.try_lock(), Err(TryLockError::WouldBlock))
+    }
+}
+
 impl Session<'_> {
     pub fn run(&self, batch: &Batch, gate: Gate<'_>) -> Result<Outcome, Refusal> {
         batch.validate()?;
@@ -145,7 +152,7 @@ impl Session<'_> {
             .try_for_each(|need| gate(Some(need)))
             .map_err(Error::Halted)?;
         // Which window keys will go to is known only until a click; each keypress checks again.
-        let mut focused = None;
+        let mut focused = self.displaced_window(batch.frame)?;
         let mut clicked = false;
         batch.check_each(|action| {
             self.map_points(batch.frame, action)?;
@@ -198,6 +205,7 @@ impl Session<'_> {
             frame: batch.frame,
             gate,
             hands: None,
+            directed: false,
             route: Route::Timer,
             clipboard: Vec::new(),
         };

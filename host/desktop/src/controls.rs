@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crate::platform::Element;
-use crate::{Error, Rect, Session, Window, WindowId, holds};
+use crate::{Desktop, Error, Rect, Session, Window, WindowId, holds};
 
 /// A web page can have a million elements, and each costs a few round trips to its program.
 pub(crate) const MAX_VISITED: usize = 5_000;
@@ -146,6 +146,14 @@ impl Session<'_> {
                 Ok((window, Found { element, control }))
             }
         }
+    }
+}
+
+impl Desktop {
+    /// What `reference` named when it was given out. It does not look at the desktop.
+    pub fn recall(&self, reference: &str) -> Option<Control> {
+        let (id, index) = parse_ref(reference)?;
+        Some(self.snapshots.get(id)?.found.get(index)?.control.clone())
     }
 }
 

@@ -116,6 +116,18 @@ impl Session<'_> {
         }
     }
 
+    /// The frame's window, if another program has the focus now. Approving a batch in the browser
+    /// does that, and keys that were meant for the window must not go to the browser.
+    pub(crate) fn displaced_window(&self, frame: Option<FrameId>) -> Result<Option<Window>, Error> {
+        let frame = frame.and_then(|id| self.desktop.frames.get(id));
+        let Some(Subject::Window(window)) = frame.as_ref().map(|frame| &frame.subject) else {
+            return Ok(None);
+        };
+        let same_program =
+            |active: Window| (active.pid, &active.program) == (window.pid, &window.program);
+        Ok((!self.active_window()?.is_some_and(same_program)).then(|| window.clone()))
+    }
+
     /// The system would move such a point to the nearest monitor, and click something else.
     pub(crate) fn require_on_screen(&self, point: Point) -> Result<(), Error> {
         let monitors = self.platform.monitors()?;

@@ -21,6 +21,8 @@ pub(crate) struct Runner<'a> {
     pub gate: Gate<'a>,
     /// Opened by the first step that needs them.
     pub hands: Option<Hands<'a>>,
+    /// Whether a step has settled which window gets the keys.
+    pub directed: bool,
     /// The route that the current step is taking.
     pub route: Route,
     pub clipboard: Vec<ClipboardText>,
@@ -32,6 +34,12 @@ impl<'a> Runner<'a> {
         (self.gate)(action.need())?;
         let (session, gate) = (self.session, self.gate);
         let path = self.aim(action)?;
+        if self.route == Route::Keyboard
+            && !self.directed
+            && let Some(window) = session.displaced_window(self.frame)?
+        {
+            self.focus(window.id)?;
+        }
         match action {
             Action::ClickRef(reference) => self.click_ref(reference)?,
             Action::SetValue { reference, text } => self.set_value(reference, text)?,
@@ -56,6 +64,10 @@ impl<'a> Runner<'a> {
             }
             Action::WriteClipboard(text) => session.desktop.clipboard.write(text)?,
         }
+        self.directed |= matches!(
+            self.route,
+            Route::Pointer | Route::Keyboard | Route::WindowManager
+        ) && !matches!(action, Action::Move(_) | Action::Scroll { .. });
         match self.route {
             // Each route has its own queue, so the next step could otherwise overtake this one.
             Route::Pointer | Route::Keyboard => self.hands()?.0.settle(),

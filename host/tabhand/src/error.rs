@@ -26,6 +26,23 @@ pub enum Code {
     ApprovalDenied,
     WorkspaceRequired,
 
+    // The desktop
+    DesktopUnavailable,
+    DesktopFailed,
+    DesktopResultTooLarge,
+    ControlsUnavailable,
+    WindowNotFound,
+    WindowHidden,
+    FrameRequired,
+    StaleFrame,
+    OutOfFrame,
+    StaleRef,
+    UnknownUiRef,
+    BrowserTabChord,
+    InputFailed,
+    VerifyTimeout,
+    PartialBatch,
+
     // The installation
     ConfigInvalid,
     StoreFailed,

@@ -40,6 +40,7 @@ pub struct Daemon {
     pub approvals: Approvals,
     pub browsers: Browsers,
     pub chats: Chats,
+    pub desktop: tabhand_desktop::Desktop,
     pub stopping: CancellationToken,
     methods: Methods,
 }
@@ -53,6 +54,7 @@ impl Daemon {
             approvals: Approvals::new(),
             browsers: Browsers::default(),
             chats: Chats::load(&store)?,
+            desktop: tabhand_desktop::Desktop::default(),
             stopping: CancellationToken::new(),
             methods: control::table(),
             store,
@@ -68,7 +70,9 @@ impl Daemon {
     }
 
     /// Ends every process that the daemon started.
-    async fn wind_down(&self) {}
+    async fn wind_down(&self) {
+        tools::desktop::wind_down(self).await;
+    }
 }
 
 pub async fn run(home: Home) -> anyhow::Result<()> {

@@ -2,6 +2,7 @@
 //! No tool knows the route that its call came by.
 
 mod context;
+pub mod desktop;
 pub mod output;
 mod schema;
 
@@ -32,6 +33,8 @@ pub fn built_in() -> Vec<Arc<dyn AnyTool>> {
         // catdesk
 
         // desktop
+        erased::<desktop::Observe>(),
+        erased::<desktop::Computer>(),
     ]
 }
 
