@@ -9,6 +9,8 @@ import { ScriptedHost } from './scripted-host.js';
 
 class Rig {
   scratch = new Scratch();
+  /** Their last events may still be on the way. */
+  #closed = [];
 
   async start() {
     const profile = this.scratch.folder('profile').dir;
@@ -21,6 +23,11 @@ class Rig {
     await this.host.pairAgain(() => this.host.register(this.extensionId));
   }
 
+  async closeTabs() {
+    this.#closed = await this.host.order('tab.list', {});
+    await this.browser.closeTabs();
+  }
+
   async close() {
     await this.browser?.close();
     this.chatgpt?.close();
@@ -30,9 +37,9 @@ class Rig {
 
   /** Opens a tab and waits for its first report. The tab gains the `source` that Chrome attests. */
   async open(address = '/') {
-    const known = new Set(this.host.events('shown').map(({ source }) => source.document));
+    const known = [...this.#closed, ...(await this.host.order('tab.list', {}))];
     const tab = await this.browser.open(address);
-    tab.source = (await this.host.event('shown', (one) => !known.has(one.source.document))).source;
+    tab.source = (await this.host.event('shown', (one) => !known.includes(one.source.tab))).source;
     return tab;
   }
 
@@ -75,7 +82,7 @@ export function adapterTests() {
   after(() => rig.close());
   return (name, options, body) =>
     test(name, async () => {
-      await rig.browser.closeTabs();
+      await rig.closeTabs();
       rig.chatgpt.reset(options);
       Object.assign(rig.host, { requests: [], answers: {} });
       rig.host.notify('standing', { tabs: [], approvals: 0, troubled: 0 });

@@ -160,10 +160,14 @@ function edit(editor, change) {
   if (document.activeElement !== editor) return;
   change(selection);
   if (editor.contains(focused)) return;
-  editor.blur();
-  selection.removeAllRanges();
-  if (selected && !editor.contains(selected.startContainer)) selection.addRange(selected);
-  if (focused instanceof HTMLElement) focused.focus({ preventScroll: true });
+  // Its observer runs first. A blur before that would make ProseMirror put the change off to a
+  // timer, and the DOM would show a text that a click on Send does not send.
+  queueMicrotask(() => {
+    editor.blur();
+    selection.removeAllRanges();
+    if (selected && !editor.contains(selected.startContainer)) selection.addRange(selected);
+    if (focused instanceof HTMLElement) focused.focus({ preventScroll: true });
+  });
 }
 
 function focusedElement() {

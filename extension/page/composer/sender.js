@@ -203,7 +203,7 @@ export class Sender {
       // The editor takes the change in first, and may then redraw it.
       await nextTask();
       while (!decided() && (await this.#wait(job, decided)));
-      const obstacle = this.#obstacle(job) ?? (lost() ? 'read_back' : null);
+      const obstacle = lost() ? (this.#obstacle(job, PASSING) ?? 'read_back') : this.#obstacle(job);
       if (obstacle || this.#wasClicked(job)) return obstacle;
       const send = button();
       finish(send);
