@@ -56,6 +56,8 @@ export type AskKind = "command" | "input" | "guarded_file" | "large_delete" | "d
 
 export type Attachment = { name: string, mime: string, base64: string, };
 
+export type Author = "user" | "tabhand" | "assistant";
+
 /**
  * One browser profile. The extension makes it up once and keeps it.
  */
@@ -66,6 +68,19 @@ export type BrowserView = { id: BrowserId, name: string,
  * Its chatgpt.com tabs that have reported.
  */
 tabs: Array<number>, };
+
+/**
+ * A call in one line.
+ */
+export type CallSummary = { tool: string, target: string, outcome: Outcome,
+/**
+ * Lines.
+ */
+added: number, removed: number,
+/**
+ * The start of its error.
+ */
+reason: string | null, };
 
 export type Capabilities = { read: boolean, search: boolean, create: boolean, edit: boolean, move: boolean, delete: boolean, command: boolean, screen: boolean, control: boolean, clipboard_read: boolean, clipboard_write: boolean, };
 
@@ -168,6 +183,25 @@ export type DoctorVerdict = "ok" | "note" | "warn" | "fail";
  */
 export type DocumentId = string;
 
+export type Entry = { id: number, summary: EntrySummary,
+/**
+ * For `record.image`.
+ */
+images: Array<number>, };
+
+export type EntrySummary = { "type": "message", role: Author, preview: string, } | { "type": "call" } & CallSummary | { "type": "plan", preview: string, };
+
+export type ExportFormat = "markdown" | "json";
+
+/**
+ * The pieces of an export, joined, are the document.
+ */
+export type ExportPiece = { text: string,
+/**
+ * Ask again with this as `after`. Null on the last piece.
+ */
+next: number | null, };
+
 export type Folder = {
 /**
  * Absolute, with links resolved.
@@ -212,6 +246,28 @@ export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in
  */
 export type ListTabs = Record<symbol, never>;
 
+export type Mascot = { name: string,
+/**
+ * A CSS colour for each character of a frame. Other characters are transparent.
+ */
+palette: { [key in string]: string },
+/**
+ * Rows of pixels, from the top.
+ */
+frames: { [key in Mood]?: Array<string> }, };
+
+export type MascotChoice = {
+/**
+ * The same one comes back at the next start.
+ */
+kept: boolean, hidden: boolean, };
+
+export type MascotView = { mascot: Mascot,
+/**
+ * The same one comes back at the next start.
+ */
+kept: boolean, hidden: boolean, };
+
 /**
  * ChatGPT's id of a message. Branches of a conversation share them.
  */
@@ -221,6 +277,8 @@ export type MessageId = string;
  * Ordered from the strictest.
  */
 export type Mode = "read-only" | "ask" | "auto";
+
+export type Mood = "idle" | "working" | "waiting" | "resting" | "troubled";
 
 /**
  * The parameters of a method that takes none.
@@ -238,6 +296,8 @@ export type Obstacle = "answering" | "draft" | "composing" | "wrong_place" | "no
  * Opens a tab that is never discarded. While the tab opened for `key` exists, it is the answer.
  */
 export type OpenTab = { key: string, url: string, active: boolean, };
+
+export type Outcome = "running" | "done" | "failed" | "refused" | "skipped" | "stopped" | "unknown";
 
 /**
  * The answer to `page.check`. It holds no message text and no id.
@@ -268,6 +328,52 @@ export type PlanStep = { step: string, status: StepStatus, details?: string, };
 export type PluginConfig = { command: string | null, args: Array<string>, env: { [key in string]: string }, url: string | null, enabled: boolean, };
 
 export type QueuedMessage = { id: number, text: string, };
+
+export type RecordExport = { chat: ChatId, format: ExportFormat, after: number | null, };
+
+export type RecordItem = { id: number, };
+
+export type RecordName = {
+/**
+ * The start of a conversation's id.
+ */
+start: string, };
+
+export type RecordOf = { chat: ChatId, };
+
+export type RecordPage = { chat: ChatId,
+/**
+ * An entry's id. Null gives the newest page.
+ */
+before: number | null, };
+
+export type RecordSearch = { query: string, offset: number, };
+
+export type RecordedChat = { id: ChatId,
+/**
+ * The latest, after Compact & Resume.
+ */
+conversation: ConversationId | null,
+/**
+ * The start of its first message.
+ */
+title: string, folder: string,
+/**
+ * Milliseconds since 1970, as are all times here.
+ */
+updated: number, calls: number, usage: Usage,
+/**
+ * Where a search found its text.
+ */
+excerpt?: string, };
+
+export type RecordedChats = {
+/**
+ * The most recently active first.
+ */
+chats: Array<RecordedChat>, more: boolean, };
+
+export type RecordedImage = { mime: string, base64: string, };
 
 export type RecordingConfig = { enabled: boolean, days: number, };
 
@@ -363,13 +469,38 @@ export type Stop = {
  */
 keep_chats_going: boolean, };
 
+export type TimelinePage = {
+/**
+ * The oldest first.
+ */
+entries: Array<Entry>,
+/**
+ * Whether there are earlier ones.
+ */
+more: boolean, };
+
 export type Toolset = "codex" | "catdesk";
 
 export type Topic = "chats" | "approvals" | "timeline" | "changes" | "jobs" | "settings" | "connector" | "plugins";
 
+/**
+ * An estimate in o200k tokens. Input is the calls, output their results.
+ */
+export type Usage = { inputTokens: number, outputTokens: number, totalTokens: number,
+/**
+ * What those tokens would cost at API prices. Nobody is charged it.
+ */
+estimatedUsd: number, };
+
 export type Warning = "text_altered" | "handoff_failed";
 
 export type Welcome = { version: string, };
+
+export type WholeEntry = { at: number, } & ({ "type": "message", role: Author, text: string, } | { "type": "call", tool: string, arguments: JsonValue, outcome: Outcome,
+/**
+ * As the tool gave it, before it was cut to a message's budget.
+ */
+result: string | null, usage: Usage | null, } | { "type": "plan", steps: Array<PlanStep>, });
 
 export type Widget = "open" | "folded" | "off";
 
@@ -396,6 +527,16 @@ export interface Methods {
   'doctor.daemon': { params: Nothing; result: DoctorFindings };
   'folders.allow': { params: AllowFolder; result: Folder };
   'folders.revoke': { params: RevokeFolder; result: null };
+  'mascot.get': { params: Nothing; result: MascotView };
+  'mascot.set': { params: MascotChoice; result: null };
+  'record.chats': { params: RecordSearch; result: RecordedChats };
+  'record.delete': { params: RecordOf; result: null };
+  'record.entry': { params: RecordItem; result: WholeEntry };
+  'record.export': { params: RecordExport; result: ExportPiece };
+  'record.image': { params: RecordItem; result: RecordedImage };
+  'record.named': { params: RecordName; result: ChatId };
+  'record.timeline': { params: RecordPage; result: TimelinePage };
+  'record.usage': { params: RecordOf; result: Usage };
   'selectors.get': { params: Nothing; result: { [key in string]: string } };
   'selectors.set': { params: SetSelectors; result: null };
   'settings.get': { params: Nothing; result: Settings };

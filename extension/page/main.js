@@ -5,6 +5,7 @@ import { checkPage } from './check.js';
 import { holdUsersSend } from './composer/addition.js';
 import { Draft } from './composer/draft.js';
 import { Sender } from './composer/sender.js';
+import { start as startControl } from './control.js';
 import { Dom } from './dom.js';
 import { Reports } from './reports.js';
 import { watchRefusals, watchSilence } from './signs.js';
@@ -28,7 +29,7 @@ import { isOrphan, WorkerPort } from './worker-port.js';
  */
 
 /** What adds to the page. The relay works without any of it. @type {((page: PageContext) => void)[]} */
-const DECORATIONS = [];
+const DECORATIONS = [startControl];
 
 const ROLL_CALL = 'tabhand:roll-call';
 /** The user is waiting: past this, their message goes as it is. */

@@ -81,6 +81,7 @@ pub async fn dispatch(daemon: &Arc<Daemon>, caller: &Caller, call: &Call, terms:
         Ok(context) => context,
         Err(error) => return error.into(),
     };
+    let recorded = crate::record::begin(&context, call);
     let outcome = AssertUnwindSafe(permit_and_run(call, context))
         .catch_unwind()
         .await;
@@ -90,7 +91,11 @@ pub async fn dispatch(daemon: &Arc<Daemon>, caller: &Caller, call: &Call, terms:
             call.tool
         )))
     });
-    outcome.unwrap_or_else(Output::from)
+    let output = outcome.unwrap_or_else(Output::from);
+    if let Some(recorded) = recorded {
+        recorded.end(&output);
+    }
+    output
 }
 
 /// What the user would be asked about `call` if it ran now.

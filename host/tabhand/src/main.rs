@@ -12,8 +12,10 @@ mod doctor;
 mod error;
 mod folders;
 mod identity;
+mod mascot;
 mod policy;
 mod random;
+mod record;
 mod routes;
 mod store;
 #[cfg(test)]

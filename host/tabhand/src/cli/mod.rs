@@ -6,6 +6,7 @@ mod completions;
 mod config;
 mod doctor;
 mod folders;
+mod log;
 mod setup;
 mod status;
 pub mod terminal;
@@ -45,6 +46,8 @@ enum Command {
     Mcp,
     /// Show the daemon, paired browsers, armed chats and jobs
     Status(status::Status),
+    /// List recorded chats, or print or delete one
+    Log(log::Log),
     /// End the daemon and its jobs, and pause every chat
     Stop,
     /// Check each link between the browser and this computer
@@ -79,6 +82,7 @@ impl Command {
             Self::Config(config) => config.run(&home)?,
             Self::Mcp => crate::routes::stdio::pipe::run(&home).await?,
             Self::Status(status) => status.run(&home).await?,
+            Self::Log(log) => log.run(&home).await?,
             Self::Stop => status::stop(&home).await?,
             Self::Setup(setup) => setup.run(&home).await?,
             Self::Doctor(doctor) => doctor.run(&home).await?,

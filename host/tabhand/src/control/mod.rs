@@ -27,6 +27,8 @@ pub fn table() -> Methods {
     let mut methods = Methods::default();
     status::register(&mut methods);
     settings::register(&mut methods);
+    crate::record::methods::register(&mut methods);
+    crate::mascot::register(&mut methods);
     crate::doctor::register(&mut methods);
     methods
 }

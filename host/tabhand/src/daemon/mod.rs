@@ -41,6 +41,8 @@ pub struct Daemon {
     pub browsers: Browsers,
     pub chats: Chats,
     pub desktop: tabhand_desktop::Desktop,
+    pub recorder: crate::record::Recorder,
+    pub mascot: crate::mascot::Seed,
     pub stopping: CancellationToken,
     methods: Methods,
 }
@@ -55,11 +57,14 @@ impl Daemon {
             browsers: Browsers::default(),
             chats: Chats::load(&store)?,
             desktop: tabhand_desktop::Desktop::default(),
+            recorder: crate::record::Recorder::default(),
+            mascot: crate::mascot::Seed::pick(&store)?,
             stopping: CancellationToken::new(),
             methods: control::table(),
             store,
             home,
         });
+        crate::record::start(&daemon)?;
         chats::recover(&daemon)?;
         Ok(daemon)
     }
@@ -104,6 +109,7 @@ pub async fn run(home: Home) -> anyhow::Result<()> {
     }
     drop(listener);
     daemon.wind_down().await;
+    daemon.recorder.flush().await;
     tokio::time::sleep(LAST_WORDS).await;
     // Returning would free the lock while other threads may still write to the store.
     std::process::exit(0)

@@ -2,6 +2,8 @@
 
 pub mod approvals;
 pub mod folders;
+pub mod mascot;
+pub mod record;
 
 use std::path::Path;
 
@@ -11,7 +13,12 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavio
 use crate::error::{Code, Error, Result};
 
 /// Entry N takes a store from format N to N + 1. A released entry is never edited.
-const MIGRATIONS: &[&[&str]] = &[&[folders::SCHEMA, approvals::SCHEMA]];
+const MIGRATIONS: &[&[&str]] = &[&[
+    folders::SCHEMA,
+    approvals::SCHEMA,
+    record::SCHEMA,
+    mascot::SCHEMA,
+]];
 
 pub struct Store {
     writer: Mutex<Connection>,

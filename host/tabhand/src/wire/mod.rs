@@ -4,7 +4,9 @@
 pub mod browser;
 pub mod frame;
 pub mod ids;
+pub mod mascot;
 pub mod page;
+pub mod record;
 pub mod rpc;
 #[cfg(test)]
 pub mod typescript;

@@ -1,0 +1,153 @@
+//! The record of armed chats, as the extension and `tabhand log` see it.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use ts_rs::TS;
+
+use super::ids::{ChatId, ConversationId};
+use super::views::PlanStep;
+
+/// An estimate in o200k tokens. Input is the calls, output their results.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Usage {
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    pub total_tokens: u64,
+    /// What those tokens would cost at API prices. Nobody is charged it.
+    pub estimated_usd: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct RecordedChat {
+    pub id: ChatId,
+    /// The latest, after Compact & Resume.
+    pub conversation: Option<ConversationId>,
+    /// The start of its first message.
+    pub title: String,
+    pub folder: String,
+    /// Milliseconds since 1970, as are all times here.
+    pub updated: i64,
+    pub calls: u64,
+    pub usage: Usage,
+    /// Where a search found its text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub excerpt: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, TS)]
+pub struct RecordedChats {
+    /// The most recently active first.
+    pub chats: Vec<RecordedChat>,
+    pub more: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Author {
+    User,
+    Tabhand,
+    Assistant,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    /// Or waiting for its approval.
+    Running,
+    Done,
+    Failed,
+    /// By the user or a setting.
+    Refused,
+    /// Malformed, or after a failure or a pause.
+    Skipped,
+    Stopped,
+    /// The daemon ended while it ran.
+    Unknown,
+}
+
+/// A call in one line.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct CallSummary {
+    pub tool: String,
+    pub target: String,
+    pub outcome: Outcome,
+    /// Lines.
+    pub added: u64,
+    pub removed: u64,
+    /// The start of its error.
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum EntrySummary {
+    Message { role: Author, preview: String },
+    Call(CallSummary),
+    Plan { preview: String },
+}
+
+#[derive(Debug, PartialEq, Serialize, TS)]
+pub struct Entry {
+    pub id: i64,
+    pub summary: EntrySummary,
+    /// For `record.image`.
+    pub images: Vec<i64>,
+}
+
+#[derive(Debug, PartialEq, Serialize, TS)]
+pub struct TimelinePage {
+    /// The oldest first.
+    pub entries: Vec<Entry>,
+    /// Whether there are earlier ones.
+    pub more: bool,
+}
+
+#[derive(Debug, PartialEq, Serialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum EntryContent {
+    Message {
+        role: Author,
+        text: String,
+    },
+    Call {
+        tool: String,
+        arguments: Value,
+        outcome: Outcome,
+        /// As the tool gave it, before it was cut to a message's budget.
+        result: Option<String>,
+        usage: Option<Usage>,
+    },
+    Plan {
+        steps: Vec<PlanStep>,
+    },
+}
+
+#[derive(Debug, PartialEq, Serialize, TS)]
+pub struct WholeEntry {
+    pub at: i64,
+    #[serde(flatten)]
+    pub content: EntryContent,
+}
+
+#[derive(Debug, PartialEq, Serialize, TS)]
+pub struct RecordedImage {
+    pub mime: String,
+    pub base64: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum ExportFormat {
+    Markdown,
+    Json,
+}
+
+/// The pieces of an export, joined, are the document.
+#[derive(Debug, Serialize, Deserialize, TS)]
+pub struct ExportPiece {
+    pub text: String,
+    /// Ask again with this as `after`. Null on the last piece.
+    pub next: Option<i64>,
+}
