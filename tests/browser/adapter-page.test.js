@@ -55,8 +55,10 @@ for (const shell of ['app', 'classic']) {
       ['a.png', 'b.png'],
     );
   });
+}
 
-  it(`adds to the user's own message in the ${shell} shell`, { shell }, async (rig) => {
+for (const options of [{ shell: 'app' }, { shell: 'classic' }]) {
+  it(`adds to the user's own message with ${JSON.stringify(options)}`, options, async (rig) => {
     const { chatgpt, host } = rig;
     const addition = `[tabhand abcdefabcdef]\n${AWKWARD}`;
     host.answers['page.addition'] = () => addition;

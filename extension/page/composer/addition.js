@@ -2,14 +2,14 @@
 
 import { deliveriesIn } from '../traffic/messages.js';
 import { nextTask } from '../waiting.js';
-import { append, byHtml, byPaste, endsWith, erase, isEmpty, read } from './editor.js';
+import { append, endsWith, erase, INSERTIONS, isEmpty, isWritable, read } from './editor.js';
 
 /** @import { Parts } from '../main.js' */
 /** @import { Status } from '../status.js' */
 /** @import { Draft } from './draft.js' */
 
-/** Send enables late after a change of the text. */
-const SEND_LIMIT_MS = 5000;
+/** A rebuilt editor is read-only for a moment, and Send enables late after a change. */
+const WAIT_LIMIT_MS = 5000;
 
 /**
  * @param {Parts} parts @param {Status} status @param {Draft} draft
@@ -39,39 +39,47 @@ export function holdUsersSend({ changes, dom, signal, tap, traffic }, status, dr
     void addAndSend(editor).finally(() => (holding = false));
   }
 
-  /** @param {HTMLElement} editor */
-  async function addAndSend(editor) {
+  /** @param {HTMLElement} first */
+  async function addAndSend(first) {
     const view = traffic.view.serial;
-    const left = () => traffic.view.serial !== view || dom.editor() !== editor;
+    const words = read(first);
+    const left = () => traffic.view.serial !== view;
+    /** The page may rebuild the editor at any moment, and then restores the draft. */
+    const usable = () => {
+      const editor = left() ? null : dom.editor();
+      if (!editor || !isWritable(editor)) return null;
+      return editor === first || read(editor).startsWith(words) ? editor : null;
+    };
+
     const text = await addition.fetch();
-    if (left()) return;
-    const written = read(editor);
+    await changes.until(() => left() || usable(), WAIT_LIMIT_MS);
+    const addedTo = usable();
+    if (!addedTo) return;
+    const written = read(addedTo);
     // A send that failed leaves its addition in the draft.
     const present = deliveriesIn(written);
     const isNew = text !== null && !deliveriesIn(text).some((id) => present.includes(id));
-    if (isNew) await add(editor, text, left);
+    if (isNew) await add(addedTo, text);
 
-    await changes.until(() => left() || dom.sendButton(), SEND_LIMIT_MS);
-    if (left()) {
-      if (isNew && endsWith(editor, text)) erase(editor, written.length);
-      return;
-    }
-    tap.rewrap();
+    await changes.until(() => left() || (usable() && dom.sendButton()), WAIT_LIMIT_MS);
+    const editor = usable();
     const button = dom.sendButton();
-    if (button) button.click();
-    else editor.dispatchEvent(enter());
+    tap.rewrap();
+    if (editor && button) button.click();
+    else if (editor) editor.dispatchEvent(enter());
+    else if (isNew && endsWith(addedTo, text)) erase(addedTo, written.length);
   }
 
-  /** @param {HTMLElement} editor @param {string} text @param {() => boolean} left */
-  async function add(editor, text, left) {
+  /** @param {HTMLElement} editor @param {string} text */
+  async function add(editor, text) {
     draft.share(text);
     const gap = isEmpty(editor) || text.startsWith('\n') ? '' : '\n\n';
-    for (const insert of [byHtml, byPaste]) {
+    for (const insert of INSERTIONS) {
       const kept = read(editor).length;
       append(editor, gap + text, insert);
       // The editor's observer runs first. No task passes, so all beyond `kept` is ours.
       await Promise.resolve();
-      if (endsWith(editor, text) || left()) break;
+      if (endsWith(editor, text)) break;
       erase(editor, kept);
       await Promise.resolve();
     }

@@ -12,6 +12,9 @@ const NOT_TEXT = 'style, script, .ProseMirror-widget, .ProseMirror-trailingBreak
 
 /** @typedef {(editor: HTMLElement, text: string) => void} Insertion Writes at the selection. */
 
+/** A fresh editor can drop what it is given, so each way is tried twice. */
+export const INSERTIONS = [byHtml, byPaste, byHtml, byPaste];
+
 /** @param {HTMLElement} editor */
 export function isWritable(editor) {
   return editor.isContentEditable && !editor.matches('[aria-disabled=true], [aria-readonly=true]');
@@ -85,7 +88,7 @@ export function byHtml(_editor, text) {
 }
 
 /** @type {Insertion} */
-export function byPaste(editor, text) {
+function byPaste(editor, text) {
   // ProseMirror pastes at the selection that it last heard of.
   document.dispatchEvent(new Event('selectionchange'));
   for (const chunk of pasteChunks(text)) {

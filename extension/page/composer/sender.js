@@ -6,10 +6,10 @@ import { isOrphan } from '../worker-port.js';
 import {
   append,
   byHtml,
-  byPaste,
   byTyping,
   erase,
   holds,
+  INSERTIONS,
   isEmpty,
   isWritable,
   resembles,
@@ -41,8 +41,6 @@ const STEP_LIMIT_MS = 15_000;
 const UPLOAD_LIMIT_MS = 60_000;
 const DRY_STEP_LIMIT_MS = 3000;
 const DRY_TEXT = '[tabhand checkingpage]\n\n\t*a_b* `<c>` &amp; \\  é漢😀\n  end';
-/** A fresh editor can drop what it is given, so each way is tried twice. */
-const INSERTIONS = [byHtml, byPaste, byHtml, byPaste];
 /** A page that puts a draft back this often keeps it, until the next message replaces it. */
 const MAX_SWEEPS = 3;
 /** @type {Obstacle[]} */

@@ -1,6 +1,6 @@
 // ChatGPT's "v1" delta encoding: each event edits the tree of one message slot.
 
-import { isRecord, listOf, trim } from './json.js';
+import { isRecord, listOf, stringOf, trim } from './json.js';
 
 /** A long turn has a few hundred messages, counting thoughts and built-in tools. */
 const MAX_SLOTS = 4096;
@@ -34,8 +34,8 @@ export class DeltaDecoder {
     if (isRecord(delta.v?.message) && delta.p === undefined && delta.o === undefined) {
       Object.assign(last, { path: '', op: 'add', slot: this.#slotOf(delta.v.message.id) });
     }
-    if (typeof delta.p === 'string') last.path = delta.p;
-    if (typeof delta.o === 'string') last.op = delta.o;
+    last.path = stringOf(delta.p) ?? last.path;
+    last.op = stringOf(delta.o) ?? last.op;
     last.slot = delta.c ?? last.slot;
 
     const holder = this.#slots.get(last.slot) ?? {};
@@ -60,7 +60,7 @@ export class DeltaDecoder {
     if (op === 'patch') {
       let previous = { p: '', o: 'add' };
       for (const step of listOf(value).filter(isRecord)) {
-        previous = { p: String(step.p ?? previous.p), o: String(step.o ?? previous.o) };
+        previous = { p: stringOf(step.p) ?? previous.p, o: stringOf(step.o) ?? previous.o };
         const base = previous.p.startsWith('/message/') ? '' : path;
         this.#edit(holder, base + previous.p, previous.o, step.v);
       }

@@ -22,6 +22,11 @@ export function idOf(value) {
   return typeof value === 'string' && ID.test(value) ? value : null;
 }
 
+/** @param {unknown} value */
+export function stringOf(value) {
+  return typeof value === 'string' ? value : null;
+}
+
 /** @param {unknown} value @returns {any[]} */
 export function listOf(value) {
   return Array.isArray(value) ? value : [];

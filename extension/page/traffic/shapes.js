@@ -1,7 +1,7 @@
 // Counts the kinds of stream event for a bug report. Only names are kept: no text and no id.
 
 import { isDelta } from './deltas.js';
-import { isRecord } from './json.js';
+import { isRecord, stringOf } from './json.js';
 
 /** Several times what a real stream shows. */
 const MAX_SHAPES = 200;
@@ -28,9 +28,7 @@ function shapeOf(data) {
   if (!isRecord(data)) return data === undefined ? 'not JSON' : typeof data;
   const keys = `{${Object.keys(data).map(plain).sort()}}`;
   if (!isDelta(data)) return data.type ? `${plain(data.type)} ${keys}` : keys;
-  const path = String(data.p ?? '')
-    .split('/')
-    .map(plain);
+  const path = (stringOf(data.p) ?? '').split('/').map(plain);
   return ['delta', plain(data.o ?? ''), path.join('/'), keys].filter(Boolean).join(' ');
 }
 

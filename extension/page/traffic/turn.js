@@ -1,7 +1,7 @@
 // One turn: from the request that began it, through whatever carries it, to its ending.
 
 import { DeltaDecoder, isDelta } from './deltas.js';
-import { idOf, isRecord, listOf, parseJson, trim } from './json.js';
+import { idOf, isRecord, listOf, parseJson, stringOf, trim } from './json.js';
 import { finalOf, isDone, isFinished, isFromUser, isInterrupted, replyOf } from './messages.js';
 import { troubleIn } from './troubles.js';
 
@@ -116,7 +116,8 @@ export class Turn {
     this.#reportEvidence();
 
     if (tree.error || tree.error_code || tree.type === 'error' || name === 'error') {
-      this.#noteError(troubleIn(JSON.stringify({ ...tree, message: stringOr(tree.message) })));
+      // An error's `message` is prose. A tree's is the model's, and says nothing of the error.
+      this.#noteError(troubleIn(JSON.stringify({ ...tree, message: stringOf(tree.message) })));
     } else if (tree.moderation_response?.blocked === true) {
       this.#noteError('safety_block');
     } else if (tree.type === 'stream_handoff') {
@@ -269,9 +270,4 @@ export class Turn {
     const { conversation, trouble } = this;
     if (conversation && trouble) this.#emit({ type: 'trouble', conversation, trouble });
   }
-}
-
-/** An error's `message` is prose; a tree's is the model's, and says nothing of the error. @param {unknown} value */
-function stringOr(value) {
-  return typeof value === 'string' ? value : undefined;
 }
