@@ -85,6 +85,7 @@ pub struct Log {
     tail: VecDeque<Event>,
     tail_cost: usize,
     printed: [u64; 2],
+    has_gaps: bool,
 }
 
 impl Log {
@@ -113,6 +114,8 @@ impl Log {
             if *head_cost < HEAD_BYTES + OVERHEAD_ALLOWANCE {
                 *head_cost += oldest.cost();
                 self.head.push(oldest);
+            } else {
+                self.has_gaps = true;
             }
         }
     }
@@ -130,6 +133,11 @@ impl Log {
     /// Roughly the memory that the kept output takes.
     pub fn kept_bytes(&self) -> usize {
         self.tail_cost + self.head_cost.iter().sum::<usize>()
+    }
+
+    /// Whether any output is no longer kept.
+    pub fn has_gaps(&self) -> bool {
+        self.has_gaps
     }
 
     /// The kept chunks that end after `position`.
@@ -171,6 +179,12 @@ impl Log {
             }
         }
         page
+    }
+
+    /// The newest `max_bytes`.
+    pub fn last(&self, max_bytes: usize) -> String {
+        self.page(self.end().saturating_sub(max_bytes as u64), usize::MAX)
+            .text()
     }
 
     /// All that follows `from` if it fits in `max_bytes`, else as much of each end.
@@ -216,6 +230,28 @@ impl Log {
             }
         }
         (text, next)
+    }
+
+    /// The last `max_bytes` that one stream printed, as far as they are among the newest output.
+    pub fn end_of(&self, stream: Stream, max_bytes: usize) -> String {
+        let mut parts = Vec::new();
+        let mut room = max_bytes;
+        for chunk in self
+            .tail
+            .iter()
+            .rev()
+            .filter(|chunk| chunk.stream == stream)
+        {
+            let from = chunk
+                .text
+                .ceil_char_boundary(chunk.text.len().saturating_sub(room));
+            parts.push(&chunk.text[from..]);
+            if from > 0 {
+                break;
+            }
+            room -= chunk.text.len();
+        }
+        parts.into_iter().rev().collect()
     }
 
     /// Whether `needle` occurs in the kept output after `from`.

@@ -80,6 +80,8 @@ fn a_flood_keeps_the_start_of_each_stream_and_the_newest_output() {
         TAIL_BYTES
     );
 
+    assert_eq!(log.end_of(Stream::Stdout, 20 << 10), line.repeat(20));
+
     let after_gap = log.page(2 << 20, 99);
     assert_eq!(
         (after_gap.lost, after_gap.text()),

@@ -42,6 +42,13 @@ pub enum Code {
     InputFailed,
     VerifyTimeout,
     PartialBatch,
+    // Commands
+    CommandFailed,
+    ShellNotFound,
+    SandboxUnavailable,
+    InputRefused,
+    ExecSessionUnavailable,
+    ExecSessionOwnerMismatch,
 
     // The installation
     ConfigInvalid,

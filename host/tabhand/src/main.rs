@@ -13,6 +13,7 @@ mod error;
 mod folders;
 mod identity;
 mod mascot;
+mod jobs;
 mod policy;
 mod random;
 mod record;

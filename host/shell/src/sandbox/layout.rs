@@ -71,16 +71,15 @@ impl Layout {
         for path in &hidden {
             layout.restrict(path.clone(), Access::None);
         }
-        if !sandbox.folder_writable {
-            layout.restrict(folder.clone(), Access::Read);
+        if let Some(shown) = existing(&sandbox.shown).pop() {
+            let holds_folder = folder.starts_with(&shown);
+            layout.rules.insert(shown, Access::Read);
+            layout
+                .rules
+                .extend(holds_folder.then(|| (folder.clone(), Access::Write)));
         }
-        if is_hidden(&folder) && !hidden.contains(&folder) {
-            let access = if sandbox.folder_writable {
-                Access::Write
-            } else {
-                Access::Read
-            };
-            layout.rules.insert(folder, access);
+        if !sandbox.folder_writable {
+            layout.restrict(folder, Access::Read);
         }
         Ok(layout)
     }

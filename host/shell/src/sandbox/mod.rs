@@ -63,8 +63,10 @@ pub struct Sandbox {
     pub folder_writable: bool,
     /// More places to write. `~` is the home folder, and those that don't exist are passed over.
     pub writable: Vec<PathBuf>,
-    /// Neither readable nor writable, except for `folder` if it lies inside one.
+    /// Neither readable nor writable.
     pub hidden: Vec<PathBuf>,
+    /// Readable though inside a hidden folder. `folder` may lie in it.
+    pub shown: Option<PathBuf>,
     /// Never writable, even inside a writable folder.
     pub read_only: Vec<PathBuf>,
     pub network: bool,

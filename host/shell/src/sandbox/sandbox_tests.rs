@@ -11,6 +11,7 @@ fn sandbox(bench: &Bench, folder: &str) -> Sandbox {
         folder_writable: true,
         writable: Vec::new(),
         hidden: Vec::new(),
+        shown: None,
         read_only: Vec::new(),
         network: true,
     }
@@ -35,6 +36,7 @@ async fn folders_above_a_hidden_one_are_pinned_and_a_worktree_inside_it_shows() 
     let hidden = vec![bench.path("home/.local/own")];
     let worktree = Sandbox {
         hidden: hidden.clone(),
+        shown: Some(bench.path("home/.local/own/tree")),
         ..sandbox(&bench, "home/.local/own/tree")
     };
     let expected = [

@@ -7,7 +7,7 @@ mod prefix;
 
 pub use benign::is_benign_exit;
 pub use patch::{PatchCall, patch_call};
-pub use prefix::{matches_prefix, offered_prefix, simple_words};
+pub use prefix::{prefix_length, simple_words};
 
 #[cfg(test)]
 #[path = "syntax_tests.rs"]

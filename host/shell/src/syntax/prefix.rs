@@ -142,21 +142,17 @@ pub fn simple_words(command: &str, dialect: Dialect) -> Option<Vec<String>> {
     (!words.first()?.contains(['=', '*', '?', '['])).then_some(words)
 }
 
-/// The prefix to offer for "always allow": `cargo test` for `cargo test -p api`. `None` if the command
-/// is not simple, or if no prefix of it would say what is being allowed.
-pub fn offered_prefix(command: &str, dialect: Dialect) -> Option<String> {
-    let words = simple_words(command, dialect)?;
-    if !words[0].chars().any(char::is_alphanumeric) || Dialect::of(Some(&words[0])).is_some() {
-        return None;
-    }
+/// How many of a simple command's words to offer for "always allow": two of `cargo test -p api`.
+/// `None` if no prefix of it would say what is being allowed.
+pub fn prefix_length(words: &[String]) -> Option<usize> {
     let mut length = 1;
     loop {
         let program = program_name(words.get(length - 1)?);
-        let unversioned =
-            program.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.');
         if NEVER_OFFERED.contains(&program.as_str()) || Dialect::of(Some(&program)).is_some() {
             return None;
         }
+        let unversioned =
+            program.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.');
         if !NEED_NEXT_WORD.contains(&unversioned) {
             break;
         }
@@ -169,15 +165,6 @@ pub fn offered_prefix(command: &str, dialect: Dialect) -> Option<String> {
             break;
         }
     }
-    let prefix = &words[..length];
-    let plain = |word: &String| !word.is_empty() && !word.contains([' ', '\t', '\n', '\'', '"']);
-    let named = !prefix[length - 1].starts_with(['-', '+']);
-    let text = prefix.join(" ");
-    (named && prefix.iter().all(plain) && matches_prefix(command, &text, dialect)).then_some(text)
-}
-
-/// Whether `command` is simple and starts with the whole words of `prefix`.
-pub fn matches_prefix(command: &str, prefix: &str, dialect: Dialect) -> bool {
-    let both = simple_words(command, dialect).zip(simple_words(prefix, dialect));
-    both.is_some_and(|(words, prefix)| words.starts_with(&prefix))
+    let last = &words[length - 1];
+    (!last.is_empty() && !last.starts_with(['-', '+'])).then_some(length)
 }

@@ -45,6 +45,11 @@ impl Status {
         });
         section("Folders", folders, "none; run `tabhand allow FOLDER`")?;
         section("Chats", status.chats.iter().map(chat_line), "none armed")?;
+        let jobs = status.jobs.iter().map(|job| {
+            let command = crate::tokens::clip(&job.command, 100);
+            format!("{}  {} s  {command}", job.id, job.elapsed_ms / 1000)
+        });
+        section("Jobs", jobs, "none running")?;
         Ok(())
     }
 }

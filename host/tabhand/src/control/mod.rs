@@ -2,6 +2,7 @@
 //! content script and carry no authority; the service worker lets only the extension's own pages
 //! call the others.
 
+mod jobs;
 mod settings;
 pub mod status;
 
@@ -29,6 +30,7 @@ pub fn table() -> Methods {
     settings::register(&mut methods);
     crate::record::methods::register(&mut methods);
     crate::mascot::register(&mut methods);
+    jobs::register(&mut methods);
     crate::doctor::register(&mut methods);
     methods
 }

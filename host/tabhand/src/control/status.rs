@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use super::jobs::JobView;
 use super::{Methods, Nothing, Request};
 use crate::error::Result;
 use crate::folders::Folder;
@@ -22,6 +23,8 @@ pub struct Status {
     pub browsers: Vec<BrowserView>,
     pub folders: Vec<Folder>,
     pub chats: Vec<ChatView>,
+    /// Those that run now.
+    pub jobs: Vec<JobView>,
     /// Why calls are refused, while the config is broken.
     pub problem: Option<String>,
 }
@@ -41,6 +44,12 @@ fn status(request: &Request, _: Nothing) -> Result<Status> {
         browsers,
         folders: daemon.store.read(store::folders::all)?,
         chats: daemon.chats.views(),
+        jobs: daemon
+            .jobs
+            .running()
+            .iter()
+            .map(|entry| JobView::of(entry))
+            .collect(),
         problem: daemon.config.load().err().map(|error| error.to_string()),
     })
 }

@@ -20,6 +20,7 @@ use crate::approvals::Approvals;
 use crate::chats::{self, Chats};
 use crate::config::ConfigFile;
 use crate::control::{self, Methods};
+use crate::jobs::Jobs;
 use crate::store::Store;
 use crate::tools::{self, AnyTool};
 use crate::wire::browser::Topic;
@@ -43,6 +44,7 @@ pub struct Daemon {
     pub desktop: tabhand_desktop::Desktop,
     pub recorder: crate::record::Recorder,
     pub mascot: crate::mascot::Seed,
+    pub jobs: Jobs,
     pub stopping: CancellationToken,
     methods: Methods,
 }
@@ -59,6 +61,7 @@ impl Daemon {
             desktop: tabhand_desktop::Desktop::default(),
             recorder: crate::record::Recorder::default(),
             mascot: crate::mascot::Seed::pick(&store)?,
+            jobs: Jobs::new(&home),
             stopping: CancellationToken::new(),
             methods: control::table(),
             store,
@@ -71,12 +74,13 @@ impl Daemon {
 
     /// Whether something other than a client needs the daemon.
     fn has_work(&self) -> bool {
-        false
+        !self.jobs.running().is_empty()
     }
 
     /// Ends every process that the daemon started.
     async fn wind_down(&self) {
         tools::desktop::wind_down(self).await;
+        self.jobs.end_all().await;
     }
 }
 
@@ -125,6 +129,7 @@ async fn keep_time(daemon: Arc<Daemon>, clients: TaskTracker) {
             last_busy = Instant::now();
         }
         chats::tick(&daemon);
+        daemon.jobs.forget_old();
         if std::mem::replace(&mut settings, daemon.config.load()) != settings {
             daemon.browsers.changed(Topic::Settings, None);
         }

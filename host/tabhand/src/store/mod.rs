@@ -4,6 +4,7 @@ pub mod approvals;
 pub mod folders;
 pub mod mascot;
 pub mod record;
+pub mod jobs;
 
 use std::path::Path;
 
@@ -18,6 +19,7 @@ const MIGRATIONS: &[&[&str]] = &[&[
     approvals::SCHEMA,
     record::SCHEMA,
     mascot::SCHEMA,
+    jobs::SCHEMA,
 ]];
 
 pub struct Store {

@@ -1,6 +1,7 @@
 //! The tools: thin faces that turn a model's arguments into engine calls and word the outcome.
 //! No tool knows the route that its call came by.
 
+pub mod commands;
 mod context;
 pub mod desktop;
 pub mod output;
@@ -29,9 +30,13 @@ pub type JsonObject = Map<String, Value>;
 pub fn built_in() -> Vec<Arc<dyn AnyTool>> {
     vec![
         // codex
-
+        erased::<commands::ExecCommand>(),
+        erased::<commands::WriteStdin>(),
         // catdesk
-
+        erased::<commands::RunCommand>(),
+        erased::<commands::StartCommand>(),
+        erased::<commands::PollCommand>(),
+        erased::<commands::CancelCommand>(),
         // desktop
         erased::<desktop::Observe>(),
         erased::<desktop::Computer>(),

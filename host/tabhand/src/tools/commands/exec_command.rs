@@ -1,0 +1,138 @@
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tabhand_shell::syntax::{self, PatchCall};
+use tabhand_shell::{JobSpec, Script, Until, Wiring};
+
+use super::transcript::{self, Reading};
+use super::{MAX_WAIT_MS, checked_wait_for, need, start, wait_or_kill, window, working_folder};
+use crate::approvals::Need;
+use crate::config::Toolset;
+use crate::error::{Error, Result};
+use crate::jobs::Start;
+use crate::policy::Capability;
+use crate::tools::{Context, Effect, Output, Spec, Surface, Tool};
+
+const MAX_BATCH: usize = 20;
+const USUAL_WAIT_MS: u64 = 10_000;
+const LEAST_WAIT_MS: u64 = 250;
+
+pub struct ExecCommand;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Arguments {
+    cmd: Option<String>,
+    /// Instead of cmd: up to 20, in one shell
+    cmds: Option<Vec<String>>,
+    workdir: Option<String>,
+    /// Needed to take input
+    #[serde(default)]
+    tty: bool,
+    yield_time_ms: Option<u64>,
+    /// Return once output has this text
+    wait_for: Option<String>,
+    max_output_tokens: Option<usize>,
+    shell: Option<String>,
+    #[serde(default)]
+    login: bool,
+}
+
+enum Work {
+    Shell(Box<JobSpec>),
+    /// With the folder that its paths start from.
+    Patch(std::path::PathBuf, String),
+}
+
+impl Arguments {
+    fn work(&self, context: &Context) -> Result<Work> {
+        let script = match (self.cmd.clone(), self.cmds.clone()) {
+            (Some(command), None) => Script::Single(command),
+            (None, Some(commands)) if (1..=MAX_BATCH).contains(&commands.len()) => {
+                Script::Batch(commands)
+            }
+            (None, Some(commands)) => {
+                let count = commands.len();
+                return Err(Error::invalid(format!(
+                    "`cmds` holds {count} commands, and takes 1 to {MAX_BATCH}. Nothing ran."
+                )));
+            }
+            _ => {
+                return Err(Error::invalid(
+                    "give exactly one of `cmd` and `cmds`. Nothing ran.",
+                ));
+            }
+        };
+        let spec = super::spec(context, script, self.workdir.as_deref())?;
+        match self.cmd.as_deref().and_then(syntax::patch_call) {
+            None => Ok(Work::Shell(Box::new(JobSpec {
+                shell: self.shell.clone().filter(|shell| !shell.is_empty()),
+                login: self.login,
+                wiring: if self.tty {
+                    Wiring::Terminal
+                } else {
+                    Wiring::Merged
+                },
+                ..spec
+            }))),
+            Some(PatchCall::Apply {
+                folder: None,
+                patch,
+            }) => Ok(Work::Patch(spec.cwd, patch)),
+            Some(PatchCall::Apply {
+                folder: Some(folder),
+                patch,
+            }) => Ok(Work::Patch(
+                working_folder(context, spec.cwd.join(folder).to_str())?,
+                patch,
+            )),
+            Some(PatchCall::Bare) => Err(Error::invalid(
+                "`cmd` is a patch, not a command. Nothing ran; give it to apply_patch.",
+            )),
+        }
+    }
+}
+
+impl Tool for ExecCommand {
+    type Arguments = Arguments;
+    const SPEC: Spec<'static> = Spec {
+        name: "exec_command",
+        surface: Surface::Core(Toolset::Codex),
+        effect: Effect::Acts,
+        capabilities: &[Capability::Command],
+        description: "Run a shell command. One still running after yield_time_ms (10000, max 30000) \
+                      returns a session ID for write_stdin.",
+        brief: "{workdir?, tty?, wait_for?, yield_time_ms?} body: a shell command. Waits for its end, the text wait_for, \
+                or 60 s (max 600000 ms); then you get a session ID, and a message when it ends, so don't poll.",
+        text_argument: Some("cmd"),
+    };
+
+    fn needs(arguments: &Arguments, context: &Context) -> Result<Vec<Need>> {
+        match arguments.work(context)? {
+            Work::Shell(spec) => Ok(vec![need(context, Self::SPEC.name, &spec)]),
+            Work::Patch(..) => Ok(Vec::new()),
+        }
+    }
+
+    async fn run(arguments: Arguments, context: Context) -> Result<Output> {
+        let wait_for = checked_wait_for(arguments.wait_for.as_deref())?;
+        let spec = match arguments.work(&context)? {
+            Work::Shell(spec) => *spec,
+            Work::Patch(..) => {
+                return Err(Error::invalid(
+                    "give this patch to apply_patch. Nothing ran.",
+                ));
+            }
+        };
+        let reading = Reading::new(&context, arguments.max_output_tokens);
+        let entry = start(&context, spec, Start::Awaited).await?;
+        let until = wait_for.map_or(Until::Ended, |text| Until::Text(0, text));
+        let limit = window(
+            &context,
+            arguments.yield_time_ms,
+            USUAL_WAIT_MS,
+            LEAST_WAIT_MS..=MAX_WAIT_MS,
+        );
+        wait_or_kill(&context, &entry, until, limit).await?;
+        Ok(transcript::drain(&context, &entry, &reading))
+    }
+}
