@@ -17,6 +17,7 @@ use crate::daemon::Daemon;
 use crate::dispatch::{Call, Terms, dispatch};
 use crate::error::Result;
 use crate::identity::{Caller, Stranger};
+use crate::policy::Owner;
 use crate::wire::{frame, rpc};
 
 /// A named pipe cannot be half closed, so each side ends with this byte, which JSON never holds
@@ -65,7 +66,7 @@ pub async fn serve(
         daemon: daemon.clone(),
         listing: Listing::new(|_| true),
         caller: Caller::unproven(Stranger {
-            owner,
+            owner: owner.clone(),
             folder,
             held_to: None,
         }),
@@ -76,5 +77,6 @@ pub async fn serve(
     if let Ok(service) = Server(connection).serve_with_ct(lines, gone).await {
         let _ = service.waiting().await;
     }
+    daemon.jobs.end_owner(&Owner::Other(owner));
     let _ = outlet.write(&[END]).await;
 }
