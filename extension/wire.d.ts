@@ -239,7 +239,35 @@ tabs: Array<number>, };
 
 export type HoldReason = "regenerated" | "sent_elsewhere";
 
+export type JobOutput = { job: JobView,
+/**
+ * The newest 64 KiB. Reading it takes nothing from the model.
+ */
+text: string,
+/**
+ * The bytes printed before `text`.
+ */
+skipped: number, };
+
+export type JobState = "running" | "succeeded" | "failed" | "cancelled" | "timed_out";
+
+export type JobView = { id: number,
+/**
+ * Null unless an armed chat started it.
+ */
+chat: ChatId | null, command: string, folder: string, pid: number, state: JobState,
+/**
+ * Whether there is a process to stop. Background ones may outlive the command.
+ */
+alive: boolean, exit_code: number | null, elapsed_ms: number, };
+
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
+
+export type ListJobs = {
+/**
+ * Only those of this chat and its workers.
+ */
+chat?: ChatId, };
 
 /**
  * A real round trip, for `doctor`. Answered with the chatgpt.com tabs that are open.
@@ -291,6 +319,8 @@ export type Nothing = Record<symbol, never>;
 export type Notice = { "method": "standing", "params": Standing } | { "method": "changed", "params": { topic: Topic, chat: ChatId | null, } } | { "method": "alert", "params": { kind: AlertKind, chat: ChatId, tab: number | null, } } | { "method": "selectors", "params": { [key in string]: string } } | { "method": "part", "params": { text: string, last: boolean, } } | { "method": "fault", "params": { message: string, } };
 
 export type Obstacle = "answering" | "draft" | "composing" | "wrong_place" | "no_editor" | "read_back" | "no_send" | "upload";
+
+export type OfJob = { id: number, };
 
 /**
  * Opens a tab that is never discarded. While the tab opened for `key` exists, it is the answer.
@@ -457,6 +487,10 @@ export type Status = { version: string, pid: number,
  */
 browsers: Array<BrowserView>, folders: Array<Folder>, chats: Array<ChatView>,
 /**
+ * Those that run now.
+ */
+jobs: Array<JobView>,
+/**
  * Why calls are refused, while the config is broken.
  */
 problem: string | null, };
@@ -527,6 +561,9 @@ export interface Methods {
   'doctor.daemon': { params: Nothing; result: DoctorFindings };
   'folders.allow': { params: AllowFolder; result: Folder };
   'folders.revoke': { params: RevokeFolder; result: null };
+  'jobs.list': { params: ListJobs; result: Array<JobView> };
+  'jobs.output': { params: OfJob; result: JobOutput };
+  'jobs.stop': { params: OfJob; result: JobView };
   'mascot.get': { params: Nothing; result: MascotView };
   'mascot.set': { params: MascotChoice; result: null };
   'record.chats': { params: RecordSearch; result: RecordedChats };

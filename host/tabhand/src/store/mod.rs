@@ -2,9 +2,9 @@
 
 pub mod approvals;
 pub mod folders;
+pub mod jobs;
 pub mod mascot;
 pub mod record;
-pub mod jobs;
 
 use std::path::Path;
 
