@@ -1,0 +1,7 @@
+/* Rust's standard library imports this from bcryptprimitives.dll, which Wine 8 lacks. */
+#include <windows.h>
+#include <ntsecapi.h>
+
+__declspec(dllexport) BOOL ProcessPrng(PBYTE bytes, SIZE_T length) {
+  return RtlGenRandom(bytes, length);
+}
