@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::disk;
 use crate::error::{InstallError, cannot};
@@ -51,12 +51,14 @@ fn set_aside(target: &Path) -> Result<(), InstallError> {
 
 /// Removes earlier and half-written copies. One that still runs stays until the next time.
 pub fn sweep(target: &Path) {
-    for leftover in disk::with_namesakes(target)
-        .iter()
-        .filter(|path| *path != target)
-    {
+    let _ = fs::remove_file(disk::staging_path(target));
+    for leftover in set_aside_earlier(target) {
         let _ = fs::remove_file(leftover);
     }
+}
+
+fn set_aside_earlier(target: &Path) -> Vec<PathBuf> {
+    disk::with_namesakes(&target.with_added_extension("old"))
 }
 
 #[cfg(unix)]
@@ -98,7 +100,7 @@ pub fn remove(target: &Path) -> Result<(), InstallError> {
         r#" & rd "%TABHAND_BIN%" & rd "%TABHAND_DATA%""#
     );
 
-    if disk::remove(target).is_ok() && disk::with_namesakes(target).is_empty() {
+    if disk::remove(target).is_ok() && set_aside_earlier(target).is_empty() {
         return Ok(());
     }
     if target.exists() {

@@ -71,17 +71,10 @@ pub fn children(dir: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
-/// `path` and the files named after it, such as a staged copy or a rotated log.
+/// `path` and the files named after it, such as a rotated log or a store's journal.
 pub fn with_namesakes(path: &Path) -> Vec<PathBuf> {
-    let (Some(dir), Some(name)) = (path.parent(), path.file_name()) else {
-        return Vec::new();
-    };
-    let prefix = format!("{}.", name.display());
-    let mut found = children(dir);
-    found.retain(|other| {
-        other
-            .file_name()
-            .is_some_and(|n| n == name || n.to_string_lossy().starts_with(&prefix))
-    });
+    let own = path.as_os_str().as_encoded_bytes();
+    let mut found = path.parent().map(children).unwrap_or_default();
+    found.retain(|other| other.as_os_str().as_encoded_bytes().starts_with(own));
     found
 }

@@ -132,6 +132,11 @@ impl Home {
         self.run_dir().join("daemon.lock")
     }
 
+    /// The daemon's list of the commands that run, for its successor after a crash.
+    pub fn processes_file(&self) -> PathBuf {
+        self.run_dir().join("processes")
+    }
+
     /// Depends on the home and the user alone, since a browser, a terminal and an MCP client
     /// each bring another environment.
     #[cfg(unix)]

@@ -127,6 +127,7 @@ fn files_of_the_users_in_the_home_survive() {
         "worktrees/a/b",
     ]
     .map(|name| scratch.write(&format!("王 小明/tabhand/{name}"), "mine"));
+    fs::write(scratch.home.store_file(), "").unwrap();
     let program = &scratch.path("download");
     let request = SetupRequest {
         program,

@@ -47,6 +47,7 @@ impl Installer {
             manifest_for_registry(&home),
             guide::path(&home),
             home.lock_file(),
+            home.processes_file(),
         ];
         doomed.extend(command_link::existing(&home, &self.machine));
         doomed.extend(receipt.as_ref().map(|_| home.extension_dir()));
@@ -54,9 +55,8 @@ impl Installer {
         #[cfg(unix)]
         doomed.push(home.socket_file());
         if history == History::Remove {
-            doomed.extend(disk::with_namesakes(&home.config_file()));
-            doomed.push(home.selectors_file());
-            doomed.extend(home.store_file().exists().then(|| home.store_dir()));
+            doomed.extend([home.config_file(), home.selectors_file()]);
+            doomed.extend(disk::with_namesakes(&home.store_file()));
         }
         doomed.iter().try_for_each(|path| disk::remove(path))?;
         if receipt.is_some() {

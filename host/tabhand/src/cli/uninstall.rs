@@ -59,6 +59,10 @@ impl Uninstall {
 
 /// Only a free lock shows that no daemon is left: a client may have been starting another.
 async fn stop_daemon(home: &Home) -> std::io::Result<()> {
+    // Only a daemon can pause the chats, and end the jobs that a crashed one left.
+    if home.store_file().exists() {
+        let _ = Client::connect(home).await;
+    }
     while DaemonLock::acquire(home)?.is_none() {
         if let Some(daemon) = Client::connect_if_running(home).await {
             // One that fails to pause its chats, or is exiting already, ends all the same.
