@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crate::platform::Element;
-use crate::{Desktop, Error, Rect, Session, Window, WindowId, holds};
+use crate::{Desktop, Error, Rect, Session, Window, holds};
 
 /// A web page can have a million elements, and each costs a few round trips to its program.
 pub(crate) const MAX_VISITED: usize = 5_000;
@@ -45,7 +45,7 @@ pub struct Listing {
 
 pub(crate) struct Snapshot {
     id: u32,
-    window: WindowId,
+    window: Window,
     found: Vec<Found>,
 }
 
@@ -66,7 +66,7 @@ impl Session<'_> {
         let (mut found, complete) = self.search(window, filter, limit + 1)?;
         let complete = complete && found.len() <= limit;
         found.truncate(limit);
-        let window = window.id;
+        let window = window.clone();
         let snapshot = self
             .desktop
             .snapshots
@@ -132,7 +132,7 @@ impl Session<'_> {
             element,
             control: then,
         } = snapshot.found.get(index).ok_or_else(unknown)?;
-        let window = self.find_window(|window| window.id == snapshot.window)?;
+        let window = self.still_open(&snapshot.window)?;
         let window = window.ok_or_else(|| stale("its window has closed"))?;
         match element.describe(&window)? {
             None => Err(stale("the control has gone")),

@@ -108,7 +108,7 @@ impl Session<'_> {
                 .find(|window| !window.hidden && window.bounds.contains(point)),
         };
         let Some(then) = then else { return Ok(()) };
-        match self.find_window(|window| window.id == then.id)? {
+        match self.still_open(then)? {
             None => changed("the window has closed"),
             Some(now) if now.hidden => changed("the window was hidden"),
             Some(now) if now.bounds != then.bounds => changed("the window was moved or resized"),

@@ -100,6 +100,11 @@ impl Session<'_> {
         })
     }
 
+    /// `then` as it is now. X11 gives a closed window's id to the next program that starts.
+    fn still_open(&self, then: &Window) -> Result<Option<Window>, Error> {
+        self.find_window(|now| (now.id, now.pid) == (then.id, then.pid))
+    }
+
     fn find_window(&self, wanted: impl Fn(&Window) -> bool) -> Result<Option<Window>, Error> {
         Ok(self.platform.windows()?.into_iter().find(wanted))
     }

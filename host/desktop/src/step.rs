@@ -6,8 +6,8 @@ use crate::controls::Found;
 use crate::hands::{Hands, with_line_feeds};
 use crate::keys::Key;
 use crate::{
-    Action, Button, Chord, ClipboardText, Error, FrameId, Gate, Point, Route, Session, Window,
-    WindowId, wait,
+    Action, Button, Chord, ClipboardText, Error, FrameId, Gate, Point, Rect, Route, Session,
+    Window, WindowId, wait,
 };
 
 /// For a window to come forward or a value to show, on a busy machine too.
@@ -38,6 +38,9 @@ impl<'a> Runner<'a> {
             && !self.directed
             && let Some(window) = session.displaced_window(self.frame)?
         {
+            let window = session
+                .still_open(&window)?
+                .ok_or(Error::WindowNotFound(window.id))?;
             self.focus(window.id)?;
         }
         match action {
@@ -126,8 +129,11 @@ impl<'a> Runner<'a> {
 
     fn click_ref(&mut self, reference: &str) -> Result<(), Error> {
         let (_, Found { element, control }) = self.enabled(reference)?;
+        let may_open_dialog = matches!(control.role.as_str(), "button" | "menuitem");
+        let pointer_is_safer =
+            may_open_dialog && element.press_may_block() && self.place(reference).is_ok();
         // A text field's own action is what Enter does, not what a click does.
-        if !control.editable && element.press()? {
+        if !control.editable && !pointer_is_safer && element.press()? {
             return Ok(());
         }
         self.click_with_pointer(reference)
@@ -135,20 +141,31 @@ impl<'a> Runner<'a> {
 
     fn click_with_pointer(&mut self, reference: &str) -> Result<(), Error> {
         self.route = Route::Pointer;
-        let place = || {
-            let (window, found) = self.session.resolve(reference)?;
-            let visible = found
-                .control
-                .bounds
-                .and_then(|bounds| bounds.intersection(window.bounds));
-            Ok::<_, Error>((window, visible.ok_or(Error::NotClickable)?.center()))
-        };
-        let (window, point) = place()?;
-        self.session.require_on_screen(point)?;
+        let (window, point) = self.place(reference)?;
         self.uncover(&window, point, true)?;
         // Coming forward may have moved it.
-        let (_, point) = place()?;
+        let (_, point) = self.place(reference)?;
         self.hands()?.click(point, Button::Left, 1)
+    }
+
+    /// Where on the screen a control is to be clicked.
+    fn place(&self, reference: &str) -> Result<(Window, Point), Error> {
+        let (window, Found { control, .. }) = self.session.resolve(reference)?;
+        // Only a menu reaches out of its window.
+        let visible = |bounds: Rect| {
+            if control.role.contains("menu") {
+                Some(bounds)
+            } else {
+                bounds.intersection(window.bounds)
+            }
+        };
+        let point = control
+            .bounds
+            .and_then(visible)
+            .ok_or(Error::NotClickable)?
+            .center();
+        self.session.require_on_screen(point)?;
+        Ok((window, point))
     }
 
     fn set_value(&mut self, reference: &str, text: &str) -> Result<(), Error> {

@@ -77,6 +77,10 @@ pub(crate) trait Element: Send + Sync {
     fn children(&self) -> Result<Vec<Arc<dyn Element>>, Error>;
     /// Does what a click would do, or returns false if the element has no such action.
     fn press(&self) -> Result<bool, Error>;
+    /// Whether a `press` that opens a dialog would leave the program unreadable until that closes.
+    fn press_may_block(&self) -> bool {
+        false
+    }
     /// Replaces the text or number, or returns false if the element does not allow that.
     fn set_value(&self, text: &str) -> Result<bool, Error>;
 }

@@ -8,8 +8,10 @@ use crate::controls::{MAX_VISITED, role_word};
 use crate::platform::Element;
 use crate::{Control, Error, Point, Rect, Window};
 
+const ROOT: &str = "/org/a11y/atspi/accessible/root";
 const ACCESSIBLE: &str = "org.a11y.atspi.Accessible";
 const ACTION: &str = "org.a11y.atspi.Action";
+const APPLICATION: &str = "org.a11y.atspi.Application";
 const COMPONENT: &str = "org.a11y.atspi.Component";
 const EDITABLE_TEXT: &str = "org.a11y.atspi.EditableText";
 const TEXT: &str = "org.a11y.atspi.Text";
@@ -40,6 +42,16 @@ struct Accessible {
     scale: i32,
     /// Where the toolkit's coordinates start in the window.
     origin: Point,
+    toolkit: Toolkit,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Toolkit {
+    /// Runs an action inside its bus handler, so one that opens a dialog leaves it deaf on the bus.
+    Gtk3,
+    /// Knows no screen coordinates.
+    Gtk4,
+    Other,
 }
 
 /// The accessible that stands for `window`, whose content starts at `shadow` if it draws one.
@@ -48,7 +60,7 @@ pub(super) fn root_element(
     window: &Window,
     shadow: Point,
 ) -> Result<Arc<dyn Element>, Error> {
-    let registry = bus.object("org.a11y.atspi.Registry", "/org/a11y/atspi/accessible/root");
+    let registry = bus.object("org.a11y.atspi.Registry", ROOT);
     let broker = bus.object("org.freedesktop.DBus", "/org/freedesktop/DBus");
     let (mut own, mut others) = (Vec::new(), Vec::new());
     for program in children(&registry)? {
@@ -83,6 +95,7 @@ pub(super) fn root_element(
         .min_by_key(|frame| (!frame.titled, frame.distance))
         .ok_or(Error::NoControls)?;
     Ok(Arc::new(Accessible {
+        toolkit: toolkit(&frame.object.sibling(ROOT))?,
         object: frame.object,
         scale: frame.scale as i32,
         // GTK 3 counts from the edge of the shadow, GTK 4 from the content's.
@@ -131,6 +144,19 @@ fn frames(program: &Object, window: &Window) -> Result<Vec<Candidate>, Error> {
         });
     }
     Ok(frames)
+}
+
+fn toolkit(program: &Object) -> Result<Toolkit, Error> {
+    let said = |name| {
+        program
+            .property::<String>(APPLICATION, name)
+            .map(Option::unwrap_or_default)
+    };
+    Ok(match said("ToolkitName")?.to_lowercase().as_str() {
+        "gtk" if said("Version")?.starts_with('4') => Toolkit::Gtk4,
+        "gtk" | "gail" => Toolkit::Gtk3,
+        _ => Toolkit::Other,
+    })
 }
 
 fn name(object: &Object) -> Result<String, Error> {
@@ -199,6 +225,21 @@ impl Accessible {
         }
     }
 
+    fn bounds(&self, role: &str, window: &Window) -> Result<Option<Rect>, Error> {
+        // A menu is a window of its own, and counts from its own corner.
+        let (coordinates, x, y) = if role.contains("menu") && self.toolkit != Toolkit::Gtk4 {
+            (ON_SCREEN, 0, 0)
+        } else {
+            (
+                IN_WINDOW,
+                window.bounds.x + self.origin.x,
+                window.bounds.y + self.origin.y,
+            )
+        };
+        Ok(extents(&self.object, coordinates)?
+            .map(|extents| scaled(extents, self.scale, Point { x, y })))
+    }
+
     fn text(&self) -> Result<Option<String>, Error> {
         let count: i32 = self
             .object
@@ -247,12 +288,8 @@ impl Element for Accessible {
         } else {
             None
         };
-        let origin = Point {
-            x: window.bounds.x + self.origin.x,
-            y: window.bounds.y + self.origin.y,
-        };
-        let extents = if supports(COMPONENT) {
-            extents(object, IN_WINDOW)?
+        let bounds = if supports(COMPONENT) {
+            self.bounds(&role, window)?
         } else {
             None
         };
@@ -260,7 +297,7 @@ impl Element for Accessible {
             role: role_word(&role),
             name,
             value,
-            bounds: extents.map(|extents| scaled(extents, self.scale, origin)),
+            bounds,
             hidden: false,
             disabled: !is(ENABLED | SENSITIVE),
             focused: is(FOCUSED),
@@ -272,6 +309,10 @@ impl Element for Accessible {
     fn children(&self) -> Result<Vec<Arc<dyn Element>>, Error> {
         let child = |object| Arc::new(Self { object, ..*self }) as Arc<dyn Element>;
         Ok(children(&self.object)?.into_iter().map(child).collect())
+    }
+
+    fn press_may_block(&self) -> bool {
+        self.toolkit == Toolkit::Gtk3
     }
 
     fn press(&self) -> Result<bool, Error> {

@@ -75,6 +75,11 @@ impl Object {
         self.bus.object(owner, path.as_str())
     }
 
+    /// Another object of the same program.
+    pub fn sibling(&self, path: &str) -> Object {
+        self.bus.object(&self.owner, path)
+    }
+
     /// `None` if the object has gone, or has no such method.
     pub fn call<R: DeserializeOwned + Type>(
         &self,

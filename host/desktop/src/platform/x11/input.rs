@@ -25,6 +25,7 @@ pub(super) struct XTest<'a> {
     display: &'a Display,
     /// Prepared by the first key, since preparing it touches the user's keyboard state.
     keyboard: Option<Keyboard<'a>>,
+    dragging: bool,
 }
 
 impl<'a> XTest<'a> {
@@ -37,6 +38,7 @@ impl<'a> XTest<'a> {
         Ok(Self {
             display,
             keyboard: None,
+            dragging: false,
         })
     }
 
@@ -68,12 +70,13 @@ impl Input for XTest<'_> {
     }
 
     fn move_to(&mut self, point: Point) -> Result<(), Error> {
-        self.display.fake(
-            xproto::MOTION_NOTIFY_EVENT,
-            0,
-            point.x as i16,
-            point.y as i16,
-        )
+        let (x, y) = (point.x as i16, point.y as i16);
+        // A jump into a window only tells it that the pointer came in; hovering takes a movement.
+        if !self.dragging {
+            self.display
+                .fake(xproto::MOTION_NOTIFY_EVENT, 0, x ^ 1, y)?;
+        }
+        self.display.fake(xproto::MOTION_NOTIFY_EVENT, 0, x, y)
     }
 
     fn button(&mut self, button: Button, down: bool) -> Result<(), Error> {
@@ -82,6 +85,7 @@ impl Input for XTest<'_> {
             Button::Middle => 2,
             Button::Right => 3,
         };
+        self.dragging = down;
         self.set_button(number, down)
     }
 

@@ -1,11 +1,12 @@
 //! Types on any layout. X11 sends key codes, not characters, so a character that the layout lacks
 //! is put on an unused key for a moment.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::time::Duration;
 
-use x11rb::connection::Connection;
-use x11rb::protocol::xkb::{self, Group};
+use x11rb::connection::{Connection, RequestConnection};
+use x11rb::protocol::xkb::{self, Group, KeySymMap, MapPart, SetMapAux};
 use x11rb::protocol::xproto::{self, ConnectionExt as _, Keycode, ModMask};
 use xkeysym::Keysym;
 
@@ -32,8 +33,6 @@ pub(super) struct Keyboard<'a> {
     unused: Vec<Keycode>,
     /// What is now on the first of the unused keys.
     borrowed: Vec<Keysym>,
-    /// How many of the unused keys need clearing at the end.
-    touched: usize,
     /// The user's Caps Lock and layout, which are set aside meanwhile.
     locks: (ModMask, Group),
 }
@@ -47,7 +46,6 @@ impl<'a> Keyboard<'a> {
             layout: HashMap::new(),
             unused: Vec::new(),
             borrowed: Vec::new(),
-            touched: 0,
             locks: (state.locked_mods & ModMask::LOCK, state.locked_group),
         };
         // The server takes the layout from the device that typed last, and XTEST's may differ from
@@ -86,15 +84,25 @@ impl<'a> Keyboard<'a> {
     }
 
     pub fn key(&mut self, key: Key, down: bool) -> Result<(), Error> {
-        self.press(self.symbol(key), down)
+        let symbol = self.symbol(key);
+        self.provide(&[symbol])?;
+        self.press(symbol, down)
     }
 
     pub fn text(&mut self, text: &[char]) -> Result<(), Error> {
-        for &letter in text {
-            self.key(Key::Char(letter), true)?;
-            self.key(Key::Char(letter), false)?;
+        let symbols: Vec<_> = text
+            .iter()
+            .map(|&letter| self.symbol(Key::Char(letter)))
+            .collect();
+        let mut rest = symbols.as_slice();
+        while !rest.is_empty() {
+            let (now, later) = rest.split_at(self.provide(rest)?);
+            for &symbol in now {
+                self.press(symbol, true).and(self.press(symbol, false))?;
+            }
+            rest = later;
         }
-        self.free_borrowed()
+        self.await_lookups()
     }
 
     /// Toolkits disagree on some of X11's older symbols, so those are used only where the layout
@@ -110,8 +118,44 @@ impl<'a> Keyboard<'a> {
         }
     }
 
-    fn press(&mut self, symbol: Keysym, down: bool) -> Result<(), Error> {
-        let Stroke { code, shifted } = self.stroke(symbol)?;
+    /// Makes the first of `symbols` typable, and as many of the next as fit. Returns their number.
+    fn provide(&mut self, symbols: &[Keysym]) -> Result<usize, Error> {
+        let mut wanted = self.borrowed.clone();
+        let mut count = 0;
+        for symbol in symbols {
+            if !self.layout.contains_key(symbol) && !wanted.contains(symbol) {
+                if self.unused.is_empty() {
+                    return Err(
+                        Unavailable::XServerLacks("a key that the layout leaves unused").into(),
+                    );
+                } else if wanted.len() == self.unused.len() && count > 0 {
+                    break;
+                } else if wanted.len() == self.unused.len() {
+                    self.await_lookups()?;
+                    wanted.clear();
+                }
+                wanted.push(*symbol);
+            }
+            count += 1;
+        }
+        self.borrow_keys(wanted)?;
+        Ok(count)
+    }
+
+    fn press(&self, symbol: Keysym, down: bool) -> Result<(), Error> {
+        let lent = self
+            .borrowed
+            .iter()
+            .zip(&self.unused)
+            .find(|(borrowed, _)| **borrowed == symbol);
+        let stroke = lent
+            .map(|(_, &code)| Stroke {
+                code,
+                shifted: false,
+            })
+            .or(self.layout.get(&symbol).copied());
+        let Stroke { code, shifted } =
+            stroke.ok_or_else(|| Error::UnknownKey(format!("{symbol:?}")))?;
         let shift = self
             .layout
             .get(&Keysym::Shift_L)
@@ -128,52 +172,58 @@ impl<'a> Keyboard<'a> {
             .try_for_each(|code| self.set(code, down))
     }
 
-    fn stroke(&mut self, symbol: Keysym) -> Result<Stroke, Error> {
-        if let Some(&stroke) = self.layout.get(&symbol) {
-            return Ok(stroke);
+    fn await_lookups(&self) -> Result<(), Error> {
+        let done = self.borrowed.is_empty() || self.display.catch_up(MAX_CATCH_UP)?;
+        done.then_some(()).ok_or(Error::NotResponding)
+    }
+
+    /// Puts `symbols` on the unused keys, and nothing on the rest of those. It takes one request,
+    /// because every program on the display reloads the layout after each.
+    fn borrow_keys(&mut self, symbols: Vec<Keysym>) -> Result<(), Error> {
+        if symbols == self.borrowed {
+            return Ok(());
         }
-        let index = match self
-            .borrowed
-            .iter()
-            .position(|&borrowed| borrowed == symbol)
-        {
-            Some(index) => index,
-            None => self.borrow_key(symbol)?,
+        let (x, device) = (&self.display.x, xkb::ID::USE_CORE_KBD.into());
+        let map = xkb::GetMapRequest {
+            device_spec: device,
+            full: MapPart::KEY_SYMS,
+            ..Default::default()
         };
-        Ok(Stroke {
-            code: self.unused[index],
-            shifted: false,
-        })
-    }
-
-    fn borrow_key(&mut self, symbol: Keysym) -> Result<usize, Error> {
-        if self.borrowed.len() == self.unused.len() {
-            self.free_borrowed()?;
+        let map = x.send_trait_request_with_reply(map)?.reply()?;
+        let mut keys = map.map.syms_rtrn.unwrap_or_default();
+        let codes = map.first_key_sym..=Keycode::MAX;
+        let unused = keys
+            .iter_mut()
+            .zip(codes)
+            .filter(|(_, code)| self.unused.contains(code));
+        for (index, (key, _)) in unused.enumerate() {
+            // One group of the first key type, which has one level; or no group at all.
+            let syms: Vec<_> = symbols
+                .get(index)
+                .map(|symbol| symbol.raw())
+                .into_iter()
+                .collect();
+            let count = syms.len() as u8;
+            *key = KeySymMap {
+                kt_index: [0; 4],
+                group_info: count,
+                width: count,
+                syms,
+            };
         }
-        let index = self.borrowed.len();
-        let lacking = Unavailable::XServerLacks("a key that the layout leaves unused");
-        self.bind(*self.unused.get(index).ok_or(lacking)?, symbol)?;
-        self.borrowed.push(symbol);
-        self.touched = self.touched.max(self.borrowed.len());
-        Ok(index)
-    }
-
-    fn free_borrowed(&mut self) -> Result<(), Error> {
-        let waiting = !self.borrowed.is_empty();
-        self.borrowed.clear();
-        if waiting && !self.display.catch_up(MAX_CATCH_UP)? {
-            return Err(Error::NotResponding);
-        }
+        let change = xkb::SetMapRequest {
+            device_spec: device,
+            min_key_code: map.min_key_code,
+            max_key_code: map.max_key_code,
+            first_key_sym: map.first_key_sym,
+            n_key_syms: map.n_key_syms,
+            total_syms: keys.iter().map(|key| key.syms.len() as u16).sum(),
+            values: Cow::Owned(SetMapAux::new().syms(keys)),
+            ..Default::default()
+        };
+        x.send_trait_request_without_reply(change)?.check()?;
+        self.borrowed = symbols;
         Ok(())
-    }
-
-    fn bind(&self, code: Keycode, symbol: Keysym) -> Result<(), Error> {
-        // Given once, a capital letter would be put on the shifted level only.
-        Ok(self
-            .display
-            .x
-            .change_keyboard_mapping(1, code, 2, &[symbol.raw(); 2])?
-            .check()?)
     }
 
     fn set(&self, code: Keycode, down: bool) -> Result<(), Error> {
@@ -205,9 +255,7 @@ impl<'a> Keyboard<'a> {
 impl Drop for Keyboard<'_> {
     fn drop(&mut self) {
         // These fail only when the server has gone, and its keyboard with it.
-        for &code in &self.unused[..self.touched] {
-            let _ = self.bind(code, Keysym::NoSymbol);
-        }
+        let _ = self.borrow_keys(Vec::new());
         let _ = self.lock(self.locks);
     }
 }
