@@ -1,12 +1,11 @@
 //! Types on any layout. X11 sends key codes, not characters, so a character that the layout lacks
 //! is put on an unused key for a moment.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::time::Duration;
 
 use x11rb::connection::{Connection, RequestConnection};
-use x11rb::protocol::xkb::{self, Group, KeySymMap, MapPart, SetMapAux};
+use x11rb::protocol::xkb::{self, Group, KeySymMap, MapPart, SetMapAux, SetMapFlags, VMod};
 use x11rb::protocol::xproto::{self, ConnectionExt as _, Keycode, ModMask};
 use xkeysym::Keysym;
 
@@ -211,17 +210,14 @@ impl<'a> Keyboard<'a> {
                 syms,
             };
         }
-        let change = xkb::SetMapRequest {
-            device_spec: device,
-            min_key_code: map.min_key_code,
-            max_key_code: map.max_key_code,
-            first_key_sym: map.first_key_sym,
-            n_key_syms: map.n_key_syms,
-            total_syms: keys.iter().map(|key| key.syms.len() as u16).sum(),
-            values: Cow::Owned(SetMapAux::new().syms(keys)),
-            ..Default::default()
-        };
-        x.send_trait_request_without_reply(change)?.check()?;
+        let total = keys.iter().map(|key| key.syms.len() as u16).sum();
+        // The zeros are the ranges of the map's other parts, which stay as they are.
+        #[rustfmt::skip]
+        xkb::set_map(
+            x, device, SetMapFlags::default(), map.min_key_code, map.max_key_code, 0, 0,
+            map.first_key_sym, map.n_key_syms, total, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
+            VMod::default(), &SetMapAux::new().syms(keys),
+        )?.check()?;
         self.borrowed = symbols;
         Ok(())
     }
