@@ -54,7 +54,7 @@
       case 'replay':
         return replay();
       case 'reported':
-        return void (reported = message.serial);
+        return void (reported = Math.max(reported, message.serial));
       case 'clicked':
         return void (clicked = [...clicked, message.delivery].slice(-MAX_CLICKED));
       case 'rewrap':

@@ -25,7 +25,7 @@ export const SELECTORS = Object.freeze({
   /** Inside the composer. */
   uploading: '[role=progressbar], [aria-busy=true], [data-inline-file-uploading]',
   /** Inside the composer: the preview of an attached image. */
-  thumbnail: 'img[src^="blob:"], img[src^="data:"]',
+  thumbnail: 'img[src^="blob:"]',
   /** While this is open, Enter picks from it and sends nothing. */
   suggestions: '[role=listbox]',
 
@@ -51,7 +51,8 @@ export const SELECTORS = Object.freeze({
   recovering: '[role=status] .text-chatgpt-recovery',
   toolApproval: '[data-codex-approval-surface=true]',
   failure: 'aside[role=alert]:not(.sr-only), .text-token-text-error',
-  dialog: '[role=dialog], [role=alertdialog]',
+  /** Also menus: like a dialog, an open one can keep the focus from the editor. */
+  dialog: '[role=dialog], [role=alertdialog], [role=menu], dialog[open]',
 });
 
 /** @typedef {keyof typeof SELECTORS} SelectorName */

@@ -19,6 +19,8 @@ export class Status {
   #viewWithTurns = 0;
   /** @type {Element | undefined} */
   #turn;
+  /** @type {Element | null} */
+  #focusTrap = null;
   /** @type {(() => void) | null} */
   #cancelSettling = null;
 
@@ -58,7 +60,13 @@ export class Status {
     if (this.#draft.composing) return 'composing';
     const editor = dom.editor();
     if (editor && this.#draft.isUsers()) return 'draft';
-    return editor && isWritable(editor) ? null : 'no_editor';
+    if (!this.#focusTrap?.checkVisibility()) this.#focusTrap = null;
+    return editor && isWritable(editor) && !this.#focusTrap ? null : 'no_editor';
+  }
+
+  /** The editor could not be focused. If an open dialog is why, nothing is typed until it closes. */
+  focusRefused() {
+    this.#focusTrap = this.#parts.dom.visible('dialog').at(-1) ?? null;
   }
 
   answering() {

@@ -71,7 +71,10 @@ for (const options of [{ shell: 'app' }, { shell: 'classic' }]) {
     await tab.page.keyboard.press('Enter');
     await rig.replyTo('by key');
     const texts = chatgpt.sends.map(({ text }) => text);
-    assert.deepEqual(texts, [`by click\n\n${addition}`, `by key\n\n${addition}`]);
+    assert.deepEqual(
+      texts.map((text) => text.replace(/\n+/, '\n')),
+      [`by click\n${addition}`, `by key\n${addition}`],
+    );
   });
 }
 
@@ -166,6 +169,49 @@ it('refuses to send a text that the editor cut', { editorLimit: 500 }, async (ri
   assert.equal(await tab.draft(), '');
   assert.deepEqual(rig.chatgpt.sends, []);
 });
+
+it('waits while a dialog keeps the focus', {}, async (rig) => {
+  const tab = await rig.open();
+  await tab.idle();
+  await tab.page.evaluate(() =>
+    document.body.appendChild(document.createElement('dialog')).showModal(),
+  );
+  const outcome = rig.send(rig.message(tab, 'ours'));
+  const states = rig.host.events('shown').length;
+  await rig.host.shown(({ obstacle }) => obstacle && rig.host.events('shown').length > states);
+  await tab.page.evaluate(() => document.querySelector('dialog').close());
+  assert.deepEqual(await outcome, CLICKED);
+});
+
+it(
+  'reads a Request that the page aborts as soon as it has the end',
+  { handOff: false },
+  async (rig) => {
+    const tab = await rig.open();
+    await tab.idle();
+    for (let round = 0; round < 10; round++) {
+      await tab.page.evaluate(async (words) => {
+        const content = { content_type: 'text', parts: [words] };
+        const body = JSON.stringify({
+          action: 'next',
+          parent_message_id: 'client-created-root',
+          messages: [{ id: crypto.randomUUID(), author: { role: 'user' }, content }],
+        });
+        const abort = new AbortController();
+        const init = { method: 'POST', body, signal: abort.signal };
+        const response = await fetch(
+          new Request(`${location.origin}/backend-api/f/conversation`, init),
+        );
+        const reader = response.body.getReader();
+        for (let text = ''; !text.includes('[DONE]');) {
+          text += new TextDecoder().decode((await reader.read()).value);
+        }
+        abort.abort();
+      }, `round ${round}`);
+      assert.equal((await rig.replyTo(`round ${round}`)).ending, 'finished');
+    }
+  },
+);
 
 it('gives the focus back', {}, async (rig) => {
   const tab = await rig.open();

@@ -73,13 +73,14 @@ export function holdUsersSend({ changes, dom, signal, tap, traffic }, status, dr
   /** @param {HTMLElement} editor @param {string} text */
   async function add(editor, text) {
     draft.share(text);
-    const gap = isEmpty(editor) || text.startsWith('\n') ? '' : '\n\n';
-    for (const insert of INSERTIONS) {
+    const gap = isEmpty(editor) ? '' : '\n';
+    for (const [attempt, insert] of INSERTIONS.entries()) {
       const kept = read(editor).length;
-      append(editor, gap + text, insert);
+      // Chrome usually makes inserted HTML a paragraph of its own, which is gap enough.
+      append(editor, gap.repeat(attempt === 0 ? 0 : 2) + text, insert);
       // The editor's observer runs first. No task passes, so all beyond `kept` is ours.
       await Promise.resolve();
-      if (endsWith(editor, text)) break;
+      if (endsWith(editor, gap + text)) break;
       erase(editor, kept);
       await Promise.resolve();
     }

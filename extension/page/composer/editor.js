@@ -17,7 +17,8 @@ export const INSERTIONS = [byHtml, byPaste, byHtml, byPaste];
 
 /** @param {HTMLElement} editor */
 export function isWritable(editor) {
-  return editor.isContentEditable && !editor.matches('[aria-disabled=true], [aria-readonly=true]');
+  const locked = editor.matches('[aria-disabled=true], [aria-readonly=true], [inert], [inert] *');
+  return editor.isContentEditable && !locked;
 }
 
 /** @param {HTMLElement} editor */
@@ -52,9 +53,12 @@ export function resembles(editor, text) {
   return meant.startsWith(shown) || meant.endsWith(shown) || deliveriesIn(read(editor)).length > 0;
 }
 
-/** @param {HTMLElement} editor @param {string} text @param {Insertion} insert */
+/**
+ * @param {HTMLElement} editor @param {string} text @param {Insertion} insert
+ * @returns {boolean} Whether the editor took the focus.
+ */
 export function append(editor, text, insert) {
-  edit(editor, (selection) => {
+  return edit(editor, (selection) => {
     selection.selectAllChildren(editor.lastElementChild ?? editor);
     selection.collapseToEnd();
     insert(editor, text);
@@ -155,14 +159,14 @@ function piecesOf(editor) {
  */
 function edit(editor, change) {
   const selection = document.getSelection();
-  if (!selection || !editor.isConnected) return;
+  if (!selection || !editor.isConnected) return false;
   const focused = focusedElement();
   const selected = selection.isCollapsed ? null : selection.getRangeAt(0).cloneRange();
   editor.focus({ preventScroll: true });
   // Without the focus, the command would edit whatever has it.
-  if (document.activeElement !== editor) return;
+  if (document.activeElement !== editor) return false;
   change(selection);
-  if (editor.contains(focused)) return;
+  if (editor.contains(focused)) return true;
   // Its observer runs first. A blur before that would make ProseMirror put the change off to a
   // timer, and the DOM would show a text that a click on Send does not send.
   queueMicrotask(() => {
@@ -171,6 +175,7 @@ function edit(editor, change) {
     if (selected && !editor.contains(selected.startContainer)) selection.addRange(selected);
     if (focused instanceof HTMLElement) focused.focus({ preventScroll: true });
   });
+  return true;
 }
 
 function focusedElement() {

@@ -197,7 +197,7 @@ export class Sender {
     try {
       erase(editor);
       await Promise.resolve();
-      append(editor, job.text, insert);
+      if (!append(editor, job.text, insert)) this.#status.focusRefused();
       // The editor takes the change in first, and may then redraw it.
       await nextTask();
       while (!decided() && (await this.#wait(job, decided)));

@@ -2,6 +2,7 @@
 // file's name, or as a thumbnail.
 
 import { isDisplayed } from '../dom.js';
+import { isEmpty, pasteChunks } from './editor.js';
 
 /** @import { Attachment } from '../../wire.js' */
 /** @import { Parts } from '../main.js' */
@@ -20,6 +21,10 @@ export class Tiles {
   #ours = [];
   /** What the composer held before that. @type {WeakSet<Element>} */
   #before = new WeakSet();
+  /** The composer that got them, which may since have been hidden. @type {Element | null} */
+  #composer = null;
+  /** The user has brought something that may have become a tile with no name that we know. */
+  #brought = false;
 
   /** @param {Parts} parts */
   constructor(parts) {
@@ -38,7 +43,8 @@ export class Tiles {
     const composer = dom.composer();
     if (!composer) return false;
     if (this.#users.some((name) => this.#named(name))) return true;
-    // A thumbnail need not bear its name, and a long paste becomes a tile that has none.
+    const editor = dom.editor();
+    if (this.#brought && editor && isEmpty(editor) && dom.sendButton()) return true;
     const signs = [...dom.all('thumbnail', composer), ...dom.all('uploading', composer)];
     return signs.some((sign) => isDisplayed(sign) && this.#isTilePart(sign));
   }
@@ -52,6 +58,7 @@ export class Tiles {
   forget() {
     this.#users = [];
     this.#ours = [];
+    this.#brought = false;
   }
 
   /**
@@ -61,10 +68,11 @@ export class Tiles {
    * @returns {Promise<boolean>} Whether all are uploaded.
    */
   async attach(attachments, interrupted, limitMs) {
-    const { changes } = this.#parts;
+    const { changes, dom } = this.#parts;
     const input = this.#input(attachments.every(({ mime }) => mime.startsWith('image/')));
     if (!input) return false;
-    this.#users = [];
+    this.forget();
+    this.#composer = dom.composer();
     this.#ours = attachments.map(({ name }) => name);
     this.#before = new WeakSet(this.#elements());
     const files = attachments.map(toFile);
@@ -74,11 +82,11 @@ export class Tiles {
       input.files = transfer.files;
       input.dispatchEvent(new Event('change', { bubbles: true }));
     }
-    const present = () => this.#ourTiles().length >= attachments.length;
+    let sawProgress = false;
+    const present = () =>
+      (sawProgress ||= this.uploading()) || this.#ourTiles().length >= attachments.length;
     const uploaded = () => present() && !this.uploading();
-    if (
-      await changes.until(() => interrupted() || present() || this.uploading(), APPEAR_LIMIT_MS)
-    ) {
+    if (await changes.until(() => interrupted() || present(), APPEAR_LIMIT_MS)) {
       await changes.until(() => interrupted() || uploaded(), limitMs);
     }
     return uploaded();
@@ -103,10 +111,13 @@ export class Tiles {
 
   /** One element of each of our tiles. */
   #ourTiles() {
-    const added = this.#ours.length > 0 ? this.#elements().filter((e) => !this.#before.has(e)) : [];
+    if (this.#ours.length === 0) return [];
+    const same = this.#composer?.isConnected ? this.#composer : null;
+    const added = this.#elements(same ?? undefined).filter((one) => !this.#before.has(one));
     const named = this.#ours.flatMap((name) => this.#named(name, added) ?? []);
     const thumbnails = added.filter((element) => element.matches('img'));
-    return named.length >= thumbnails.length || this.#users.length > 0 ? named : thumbnails;
+    // A thumbnail with no name is ours only if it can be nobody else's.
+    return same && !this.#brought && thumbnails.length > named.length ? thumbnails : named;
   }
 
   /** The page may number a name that it has seen before, as in `a(1).png`. @param {string} name */
@@ -123,8 +134,9 @@ export class Tiles {
     );
   }
 
-  #elements() {
-    const all = this.#parts.dom.composer()?.querySelectorAll('*') ?? [];
+  /** @param {Element | null} composer */
+  #elements(composer = this.#parts.dom.composer()) {
+    const all = composer?.querySelectorAll('*') ?? [];
     return [...all].filter((element) => this.#isTilePart(element));
   }
 
@@ -153,6 +165,8 @@ export class Tiles {
     /** @type {FileList | undefined} */
     const files = (event.dataTransfer ?? event.clipboardData ?? event.target)?.files;
     if (!event.isTrusted || !files) return;
+    const pasted = event.clipboardData?.getData('text/plain') ?? '';
+    this.#brought ||= files.length > 0 || pasteChunks(pasted).length > 1;
     this.#users = [...this.#users, ...[...files].map(({ name }) => name)].slice(-MAX_NAMES);
   }
 }
