@@ -85,6 +85,72 @@ reason: string | null, };
 export type Capabilities = { read: boolean, search: boolean, create: boolean, edit: boolean, move: boolean, delete: boolean, command: boolean, screen: boolean, control: boolean, clipboard_read: boolean, clipboard_write: boolean, };
 
 /**
+ * What one call of a file tool changed.
+ */
+export type ChangeView = { id: number, chat: ChatId | null,
+/**
+ * The assistant message that held the call.
+ */
+turn: MessageId | null,
+/**
+ * Milliseconds since 1970.
+ */
+time: number, tool: string,
+/**
+ * What relative paths start from.
+ */
+folder: string | null,
+/**
+ * False if it deleted something too large to keep.
+ */
+undoable: boolean,
+/**
+ * All of its files are.
+ */
+undone: boolean,
+/**
+ * The first of `file_count`.
+ */
+files: Array<ChangedFile>, file_count: number, added: number, removed: number, };
+
+export type ChangedFile = {
+/**
+ * As the model saw it. Names the file in `changes.diff`, `changes.undo` and `changes.redo`.
+ */
+path: string, moved_from: string | null, status: FileStatus, added: number, removed: number, undone: boolean, };
+
+export type ChangesPage = {
+/**
+ * Newest first.
+ */
+changes: Array<ChangeView>, more: boolean, };
+
+/**
+ * Parameters of `changes.list`. Each one that is given narrows the list.
+ */
+export type ChangesQuery = {
+/**
+ * That chat and its workers.
+ */
+chat?: ChatId | null,
+/**
+ * Like `chat`, by the start of a conversation id.
+ */
+conversation?: string | null,
+/**
+ * Changes to something in this folder.
+ */
+folder?: string | null,
+/**
+ * Only changes with a lower id.
+ */
+before?: number | null, limit?: number | null,
+/**
+ * List every file of each change, not only the first 200.
+ */
+all_files?: boolean | null, };
+
+/**
  * One arming. It outlives its conversation through Compact & Resume.
  */
 export type ChatId = string;
@@ -126,6 +192,15 @@ prime: ChatId | null, workers: Array<WorkerView>, };
 export type CheckPage = { tab: number, };
 
 /**
+ * Parameters of `changes.undo` and `changes.redo`.
+ */
+export type ChosenChanges = { changes: Array<number>,
+/**
+ * Only this file of them.
+ */
+file?: string | null, };
+
+/**
  * Closes a tab that the host had opened, unless it is its window's active tab.
  */
 export type CloseTab = { tab: number, };
@@ -159,6 +234,14 @@ export type Diagnosis = { checks: Array<DoctorCheck>,
  * The text of a bug report.
  */
 report: string, };
+
+export type DiffQuery = { change: number, file: string, };
+
+export type DiffText = {
+/**
+ * A unified diff. Null for a folder, or what is not text.
+ */
+text: string | null, cut: boolean, };
 
 export type DoctorCheck = { name: string, verdict: DoctorVerdict,
 /**
@@ -201,6 +284,8 @@ export type ExportPiece = { text: string,
  * Ask again with this as `after`. Null on the last piece.
  */
 next: number | null, };
+
+export type FileStatus = "added" | "modified" | "moved" | "deleted";
 
 export type Folder = {
 /**
@@ -411,7 +496,21 @@ export type RelayConfig = { result_tokens: number, message_chars: number, max_au
 
 export type Remembered = { id: number, } & ({ "type": "kind", chat: ChatId, kind: AskKind, } | { "type": "prefix", folder: string, prefix: string, });
 
+/**
+ * What an undo or a redo did.
+ */
+export type Replayed = { changes: Array<number>, files: Array<string>,
+/**
+ * Changes passed over, wholly or in part: no copy was kept, or their folder is gone.
+ */
+skipped: Array<number>, };
+
 export type RevokeFolder = { path: string, };
+
+/**
+ * Parameters of `changes.rewind`: the flags of `tabhand undo`, and the folder that it runs in.
+ */
+export type Rewind = { folder: string, conversation: string | null, to: number | null, redo: boolean, };
 
 export type Sandbox = "off" | "workspace";
 
@@ -557,6 +656,11 @@ export interface Methods {
   'approvals.forget': { params: Forget; result: null };
   'approvals.pending': { params: Nothing; result: Array<ApprovalView> };
   'approvals.remembered': { params: Nothing; result: Array<Remembered> };
+  'changes.diff': { params: DiffQuery; result: DiffText };
+  'changes.list': { params: ChangesQuery; result: ChangesPage };
+  'changes.redo': { params: ChosenChanges; result: Replayed };
+  'changes.rewind': { params: Rewind; result: Replayed };
+  'changes.undo': { params: ChosenChanges; result: Replayed };
   'doctor': { params: Nothing; result: Diagnosis };
   'doctor.daemon': { params: Nothing; result: DoctorFindings };
   'folders.allow': { params: AllowFolder; result: Folder };

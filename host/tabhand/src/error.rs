@@ -26,6 +26,27 @@ pub enum Code {
     ApprovalDenied,
     WorkspaceRequired,
 
+    // Files
+    PathOutsideWorkspace,
+    PathHidden,
+    ReadOnlyFolder,
+    InvalidPath,
+    NotAFile,
+    NotEmpty,
+    TooLarge,
+    UnsupportedEncoding,
+    InvalidImage,
+    InvalidPatch,
+    NoMatch,
+    AmbiguousMatch,
+    FileChanged,
+    FileLocked,
+    AccessDenied,
+    DiskFull,
+    IoFailed,
+    UndoConflict,
+    NotUndoable,
+
     // The desktop
     DesktopUnavailable,
     DesktopFailed,

@@ -2,6 +2,7 @@
 
 mod approvals;
 mod budget;
+mod changes;
 mod chats;
 mod cli;
 mod config;

@@ -58,6 +58,12 @@ impl Scope {
         self.admit(&walk.real, walk.is_folder).at(written)
     }
 
+    /// Whether something that may be read is at `written`.
+    pub fn has(&self, written: &str) -> bool {
+        self.resolve(written, Last::CONTENT)
+            .is_ok_and(|place| matches!(place.metadata(), Ok(Some(_))))
+    }
+
     /// Resolves the path of an existing folder.
     pub fn folder(&self, written: &str) -> Result<PathBuf, FileError> {
         let place = self.resolve(written, Last::CONTENT)?;

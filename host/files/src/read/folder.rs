@@ -7,7 +7,7 @@ use globset::GlobBuilder;
 
 use crate::error::At;
 use crate::paths::names::caseless;
-use crate::paths::{Last, slashed};
+use crate::paths::slashed;
 use crate::search::walker;
 use crate::{Fault, FileError, Place, Scope};
 
@@ -93,8 +93,7 @@ pub fn expand_glob(scope: &Scope, pattern: &str) -> Result<Option<Expansion>, Fi
     let Some(wildcard) = written.find(['*', '?']) else {
         return Ok(None);
     };
-    let literal = scope.resolve(pattern, Last::CONTENT);
-    if literal.is_ok_and(|place| matches!(place.metadata(), Ok(Some(_)))) {
+    if scope.has(pattern) {
         return Ok(None);
     }
     let (folder, glob) = written.split_at(written[..wildcard].rfind('/').map_or(0, |at| at + 1));

@@ -4,12 +4,14 @@ mod approvals;
 pub mod client;
 mod completions;
 mod config;
+mod diff;
 mod doctor;
 mod folders;
 mod log;
 mod setup;
 mod status;
 pub mod terminal;
+mod undo;
 mod uninstall;
 
 use std::process::ExitCode;
@@ -37,6 +39,10 @@ enum Command {
     Allow(folders::Allow),
     /// Withdraw a folder's approval
     Revoke(folders::Revoke),
+    /// Show what the file tools changed in this folder, numbered
+    Diff(diff::Diff),
+    /// Take back the newest change that a file tool made in this folder
+    Undo(undo::Undo),
     /// List remembered approvals, or withdraw one
     Approvals(approvals::Approvals),
     /// Read or change a setting
@@ -78,6 +84,8 @@ impl Command {
         match self {
             Self::Allow(allow) => allow.run(&home).await?,
             Self::Revoke(revoke) => revoke.run(&home).await?,
+            Self::Diff(diff) => diff.run(&home).await?,
+            Self::Undo(undo) => undo.run(&home).await?,
             Self::Approvals(approvals) => approvals.run(&home).await?,
             Self::Config(config) => config.run(&home)?,
             Self::Mcp => crate::routes::stdio::pipe::run(&home).await?,

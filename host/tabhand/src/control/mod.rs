@@ -2,6 +2,7 @@
 //! content script and carry no authority; the service worker lets only the extension's own pages
 //! call the others.
 
+mod changes;
 mod jobs;
 mod settings;
 pub mod status;
@@ -28,6 +29,7 @@ pub fn table() -> Methods {
     let mut methods = Methods::default();
     status::register(&mut methods);
     settings::register(&mut methods);
+    changes::register(&mut methods);
     crate::record::methods::register(&mut methods);
     crate::mascot::register(&mut methods);
     jobs::register(&mut methods);

@@ -38,6 +38,7 @@ pub struct Daemon {
     pub config: ConfigFile,
     pub store: Store,
     pub tools: Vec<Arc<dyn AnyTool>>,
+    pub files: tools::files::Files,
     pub approvals: Approvals,
     pub browsers: Browsers,
     pub chats: Chats,
@@ -55,6 +56,7 @@ impl Daemon {
         let daemon = Arc::new(Self {
             config: ConfigFile::new(home.config_file()),
             tools: tools::built_in(),
+            files: Default::default(),
             approvals: Approvals::new(),
             browsers: Browsers::default(),
             chats: Chats::load(&store)?,
@@ -67,6 +69,7 @@ impl Daemon {
             store,
             home,
         });
+        crate::changes::recover(&daemon)?;
         crate::record::start(&daemon)?;
         chats::recover(&daemon)?;
         Ok(daemon)

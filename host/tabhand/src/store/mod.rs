@@ -1,6 +1,7 @@
 //! The SQLite store. Each file beside this one owns some tables and the queries on them.
 
 pub mod approvals;
+pub mod changes;
 pub mod folders;
 pub mod jobs;
 pub mod mascot;
@@ -17,6 +18,7 @@ use crate::error::{Code, Error, Result};
 const MIGRATIONS: &[&[&str]] = &[&[
     folders::SCHEMA,
     approvals::SCHEMA,
+    changes::SCHEMA,
     record::SCHEMA,
     mascot::SCHEMA,
     jobs::SCHEMA,

@@ -4,6 +4,7 @@
 pub mod commands;
 mod context;
 pub mod desktop;
+pub mod files;
 pub mod output;
 mod schema;
 
@@ -30,9 +31,18 @@ pub type JsonObject = Map<String, Value>;
 pub fn built_in() -> Vec<Arc<dyn AnyTool>> {
     vec![
         // codex
+        erased::<files::Read>(),
+        erased::<files::ViewImage>(),
+        erased::<files::Find>(),
+        erased::<files::ApplyPatch>(),
         erased::<commands::ExecCommand>(),
         erased::<commands::WriteStdin>(),
         // catdesk
+        erased::<files::ReadWhole>(),
+        erased::<files::Search>(),
+        erased::<files::Write>(),
+        erased::<files::Edit>(),
+        erased::<files::Delete>(),
         erased::<commands::RunCommand>(),
         erased::<commands::StartCommand>(),
         erased::<commands::PollCommand>(),

@@ -75,11 +75,13 @@ impl Output {
     }
 
     pub fn with(mut self, text: impl Into<String>, rest: Rest) -> Self {
-        self.sections.push(Section {
-            text: text.into(),
-            rest,
-        });
+        self.add(text, rest);
         self
+    }
+
+    pub fn add(&mut self, text: impl Into<String>, rest: Rest) {
+        let text = text.into();
+        self.sections.push(Section { text, rest });
     }
 
     pub fn render(&self) -> String {

@@ -2,6 +2,7 @@
 //! `extension/wire.d.ts` is generated from these types.
 
 pub mod browser;
+pub mod changes;
 pub mod frame;
 pub mod ids;
 pub mod mascot;

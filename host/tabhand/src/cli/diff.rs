@@ -1,0 +1,158 @@
+//! `tabhand diff`.
+
+use std::io::IsTerminal;
+
+use anyhow::{Context, bail};
+use clap::builder::styling::{AnsiColor, Style};
+use tabhand_installer::Home;
+
+use super::client::Client;
+use super::terminal::{print, print_raw, visible};
+use crate::wire::changes::{
+    ChangeView, ChangedFile, ChangesPage, ChangesQuery, DiffQuery, DiffText, FileStatus,
+};
+
+#[derive(clap::Args)]
+pub struct Diff {
+    /// Only the change with this number
+    change: Option<i64>,
+    /// The changes of the chat whose conversation id starts so, in any folder
+    #[arg(long, value_name = "ID")]
+    chat: Option<String>,
+    /// Files and line counts only
+    #[arg(long)]
+    stat: bool,
+}
+
+impl Diff {
+    pub async fn run(self, home: &Home) -> anyhow::Result<()> {
+        let mut client = Client::connect(home).await?;
+        let changes = self.list(&mut client).await?;
+        if changes.is_empty() {
+            print(if self.chat.is_some() {
+                "That chat has changed no file."
+            } else {
+                "Tabhand has changed no file in this folder."
+            })?;
+        }
+        for change in changes.iter().rev() {
+            paint(Style::new().bold(), &heading(change)?)?;
+            change
+                .files
+                .iter()
+                .try_for_each(|file| print(row(file, change)))?;
+            let shown = change
+                .files
+                .iter()
+                .filter(|file| !self.stat && (!file.undone || self.change.is_some()));
+            for file in shown {
+                let query = DiffQuery {
+                    change: change.id,
+                    file: file.path.clone(),
+                };
+                print_diff(&client.call("changes.diff", query).await?)?;
+            }
+            print("")?;
+        }
+        Ok(())
+    }
+
+    /// Newest first.
+    async fn list(&self, client: &mut Client) -> anyhow::Result<Vec<ChangeView>> {
+        let in_this_folder = self.chat.is_none() && self.change.is_none();
+        let mut query = ChangesQuery {
+            conversation: self.chat.clone(),
+            folder: in_this_folder
+                .then(std::env::current_dir)
+                .transpose()
+                .context("cannot tell the current folder")?,
+            before: self.change.map(|id| id.saturating_add(1)),
+            limit: self.change.map(|_| 1),
+            all_files: Some(true),
+            chat: None,
+        };
+        let mut all = Vec::new();
+        loop {
+            let ChangesPage { changes, more } = client.call("changes.list", &query).await?;
+            all.extend(changes);
+            query.before = all.last().map(|change| change.id);
+            match self.change {
+                Some(id) if query.before != Some(id) => bail!(crate::store::changes::unknown(id)),
+                None if more => {}
+                Some(_) | None => return Ok(all),
+            }
+        }
+    }
+}
+
+fn heading(change: &ChangeView) -> anyhow::Result<String> {
+    let time = jiff::Timestamp::from_millisecond(change.time)?
+        .to_zoned_datetime(jiff::tz::TimeZone::system());
+    let mut heading = format!(
+        "change {}  {}  {}",
+        change.id,
+        time.strftime("%F %T"),
+        change.tool
+    );
+    if let Some(folder) = &change.folder {
+        heading += &format!("  in {folder}");
+    }
+    heading += match (change.undone, change.undoable) {
+        (true, _) => "  (undone)",
+        (false, false) => "  (cannot be undone)",
+        (false, true) => "",
+    };
+    Ok(heading)
+}
+
+fn row(file: &ChangedFile, change: &ChangeView) -> String {
+    let letter = match file.status {
+        FileStatus::Added => 'A',
+        FileStatus::Modified => 'M',
+        FileStatus::Moved => 'R',
+        FileStatus::Deleted => 'D',
+    };
+    let from = file
+        .moved_from
+        .as_ref()
+        .map(|from| format!("{from} -> "))
+        .unwrap_or_default();
+    let undone = if file.undone && !change.undone {
+        "  (undone)"
+    } else {
+        ""
+    };
+    format!(
+        "  {letter} {from}{}  +{} -{}{undone}",
+        file.path, file.added, file.removed
+    )
+    .replace('\n', "\\n")
+}
+
+fn print_diff(diff: &DiffText) -> std::io::Result<()> {
+    for line in diff.text.iter().flat_map(|text| text.lines()) {
+        let colour = match line.bytes().next() {
+            Some(b'+') => Some(AnsiColor::Green),
+            Some(b'-') => Some(AnsiColor::Red),
+            Some(b'@') => Some(AnsiColor::Cyan),
+            _ => None,
+        };
+        paint(Style::new().fg_color(colour.map(Into::into)), line)?;
+    }
+    if diff.cut {
+        print("[the rest of this file's diff is too long to show]")
+    } else {
+        Ok(())
+    }
+}
+
+fn paint(style: Style, line: &str) -> std::io::Result<()> {
+    // An old Windows console would print the codes.
+    let has_colour =
+        std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none() && cfg!(unix);
+    if has_colour {
+        print_raw(format_args!("{style}{}{style:#}", visible(line)))
+    } else {
+        print(line)
+    }
+}

@@ -1,0 +1,130 @@
+//! The file tools of both sets, as faces on the file engine.
+
+mod apply_patch;
+mod catdesk_change;
+mod catdesk_read;
+mod change;
+mod faults;
+mod find;
+mod read;
+mod search;
+mod view_image;
+
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use tabhand_files::{Fault, FileError, Hidden, Root, Scope, ScopeSpec, Writer};
+
+pub use apply_patch::{ApplyPatch, PatchCall};
+pub use catdesk_change::{Delete, Edit, Write};
+pub use catdesk_read::ReadWhole;
+pub use find::Find;
+pub use read::Read;
+pub use search::Search;
+pub use view_image::ViewImage;
+
+use super::{Context, Output};
+use crate::error::{Code, Error, Result};
+
+/// How long a search, or seeking a line in a huge file, may take.
+const SCAN_TIME: Duration = Duration::from_secs(10);
+
+/// What the file tools share for the daemon's life.
+#[derive(Default)]
+pub struct Files {
+    pub writer: Writer,
+    /// The `hidden` setting and its compiled form, which takes longer to make than a read.
+    hidden: Mutex<Option<(Vec<String>, Hidden)>>,
+}
+
+impl Files {
+    fn hidden(&self, patterns: &[String]) -> Result<Hidden> {
+        let mut cached = self.hidden.lock();
+        if let Some((_, hidden)) = cached.as_ref().filter(|(known, _)| known == patterns) {
+            return Ok(hidden.clone());
+        }
+        let hidden = Hidden::new(patterns).map_err(|error| {
+            Error::new(
+                Code::ConfigInvalid,
+                format!("in `hidden`, {error}. Nothing ran; the user must mend config.toml."),
+            )
+        })?;
+        *cached = Some((patterns.to_vec(), hidden.clone()));
+        Ok(hidden)
+    }
+}
+
+/// What the caller may reach.
+pub fn scope(context: &Context) -> Result<Scope> {
+    Ok(Scope::new(scope_spec(context)?))
+}
+
+fn scope_spec(Context { daemon, rights, .. }: &Context) -> Result<ScopeSpec> {
+    let roots = rights.folders.iter().map(|folder| Root {
+        path: folder.path.clone(),
+        writable: !folder.read_only,
+    });
+    let worktree = rights.chat.as_ref().and_then(|chat| chat.worktree.as_ref());
+    Ok(ScopeSpec {
+        roots: roots.collect(),
+        base: rights.workspace().ok().map(Into::into),
+        hidden: daemon.files.hidden(&rights.config.hidden)?,
+        own: daemon.home.own_dirs(),
+        own_exception: worktree.map(|tree| tree.folder.clone()),
+    })
+}
+
+/// Runs a tool's body where it may block.
+async fn blocking(
+    context: Context,
+    body: impl FnOnce(&Context) -> Result<Output> + Send + 'static,
+) -> Result<Output> {
+    tokio::task::spawn_blocking(move || body(&context)).await?
+}
+
+fn scan_deadline(context: &Context) -> Instant {
+    let own = Instant::now() + SCAN_TIME;
+    context
+        .terms
+        .deadline
+        .map_or(own, |deadline| own.min(deadline.into_std()))
+}
+
+/// Words the engine's refusals for one caller.
+pub trait Explain<T> {
+    fn explain(self, context: &Context) -> Result<T>;
+}
+
+impl<T> Explain<T> for Result<T, FileError> {
+    fn explain(self, context: &Context) -> Result<T> {
+        self.map_err(|error| match (&error.fault, context.rights.workspace()) {
+            (Fault::NoBase, Err(refusal)) => refusal,
+            _ => faults::explain(error, Some(&context.rights)),
+        })
+    }
+}
+
+/// Refuses a number, a length or a count outside its limits.
+fn within<T: PartialOrd + Display>(what: &str, value: T, limits: RangeInclusive<T>) -> Result<T> {
+    if limits.contains(&value) {
+        return Ok(value);
+    }
+    let (least, most) = limits.into_inner();
+    Err(Error::invalid(format!(
+        "{what} must be from {least} to {most}, not {value}. Nothing ran; mend it and call again."
+    )))
+}
+
+fn size(bytes: u64) -> String {
+    match bytes {
+        0..1024 => format!("{bytes} B"),
+        1024..0x10_0000 => format!("{:.1} KiB", bytes as f64 / 1024.0),
+        _ => format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20)),
+    }
+}
+
+fn counted(count: usize, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
+}
