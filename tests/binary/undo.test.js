@@ -1,0 +1,230 @@
+// `tabhand diff` and `tabhand undo`, and changes that a crash or the disk interrupts.
+import assert from 'node:assert/strict';
+import { spawn, spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import { test } from 'node:test';
+import { MiB, fileTests, many, patch, refused, sparse, tree } from '../support/files.js';
+import { Mcp, connect } from '../support/mcp.js';
+import { kill } from '../support/processes.js';
+import { scratch } from '../support/scratch.js';
+import { waitFor } from '../support/wait.js';
+
+const it = fileTests();
+const LINES = '1\n2\n3\n4\n5\n';
+const edit = (name, from, to) => patch(`*** Update File: ${name}`, `-${from}`, `+${to}`);
+const numbers = (diff) => [...diff.matchAll(/^change (\d+)/gm)].map((match) => match[1]);
+
+it(
+  'undoes and redoes one change at a time, byte for byte',
+  { a: '\ufeff1\r\n2', b: 'b\n', c: 'c\n' },
+  async ({ mcp, project, run }) => {
+    fs.chmodSync(project.path('b'), 0o751);
+    const trees = [tree(project.dir)];
+    for (const change of [
+      edit('a', '1', 'one'),
+      patch('*** Update File: b', '*** Move to: d/e/f', '*** Delete File: c'),
+      patch('*** Add File: a', '+new', '*** Add File: run.sh'),
+    ]) {
+      await mcp.ok('apply_patch', change);
+      if (project.has('run.sh')) fs.chmodSync(project.path('run.sh'), 0o755);
+      trees.push(tree(project.dir));
+    }
+    for (const expected of trees.slice(0, -1).reverse()) {
+      assert.match((await run('undo')).stdout, /^Undid change \d+:\n {2}\w/);
+      assert.deepEqual(tree(project.dir), expected);
+    }
+    assert.deepEqual(
+      await run('undo').then(({ code, stderr }) => [code, /nothing to undo/.test(stderr)]),
+      [1, true],
+    );
+    for (const expected of trees.slice(1)) {
+      await run('undo', '--redo');
+      assert.deepEqual(tree(project.dir), expected);
+    }
+    assert.match((await run('undo', '--redo')).stderr, /nothing to redo/);
+  },
+);
+
+it(
+  'goes back to a numbered change, and forward again',
+  { a: '0\n' },
+  async ({ mcp, project, run }) => {
+    for (const step of [0, 1, 2]) await mcp.ok('apply_patch', edit('a', step, step + 1));
+    const [first, second] = numbers((await run('diff')).stdout);
+    const after = async (...flags) => (await run('undo', ...flags), project.read('a').trim());
+    assert.deepEqual(
+      [
+        await after('--to', second),
+        await after('--redo'),
+        await after('--to', first),
+        await after('--redo', '--to', second),
+      ],
+      ['1', '3', '0', '2'],
+    );
+    assert.match((await run('diff', '--stat')).stdout, /\(undone\)\n {2}M a {2}\+1 -1\n\n$/);
+    assert.match((await run('undo', '--to', '9999')).stderr, /no change 9999/);
+    assert.match((await run('diff', '9999')).stderr, /no change 9999/);
+  },
+);
+
+it(
+  'keeps later edits, or refuses and changes nothing',
+  { a: LINES, b: LINES },
+  async ({ mcp, project, run }) => {
+    await mcp.ok(
+      'apply_patch',
+      patch('*** Update File: a', '-1', '+one', '*** Update File: b', '-1', '+one'),
+    );
+    project.write('a', 'one\n2\n3\n4\nmine\n');
+    project.write('b', 'mine\n2\n3\n4\n5\n');
+    const before = tree(project.dir);
+    assert.match((await run('undo')).stderr, /UNDO_CONFLICT: .*\/b: .*Nothing changed/);
+    assert.deepEqual(tree(project.dir), before);
+    project.write('b', LINES);
+    await run('undo');
+    assert.deepEqual([project.read('a'), project.read('b')], ['1\n2\n3\n4\nmine\n', LINES]);
+  },
+);
+
+it(
+  'undoes only under the current folder',
+  { 'x/a': '1\n', 'y/a': '1\n' },
+  async ({ mcp, project, scratch }) => {
+    await mcp.ok('apply_patch', edit('x/a', 1, 2));
+    await mcp.ok('apply_patch', edit('y/a', 1, 2));
+    await scratch.run(['undo'], { cwd: project.path('x') });
+    assert.deepEqual([project.read('x/a'), project.read('y/a')], ['1\n', '2\n']);
+  },
+);
+
+it('prints a diff with terminal escapes as text', { a: LINES }, async ({ mcp, run }) => {
+  assert.match((await run('diff')).stdout, /changed no file/);
+  await mcp.ok(
+    'apply_patch',
+    patch('*** Update File: a', '*** Move to: b', '-5', '+\x1b[2J\u202e'),
+  );
+  const { stdout } = await run('diff');
+  assert.equal(
+    stdout.slice(stdout.indexOf('\n') + 1),
+    '  R a -> b  +1 -1\n--- a/a\n+++ b/b\n@@ -2,4 +2,4 @@\n 2\n 3\n 4\n-5\n+\\u{1b}[2J\\u{202e}\n\n',
+  );
+  assert.equal((await run('diff', numbers(stdout)[0])).stdout, stdout);
+});
+
+it(
+  'keeps a deleted file of 64 MiB, and passes over a larger one',
+  { a: '1\n' },
+  async ({ mcp, project, run }) => {
+    sparse(project, 'kept', 64 * MiB);
+    sparse(project, 'lost', 64 * MiB + 1);
+    assert.doesNotMatch(
+      (await mcp.ok('apply_patch', patch('*** Delete File: kept'))).text,
+      /undone/,
+    );
+    assert.match(
+      (await mcp.ok('apply_patch', patch('*** Delete File: lost'))).text,
+      /cannot be undone/,
+    );
+    const [first, second] = numbers((await run('diff', '--stat')).stdout);
+    assert.match(
+      (await run('undo', '--to', first)).stdout,
+      new RegExp(`Passed over change ${second}`),
+    );
+    assert.deepEqual(
+      [fs.readdirSync(project.dir).sort(), fs.statSync(project.path('kept')).size],
+      [['a', 'kept'], 64 * MiB],
+    );
+  },
+);
+
+test('a daemon killed inside a 150-file patch leaves every file old or every file new', async (t) => {
+  const files = many(150, (n) => `d${n % 3}/f${String(n).padStart(3, '0')}`, 'old\n');
+  const s = scratch(t, { files });
+  await s.tabhand('allow', s.project.dir);
+  const names = Object.keys(files);
+  const change = patch(...names.flatMap((name) => [`*** Update File: ${name}`, '-old', '+new']));
+  const contents = () => [...new Set(names.map((name) => s.project.read(name)))].sort().join('');
+  const old = tree(s.project.dir);
+
+  /** Kills the daemon when a name that matches `moment` appears. Returns what the files then held. */
+  async function crashAt(moment) {
+    const mcp = await Mcp.stdio(s);
+    const { pid } = await s.status();
+    const watcher = fs.watch(s.project.path('d0'));
+    const killed = new Promise((resolve) =>
+      watcher.on('change', (_, name) => moment.test(name) && (watcher.close(), resolve(kill(pid)))),
+    );
+    await Promise.all([killed, mcp.call('apply_patch', change).catch(() => {})]);
+    await mcp.close();
+    const found = contents();
+    await s.tabhand('diff', '--stat');
+    if (found === 'new\n') {
+      assert.equal(contents(), 'new\n');
+      await s.tabhand('undo');
+    }
+    assert.deepEqual(tree(s.project.dir), old);
+    return found;
+  }
+
+  await crashAt(/^\.tabhand-/);
+  // The renames take milliseconds, so it may take some tries to land among them.
+  let mixed = false;
+  for (let tries = 0; tries < 100 && !mixed; tries++)
+    mixed = (await crashAt(/^f000$/)) === 'new\nold\n';
+  assert.ok(mixed, 'no kill landed between two renames');
+});
+
+test('a full or read-only disk fails a patch whole', async (t) => {
+  const s = scratch(t, { files: { a: '1\n', z: '1\n' } });
+  const small = s.folder('project/small');
+  // The daemon gets a mount table of its own, which needs no privilege and ends with it.
+  const inNamespace = [
+    '--dev-bind',
+    '/',
+    '/',
+    '--size',
+    `${MiB}`,
+    '--tmpfs',
+    small.dir,
+    '--ro-bind',
+    s.folder('fixed', { b: '1\n' }).dir,
+    s.folder('project/fixed').dir,
+  ];
+  const probe = spawnSync('bwrap', [...inNamespace, 'true'], { encoding: 'utf8' });
+  if (probe.status !== 0) {
+    assert.ok(!process.env.CI, `bubblewrap cannot mount here: ${probe.stderr}`);
+    return t.skip(`NOT RUN: bubblewrap cannot mount here: ${probe.stderr}`);
+  }
+  spawn('bwrap', [...inNamespace, s.binary, 'daemon'], {
+    env: s.env,
+    cwd: s.root,
+    stdio: 'ignore',
+  });
+  await waitFor('the daemon to listen', () => s.home.has('run/daemon.sock'));
+  const mcp = await connect(t, s);
+  const first = ['*** Update File: a', '-1', '+2', '*** Add File: small/fits', '+x'];
+  await refused(
+    mcp,
+    'DISK_FULL',
+    'apply_patch',
+    patch(...first, '*** Add File: small/d/big', `+${'x'.repeat(2 * MiB)}`),
+  );
+  await refused(
+    mcp,
+    'ACCESS_DENIED',
+    'apply_patch',
+    patch(...first, '*** Update File: fixed/b', '+2'),
+  );
+  await refused(
+    mcp,
+    'ACCESS_DENIED',
+    'apply_patch',
+    patch('*** Delete File: fixed/b', '*** Delete File: z'),
+  );
+  assert.match(
+    (await mcp.ok('read', { paths: ['small', '.'] })).text,
+    /small — folder, 0 entries[^]*4 entries/,
+  );
+  assert.deepEqual([s.project.read('a'), s.project.read('z')], ['1\n', '1\n']);
+  assert.match(await s.tabhand('diff'), /changed no file/);
+});
