@@ -40,7 +40,7 @@ pub async fn checks(daemon: &Arc<Daemon>) -> Result<Vec<Check>> {
     let (own, settings) = (daemon.clone(), config.clone());
     let slow =
         tokio::task::spawn_blocking(move || ([store(&own), folders(&own)], desktop(&settings)));
-    let runner = &Runner::new(&daemon.home.lock_file().with_file_name("doctor-processes"));
+    let runner = &daemon.jobs.runner;
     let (shell, sandbox) = tokio::join!(shell(runner, &config), sandbox(runner, &config));
     let (stored, desktop) = slow.await?;
     checks.extend(stored.into_iter().chain([shell, sandbox]).chain(desktop));

@@ -50,7 +50,7 @@ impl Jobs {
     /// Kills what a daemon that crashed left running.
     pub fn new(home: &Home) -> Self {
         Self {
-            runner: Runner::new(&home.lock_file().with_file_name("processes")),
+            runner: Runner::new(&home.processes_file()),
             entries: Mutex::default(),
             unused_ids: tokio::sync::Mutex::default(),
         }
