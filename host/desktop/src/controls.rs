@@ -218,6 +218,8 @@ pub(crate) fn role_word(role: &str) -> String {
         "hyperlink" => "link",
         "popupbutton" => "combobox",
         "pagetab" | "tabitem" => "tab",
+        "pagetablist" | "tabgroup" => "tablist",
+        "documentweb" | "webarea" => "document",
         "incrementor" | "spinner" => "spinbutton",
         _ => return word,
     };

@@ -25,6 +25,7 @@ const ENABLED: u32 = 1 << 8;
 const FOCUSED: u32 = 1 << 12;
 const SENSITIVE: u32 = 1 << 24;
 const SHOWING: u32 = 1 << 25;
+const VISIBLE: u32 = 1 << 30;
 // From AtspiCoordType and AtspiRelationType.
 const ON_SCREEN: u32 = 0;
 const IN_WINDOW: u32 = 1;
@@ -40,8 +41,8 @@ struct Accessible {
     object: Object,
     /// GTK on a scaled display counts in units of several pixels.
     scale: i32,
-    /// Where the toolkit's coordinates start in the window.
-    origin: Point,
+    /// Where the content starts in a window that draws its own shadow.
+    shadow: Point,
     toolkit: Toolkit,
 }
 
@@ -49,7 +50,7 @@ struct Accessible {
 enum Toolkit {
     /// Runs an action inside its bus handler, so one that opens a dialog leaves it deaf on the bus.
     Gtk3,
-    /// Knows no screen coordinates.
+    /// Knows no screen coordinates, and may mark only its windows as showing.
     Gtk4,
     Other,
 }
@@ -98,12 +99,7 @@ pub(super) fn root_element(
         toolkit: toolkit(&frame.object.sibling(ROOT))?,
         object: frame.object,
         scale: frame.scale as i32,
-        // GTK 3 counts from the edge of the shadow, GTK 4 from the content's.
-        origin: if frame.narrower {
-            shadow
-        } else {
-            Point { x: 0, y: 0 }
-        },
+        shadow,
     }))
 }
 
@@ -112,7 +108,6 @@ struct Candidate {
     object: Object,
     titled: bool,
     sized: bool,
-    narrower: bool,
     distance: u32,
     scale: u32,
 }
@@ -133,7 +128,6 @@ fn frames(program: &Object, window: &Window) -> Result<Vec<Candidate>, Error> {
         frames.push(Candidate {
             titled: name(&object)? == window.title,
             sized: misfit <= MAX_DECORATION * scale,
-            narrower: extents.width + scale < bounds.width,
             distance: extents
                 .x
                 .abs_diff(bounds.x)
@@ -225,16 +219,15 @@ impl Accessible {
         }
     }
 
-    fn bounds(&self, role: &str, window: &Window) -> Result<Option<Rect>, Error> {
-        // A menu is a window of its own, and counts from its own corner.
-        let (coordinates, x, y) = if role.contains("menu") && self.toolkit != Toolkit::Gtk4 {
-            (ON_SCREEN, 0, 0)
-        } else {
-            (
+    fn bounds(&self, window: &Window) -> Result<Option<Rect>, Error> {
+        // Coordinates in the window are a last resort: Qt and menus count them from elsewhere.
+        let (coordinates, x, y) = match self.toolkit {
+            Toolkit::Gtk4 => (
                 IN_WINDOW,
-                window.bounds.x + self.origin.x,
-                window.bounds.y + self.origin.y,
-            )
+                window.bounds.x + self.shadow.x,
+                window.bounds.y + self.shadow.y,
+            ),
+            Toolkit::Gtk3 | Toolkit::Other => (ON_SCREEN, 0, 0),
         };
         Ok(extents(&self.object, coordinates)?
             .map(|extents| scaled(extents, self.scale, Point { x, y })))
@@ -261,7 +254,11 @@ impl Element for Accessible {
         if is(DEFUNCT) {
             return Ok(None);
         }
-        if !is(SHOWING) {
+        if !is(if self.toolkit == Toolkit::Gtk4 {
+            VISIBLE
+        } else {
+            SHOWING
+        }) {
             return Ok(Some(Control {
                 hidden: true,
                 ..Control::default()
@@ -289,7 +286,7 @@ impl Element for Accessible {
             None
         };
         let bounds = if supports(COMPONENT) {
-            self.bounds(&role, window)?
+            self.bounds(window)?
         } else {
             None
         };
