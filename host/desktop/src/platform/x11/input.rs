@@ -135,7 +135,11 @@ impl Display {
         }
         // A ping queues behind the input. Its answer goes to the root, where anyone may listen.
         let listen = |mask| ChangeWindowAttributesAux::new().event_mask(mask);
-        x.change_window_attributes(self.root, &listen(EventMask::SUBSTRUCTURE_NOTIFY))?;
+        // GTK addresses it to listeners of the first kind, Qt to those of the second.
+        x.change_window_attributes(
+            self.root,
+            &listen(EventMask::SUBSTRUCTURE_NOTIFY | EventMask::STRUCTURE_NOTIFY),
+        )?;
         x.change_window_attributes(window, &listen(EventMask::STRUCTURE_NOTIFY))?;
         let mark = x.generate_id()?;
         let ping = ClientMessageEvent::new(
