@@ -1,6 +1,8 @@
 // Tabhand's control beside the composer: an extension page in a frame.
+import fs from 'node:fs';
 import { waitFor } from './wait.js';
 
+const MESSAGES = new URL('../../extension/_locales/en/messages.json', import.meta.url);
 const enabled = (action) => `[data-action="${action}"]:not([disabled], [aria-disabled="true"])`;
 
 export class Control {
@@ -10,7 +12,7 @@ export class Control {
 
   /** Puppeteer's frame, if the control is in the page. */
   get frame() {
-    return this.page.frames().findLast((frame) => frame.url().startsWith('chrome-extension://'));
+    return this.page.frames().findLast((frame) => frame.url().includes('/panel/control.html'));
   }
 
   text() {
@@ -36,6 +38,14 @@ export class Control {
       const text = await this.text();
       return pattern.test(text) && text;
     });
+  }
+
+  /** Waits until the control shows the extension's message of that name. */
+  async shows(name) {
+    const { message } = JSON.parse(fs.readFileSync(MESSAGES))[name];
+    await waitFor(`the control to say "${message}"`, async () =>
+      (await this.text()).includes(message),
+    );
   }
 
   /** Clicks with the mouse, again if the frame moved and the click missed. */

@@ -31,6 +31,11 @@ export class Tab {
     });
   }
 
+  /** How many messages the shown chat has sent from this tab. */
+  posts() {
+    return this.page.evaluate(() => window.standin.page.posts);
+  }
+
   async draft() {
     return (await this.state()).draft;
   }
@@ -70,10 +75,9 @@ export class Tab {
   async send(text) {
     await this.idle();
     await this.type(text);
-    const posts = () => this.page.evaluate(() => window.standin.page.posts);
-    const before = await posts();
+    const before = await this.posts();
     await waitFor('the message to leave', async () => {
-      if ((await posts()) > before) return true;
+      if ((await this.posts()) > before) return true;
       await this.#click('[data-standin=send]:not([disabled], [aria-disabled])');
     });
   }

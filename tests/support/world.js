@@ -103,6 +103,18 @@ export class World extends Scratch {
     );
   }
 
+  /** What `tabhand status` says of the chat. */
+  async view(chat) {
+    return (await this.status()).chats.find(({ conversation }) => conversation === chat.id);
+  }
+
+  activity(chat, type) {
+    return this.until(
+      `the chat's activity to be ${type}`,
+      async () => (await this.view(chat)).activity.type === type,
+    );
+  }
+
   /** Kills the process that the browser started as its native host. */
   async killPipe() {
     const pipes = processesIn(this.root).filter(({ args }) => /^chrome-extension:/.test(args[1]));
