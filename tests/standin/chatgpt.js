@@ -10,7 +10,7 @@ import { Sockets } from './sockets.js';
 import { Turn } from './turn.js';
 
 export { ORIGIN, OTHER_ORIGIN } from './site.js';
-export { steps } from './turn.js';
+export { parts, steps } from './turn.js';
 
 export class ChatGPT {
   sockets = new Sockets();

@@ -40,3 +40,8 @@ export function writeCall(tag, tool, args, body) {
   const lines = ['````text', opener, body, `end ${tag}`, '````'];
   return `\n${lines.filter((line) => line !== undefined).join('\n')}\n`;
 }
+
+/** Whether the message asks for the hand-off brief of Compact & Resume. */
+export function asksForBrief(message) {
+  return !tagIn(message) && /\bbrief\b/i.test(proseOf(message));
+}

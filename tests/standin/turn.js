@@ -11,6 +11,15 @@ export function steps(...answers) {
   };
 }
 
+/** A model that plays, in each chat, the first part whose name is in the chat's first message. */
+export function parts(models) {
+  return (turn) => {
+    const name = Object.keys(models).find((candidate) => turn.heard[0].includes(candidate));
+    if (!name) throw new Error(`The model has no part for:\n${turn.heard[0]}`);
+    return models[name](turn);
+  };
+}
+
 export class Turn {
   #reply;
 

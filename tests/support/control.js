@@ -12,7 +12,9 @@ export class Control {
 
   /** Puppeteer's frame, if the control is in the page. */
   get frame() {
-    return this.page.frames().findLast((frame) => frame.url().includes('/panel/control.html'));
+    return this.page
+      .frames()
+      .findLast((frame) => frame.url().includes('/panel/control.html?composer'));
   }
 
   text() {

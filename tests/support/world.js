@@ -96,6 +96,13 @@ export class World extends Scratch {
     return this.until(`message ${index} of the chat`, () => chat.sent[index]);
   }
 
+  /** Waits for a message to the chat that holds `text`, and returns it. */
+  told(chat, text) {
+    return this.until(`the chat to be told "${text}"`, () =>
+      chat.sent.find((send) => send.text.includes(text)),
+    );
+  }
+
   /** Waits until the model has finished a reply that holds `text`. */
   replied(chat, text = 'Done.') {
     return this.until(`the reply "${text}"`, () =>
