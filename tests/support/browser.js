@@ -61,6 +61,8 @@ export class Browser {
       enableExtensions: true,
       defaultViewport: null,
       timeout: PATIENCE_MS,
+      // Puppeteer would exit at once, and leave the daemon and the scratch folder behind.
+      handleSIGINT: !this.settings.outlivesSigint,
       ignoreDefaultArgs: THROTTLING_FLAGS,
       args: [
         ...chatgpt.browserArgs,

@@ -1,0 +1,65 @@
+// What the relay adds to a round of calls, and what a team costs in ChatGPT messages.
+import assert from 'node:assert/strict';
+import { TEAM_TASK, TEAM_VERDICT, brokenParts, team } from '../standin/team.js';
+import { gate } from '../support/wait.js';
+import { World } from '../support/world.js';
+import { figure, interleave, ratio } from './measure.js';
+
+const ROUNDS = 30;
+/** The page's own waits are not Tabhand's time. */
+const PROMPT_PAGE = { sendEnablesAfterMs: 0, readOnlyMs: 0, provisionalUrlMs: 0, splitsChunks: false };
+const TEXT = 'the text of the file';
+
+const world = await World.start({
+  files: { 'a.txt': `${TEXT}\n` },
+  config: { 'relay.max_auto_messages': 1000 },
+  chatgpt: PROMPT_PAGE,
+});
+
+/** For each chat, opens when its model is to write its next call. */
+const cues = new Map();
+
+/** One `read`, timed by the page from the end of the reply to the click on Send. */
+async function round(chat, hidden) {
+  const index = chat.sent.length;
+  cues.get(chat).open();
+  const { results, body } = await world.message(chat, index);
+  assert.ok(results[0].text.includes(TEXT));
+  assert.equal(body.standin.hidden, hidden);
+  return body.standin.sinceReplyMs;
+}
+
+async function measureRounds() {
+  world.chatgpt.model = async (turn) => {
+    cues.set(turn.chat, gate());
+    await turn.hold(cues.get(turn.chat).opened);
+    return turn.call('read', { paths: ['a.txt'] });
+  };
+  const hidden = await world.chat('read, out of sight');
+  const visible = await world.chat('read, in front');
+  const ms = await interleave(
+    { hidden: () => round(hidden, true), visible: () => round(visible, false) },
+    { rounds: ROUNDS },
+  );
+  figure('End of a reply to Send, one read', ms.visible, { unit: 'ms', atMost: 100 });
+  ratio('End of a reply to Send, hidden tab', ms.hidden, 'visible tab', ms.visible, { atMost: 1.5 });
+}
+
+async function measureTeam() {
+  await world.reset({ files: brokenParts(2) });
+  world.chatgpt.model = team(2);
+  const prime = await world.chat(TEAM_TASK);
+  await world.replied(prime, TEAM_VERDICT);
+  const messages = { unit: 'messages' };
+  figure('Two workers and a follow-up, in all', world.chatgpt.sends.length, messages);
+  figure('Of those, to the prime', prime.sent.length, messages);
+  const polls = prime.replies.filter((reply) => reply.includes('"status"'));
+  figure('Of those, polls', polls.length, { ...messages, atMost: 0 });
+}
+
+try {
+  await measureRounds();
+  await measureTeam();
+} finally {
+  await world.close();
+}
