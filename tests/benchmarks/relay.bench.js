@@ -7,7 +7,12 @@ import { figure, interleave, ratio } from './measure.js';
 
 const ROUNDS = 30;
 /** The page's own waits are not Tabhand's time. */
-const PROMPT_PAGE = { sendEnablesAfterMs: 0, readOnlyMs: 0, provisionalUrlMs: 0, splitsChunks: false };
+const PROMPT_PAGE = {
+  sendEnablesAfterMs: 0,
+  readOnlyMs: 0,
+  provisionalUrlMs: 0,
+  splitsChunks: false,
+};
 const TEXT = 'the text of the file';
 
 const world = await World.start({
@@ -42,7 +47,9 @@ async function measureRounds() {
     { rounds: ROUNDS },
   );
   figure('End of a reply to Send, one read', ms.visible, { unit: 'ms', atMost: 100 });
-  ratio('End of a reply to Send, hidden tab', ms.hidden, 'visible tab', ms.visible, { atMost: 1.5 });
+  ratio('End of a reply to Send, hidden tab', ms.hidden, 'visible tab', ms.visible, {
+    atMost: 1.5,
+  });
 }
 
 async function measureTeam() {
