@@ -183,12 +183,11 @@ it('a broken config refuses calls by its line, and mending it is enough', async 
   const chat = await world.chat('go');
   await world.replied(chat);
   const tab = await world.browser.tabShowing(chat);
-  const config = world.home.read('config.toml');
-  world.home.write('config.toml', `# mine\nread_only = maybe\n${config}`);
+  world.home.write('config.toml', '# mine\nread_only = maybe\n');
   world.chatgpt.model = steps('', (turn) => mark(turn, 'refused'));
   await tab.send('work');
   assert.match((await world.message(chat, 2)).results[0].text, /config\.toml[^]*line 2/);
-  world.home.write('config.toml', config);
+  world.home.write('config.toml', '');
   assert.deepEqual(await settledLedger(world, tab), []);
 });
 

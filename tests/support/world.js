@@ -11,8 +11,6 @@ import { waitFor, within } from './wait.js';
 const REPORT_WAIT = { timeout: 5000 };
 
 export class World extends Scratch {
-  #freshConfig;
-
   /** @param settings `{files, config, chatgpt, env, browser}`; the last goes to `Browser` */
   static async start(settings = {}) {
     const world = new World(settings);
@@ -29,7 +27,6 @@ export class World extends Scratch {
   async #start(settings) {
     this.chatgpt = await ChatGPT.start(settings.chatgpt);
     this.browser = await this.addBrowser('profile', settings.browser);
-    this.#freshConfig = this.home.read('config.toml');
     await this.configure(settings.config ?? {});
     await this.paired();
   }
@@ -53,7 +50,7 @@ export class World extends Scratch {
       fs.rmSync(this.project.path(name), { recursive: true });
     }
     for (const [name, content] of Object.entries(files)) this.project.write(name, content);
-    this.home.write('config.toml', this.#freshConfig);
+    fs.rmSync(this.home.path('config.toml'), { force: true });
     await this.configure(config);
     await this.paired();
   }
