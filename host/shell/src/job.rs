@@ -165,7 +165,12 @@ impl Job {
     /// Types into the job's terminal.
     pub fn write(&self, text: &str) -> Result<(), Error> {
         if self.is_stopped_by(text) {
-            let _ = self.stop.try_send(Stop::Interrupt);
+            // A shell starts its background processes deaf to Ctrl-C.
+            let stop = self
+                .status()
+                .ending
+                .map_or(Stop::Interrupt, |_| Stop::Cancel);
+            let _ = self.stop.try_send(stop);
             return Ok(());
         }
         if self.status().ending.is_some() {

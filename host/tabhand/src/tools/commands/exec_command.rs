@@ -1,16 +1,18 @@
+use std::path::PathBuf;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tabhand_shell::syntax::{self, PatchCall};
 use tabhand_shell::{JobSpec, Script, Until, Wiring};
 
 use super::transcript::{self, Reading};
-use super::{MAX_WAIT_MS, checked_wait_for, need, start, wait_or_kill, window, working_folder};
+use super::{MAX_WAIT_MS, checked_wait_for, need, start, wait_or_kill, window};
 use crate::approvals::Need;
 use crate::config::Toolset;
 use crate::error::{Error, Result};
 use crate::jobs::Start;
 use crate::policy::Capability;
-use crate::tools::{Context, Effect, Output, Spec, Surface, Tool};
+use crate::tools::{Context, Effect, Output, Spec, Surface, Tool, files};
 
 const MAX_BATCH: usize = 20;
 const USUAL_WAIT_MS: u64 = 10_000;
@@ -39,8 +41,7 @@ pub struct Arguments {
 
 enum Work {
     Shell(Box<JobSpec>),
-    /// With the folder that its paths start from.
-    Patch(std::path::PathBuf, String),
+    Patch(files::PatchCall),
 }
 
 impl Arguments {
@@ -62,7 +63,10 @@ impl Arguments {
                 ));
             }
         };
-        let spec = super::spec(context, script, self.workdir.as_deref())?;
+        let workdir = self
+            .workdir
+            .as_deref()
+            .filter(|workdir| !workdir.is_empty());
         match self.cmd.as_deref().and_then(syntax::patch_call) {
             None => Ok(Work::Shell(Box::new(JobSpec {
                 shell: self.shell.clone().filter(|shell| !shell.is_empty()),
@@ -72,19 +76,16 @@ impl Arguments {
                 } else {
                     Wiring::Merged
                 },
-                ..spec
+                ..super::spec(context, script, workdir)?
             }))),
-            Some(PatchCall::Apply {
-                folder: None,
-                patch,
-            }) => Ok(Work::Patch(spec.cwd, patch)),
-            Some(PatchCall::Apply {
-                folder: Some(folder),
-                patch,
-            }) => Ok(Work::Patch(
-                working_folder(context, spec.cwd.join(folder).to_str())?,
-                patch,
-            )),
+            Some(PatchCall::Apply { folder, patch }) => {
+                let folder: PathBuf = workdir.into_iter().chain(folder.as_deref()).collect();
+                let folder = folder
+                    .to_str()
+                    .filter(|folder| !folder.is_empty())
+                    .map(Into::into);
+                Ok(Work::Patch(files::PatchCall { patch, folder }))
+            }
             Some(PatchCall::Bare) => Err(Error::invalid(
                 "`cmd` is a patch, not a command. Nothing ran; give it to apply_patch.",
             )),
@@ -109,7 +110,7 @@ impl Tool for ExecCommand {
     fn needs(arguments: &Arguments, context: &Context) -> Result<Vec<Need>> {
         match arguments.work(context)? {
             Work::Shell(spec) => Ok(vec![need(context, Self::SPEC.name, &spec)]),
-            Work::Patch(..) => Ok(Vec::new()),
+            Work::Patch(patch) => patch.needs(context),
         }
     }
 
@@ -117,11 +118,7 @@ impl Tool for ExecCommand {
         let wait_for = checked_wait_for(arguments.wait_for.as_deref())?;
         let spec = match arguments.work(&context)? {
             Work::Shell(spec) => *spec,
-            Work::Patch(..) => {
-                return Err(Error::invalid(
-                    "give this patch to apply_patch. Nothing ran.",
-                ));
-            }
+            Work::Patch(patch) => return patch.run(context).await,
         };
         let reading = Reading::new(&context, arguments.max_output_tokens);
         let entry = start(&context, spec, Start::Awaited).await?;

@@ -25,6 +25,7 @@ pub use run_command::RunCommand;
 pub use start_command::StartCommand;
 pub use write_stdin::WriteStdin;
 
+use super::files::{self, Explain};
 use super::output::Verdict;
 use super::{Context, Output};
 use crate::approvals::{Need, SimpleCommands};
@@ -84,16 +85,7 @@ fn spec(context: &Context, script: Script, folder: Option<&str>) -> Result<JobSp
 
 fn working_folder(context: &Context, written: Option<&str>) -> Result<PathBuf> {
     match written.filter(|written| !written.is_empty()) {
-        Some(written) => {
-            let base = context
-                .rights
-                .workspace()
-                .map_or(PathBuf::new(), Into::into);
-            let folder = folders::resolve(&base.join(written))?;
-            folders::holding(&context.rights.folders, &folder)
-                .ok_or_else(|| Error::invalid("that folder is not approved. Nothing ran."))?;
-            Ok(folder)
-        }
+        Some(written) => files::scope(context)?.folder(written).explain(context),
         None => Ok(context.rights.workspace()?.to_owned()),
     }
 }
