@@ -49,6 +49,7 @@ describe('in the sandbox', () => {
       },
     });
     outside = s.folder('outside', { 'kept.txt': 'kept' });
+    s.env.TMPDIR = s.folder('tmp').dir;
     s.user.write('.cache/old', '');
     s.user.write('.Xauthority', 'cookie');
     await s.tabhand('allow', s.project.dir);
@@ -180,7 +181,7 @@ describe('in the sandbox', () => {
       (await type(shell.session_id, { chars: '\u0003', wait_for: 'caught' })).exit_code,
       undefined,
     );
-    await type(shell.session_id, { chars: '\u001c', yield_time_ms: 30_000 });
+    assert.ok((await type(shell.session_id, { chars: '\u0003' })).exit_code > 128);
 
     const sleepers = () =>
       processesIn(s.root).filter(({ args }) => args[0] === 'sleep' && args[1] === '999');

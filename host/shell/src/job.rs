@@ -2,6 +2,7 @@
 
 use std::pin::{Pin, pin};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use tempfile::TempPath;
@@ -89,6 +90,8 @@ pub struct Job {
     state: watch::Receiver<State>,
     stop: mpsc::Sender<Stop>,
     input: Option<mpsc::Sender<String>>,
+    /// Whether the last thing typed was a lone Ctrl-C.
+    interrupted: Arc<AtomicBool>,
     pid: u32,
     started: Instant,
 }
@@ -106,6 +109,7 @@ impl Job {
             state: watched,
             stop,
             input: process.input.is_some().then_some(input),
+            interrupted: Arc::default(),
             pid: process.tree.pid(),
             started: Instant::now(),
         };
@@ -157,9 +161,16 @@ impl Job {
         let _ = self.state.clone().wait_for(holds).await;
     }
 
-    /// Whether writing `text` would end the job, as a lone Ctrl-C does where no terminal takes it.
+    /// Whether its terminal has had a Ctrl-C, and nothing since.
+    pub fn is_interrupted(&self) -> bool {
+        self.interrupted.load(Ordering::Relaxed)
+    }
+
+    /// Whether writing `text` would end the job for certain. A lone Ctrl-C does, except that a
+    /// program in a terminal gets the first one to deal with as it likes.
     pub fn is_stopped_by(&self, text: &str) -> bool {
-        text == CTRL_C && (self.input.is_none() || self.status().ending.is_some())
+        text == CTRL_C
+            && (self.input.is_none() || self.is_interrupted() || self.status().ending.is_some())
     }
 
     /// Types into the job's terminal.
@@ -177,6 +188,7 @@ impl Job {
             return Err(Error::Ended);
         }
         let input = self.input.as_ref().ok_or(Error::InputClosed)?;
+        self.interrupted.store(text == CTRL_C, Ordering::Relaxed);
         // A Windows console takes only a carriage return for Enter.
         let keys = if cfg!(windows) {
             text.replace("\r\n", "\r").replace('\n', "\r")

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::SetOnce;
+use tokio::task::AbortHandle;
 
 use crate::invocation::{Invocation, Manner};
 use crate::process::{Launch, Trees};
@@ -56,6 +57,7 @@ struct Login {
 #[derive(Debug)]
 pub struct Runner {
     login: Arc<SetOnce<Login>>,
+    reading_login: AbortHandle,
     trees: Trees,
     confiner: Confiner,
 }
@@ -80,21 +82,29 @@ impl Runner {
         environment: impl Future<Output = Environment> + Send + 'static,
     ) -> Self {
         let login = Arc::new(SetOnce::new());
-        let runner = Self {
-            login: login.clone(),
-            trees: Trees::open(ledger),
-            confiner: Confiner::default(),
-        };
-        tokio::spawn(async move {
+        let found = login.clone();
+        let reading = tokio::spawn(async move {
             let environment = environment.await;
             let (for_commands, shell) = (environment.for_commands(), Shell::usual(&environment));
-            let _ = login.set(Login {
+            let _ = found.set(Login {
                 environment,
                 for_commands,
                 shell,
             });
         });
-        runner
+        Self {
+            login,
+            reading_login: reading.abort_handle(),
+            trees: Trees::open(ledger),
+            confiner: Confiner::default(),
+        }
+    }
+
+    /// For a process about to exit: ends a login shell that hangs, and removes the sandbox's
+    /// temporary folder. Nothing can be started afterwards.
+    pub fn shut_down(&self) {
+        self.reading_login.abort();
+        self.confiner.remove_temp();
     }
 
     /// The login environment. Waits for it, for eight seconds at most.

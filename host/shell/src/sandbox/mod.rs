@@ -122,11 +122,6 @@ impl Sandbox {
     }
 }
 
-/// Whether commands can be confined on this computer, and by what. For use without a [`crate::Runner`].
-pub async fn check() -> Result<&'static str, Unavailable> {
-    Confiner::default().check(&Environment::inherited()).await
-}
-
 #[derive(Debug, Default)]
 pub(crate) struct Confiner {
     /// Set once a trial run has worked. A failure is not kept: the user may install what is missing.
@@ -138,6 +133,13 @@ pub(crate) struct Confiner {
 impl Confiner {
     pub async fn check(&self, environment: &Environment) -> Result<&'static str, Unavailable> {
         self.program(environment).await.map(|_| system::NAME)
+    }
+
+    pub fn remove_temp(&self) {
+        self.temp
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .take();
     }
 
     /// The outer error says that nothing can be confined, the inner that this process did not start.

@@ -96,7 +96,7 @@ impl Jobs {
         }
     }
 
-    /// Kills every job, and returns when they are gone.
+    /// For the daemon's exit: kills every job, and returns when they are gone.
     pub async fn end_all(&self) {
         let _no_more_starts = self.unused_ids.lock().await;
         let running = self.running();
@@ -104,6 +104,7 @@ impl Jobs {
         for entry in running {
             entry.job.wait(Until::Gone).await;
         }
+        self.runner.shut_down();
     }
 
     /// Drops the finished jobs that are over a limit: first those whose end has been reported.

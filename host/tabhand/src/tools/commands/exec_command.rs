@@ -110,7 +110,7 @@ impl Tool for ExecCommand {
     fn needs(arguments: &Arguments, context: &Context) -> Result<Vec<Need>> {
         match arguments.work(context)? {
             Work::Shell(spec) => Ok(vec![need(context, Self::SPEC.name, &spec)]),
-            Work::Patch(patch) => patch.needs(context),
+            Work::Patch(patch) => Ok(patch.needs(context)),
         }
     }
 

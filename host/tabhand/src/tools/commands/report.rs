@@ -45,6 +45,9 @@ pub fn judge(
         }
         JobState::TimedOut => notes
             .push("The command ran out of time and was killed, with all that it started.".into()),
+        JobState::Running if entry.job.is_interrupted() => {
+            notes.push("A second Ctrl-C would kill it.".into())
+        }
         JobState::Running | JobState::Succeeded | JobState::Failed => {}
     }
     if status.ending.is_some() && status.alive {
