@@ -145,7 +145,7 @@ export class Dom {
       for (const node of type === 'attributes' ? [target] : addedNodes) {
         if (!(node instanceof Element)) continue;
         if (node.matches(this.#anyIndexed)) this.#index.add(node);
-        if (type === 'attributes') continue;
+        if (type === 'attributes' || !node.firstElementChild) continue;
         for (const inner of node.querySelectorAll(this.#anyIndexed)) this.#index.add(inner);
       }
     }

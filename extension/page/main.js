@@ -111,7 +111,11 @@ class ContentScript {
     watchSilence(parts);
     changes.listen(() => this.#show());
     this.#watchUser();
-    signal.addEventListener('abort', () => this.#keepAwake(false));
+    signal.addEventListener('abort', () => {
+      this.#keepAwake(false);
+      // A send under way takes its text out before the next content script begins.
+      changes.announce();
+    });
     changes.announce();
     this.#port.connect();
     this.#decorate();

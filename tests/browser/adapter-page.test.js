@@ -145,6 +145,38 @@ it('gives way to a draft that is begun in mid-insertion', STALLED, async (rig) =
   assert.doesNotMatch(await tab.page.evaluate(() => document.body.innerHTML), /ours\.png/);
 });
 
+for (const where of ['before', 'after']) {
+  it(`spares words that the page dictates ${where} our text`, STALLED, async (rig) => {
+    const tab = await rig.open();
+    const outcome = rig.send(rig.message(tab, AWKWARD));
+    await holdsOurs(tab);
+    await tab.page.evaluate((where) => {
+      const { view } = window.standin.page.composer;
+      const at = where === 'before' ? 1 : view.state.doc.content.size - 1;
+      view.dispatch(view.state.tr.insertText('dictated', at));
+    }, where);
+    assert.deepEqual(await outcome, blocked('draft'));
+    assert.equal(await tab.draft(), 'dictated');
+  });
+}
+
+it(
+  'takes its text and image out when the extension is reloaded in mid-insertion',
+  STALLED,
+  async (rig) => {
+    const tab = await rig.open();
+    const order = rig.message(tab, 'ours', { attachments: [image('ours.png')] });
+    rig.host.post({ id: 'unanswered', method: 'page.send', params: order });
+    await holdsOurs(tab);
+    await rig.host.pairAgain(() => rig.browser.reloadExtension());
+    await waitFor('the composer to be empty', async () => {
+      const html = await tab.page.evaluate(() => document.body.innerHTML);
+      return (await tab.draft()) === '' && !html.includes('ours.png');
+    });
+    assert.deepEqual(rig.chatgpt.sends, []);
+  },
+);
+
 it('leaves nothing behind when the user switches chats in mid-insertion', {}, async (rig) => {
   const { chatgpt } = rig;
   await (await rig.open()).send('first');

@@ -66,13 +66,13 @@ export class ScriptedHost {
   }
 
   notify(method, params) {
-    this.#post({ method, params });
+    this.post({ method, params });
   }
 
   order(method, params) {
     const id = ++this.#lastId;
     const answer = new Promise((resolve, reject) => this.#pending.set(id, { resolve, reject }));
-    this.#post({ id, method, params });
+    this.post({ id, method, params });
     return within(`the answer to ${method}`, answer);
   }
 
@@ -88,7 +88,7 @@ export class ScriptedHost {
     await once(this.#server.close(), 'close');
   }
 
-  #post(message) {
+  post(message) {
     const text = JSON.stringify({ jsonrpc: '2.0', ...message });
     const parts = text.match(/[^]{1,100000}/gu);
     if (parts.length === 1) return this.#write(text);
@@ -118,15 +118,16 @@ export class ScriptedHost {
 
   async #receive({ id, method, params, result, error }) {
     if (!method) {
-      const { resolve, reject } = this.#pending.get(id);
-      return error ? reject(Object.assign(new Error(error.message), error.data)) : resolve(result);
+      const answer = this.#pending.get(id);
+      if (error) return answer?.reject(Object.assign(new Error(error.message), error.data));
+      return answer?.resolve(result);
     }
     this.requests.push({ method, params });
     const usual = method === 'hello' ? { version: params.version } : null;
     try {
-      this.#post({ id, result: (await this.answers[method]?.(params)) ?? usual });
+      this.post({ id, result: (await this.answers[method]?.(params)) ?? usual });
     } catch ({ code, message }) {
-      this.#post({ id, error: { code: -32000, message, data: { code } } });
+      this.post({ id, error: { code: -32000, message, data: { code } } });
     }
   }
 }

@@ -322,6 +322,14 @@ test('after a reload, a resumed turn answers the last question of the history', 
   assert.deepEqual(page.replies, ['finished U half and half']);
 });
 
+test("a resumed stream of another chat never becomes this chat's reply", () => {
+  const page = new Page();
+  page.load([message('U', 'user', 'ask')]);
+  const theirs = { conversation_id: 'other', message: message('A', 'assistant', 'theirs', DONE) };
+  page.request('POST', '/f/conversation/resume', {}).write(sse(theirs)).end();
+  assert.ok(page.of('reply').every(({ reply }) => reply.ending === 'failed'));
+});
+
 test("the socket's other chats are not read, and a phone's turn names its own question", () => {
   const page = new Page();
   page

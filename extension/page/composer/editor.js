@@ -2,11 +2,12 @@
 // that the user does can fall inside one.
 
 import { deliveriesIn } from '../traffic/messages.js';
+import { isOrphan } from '../worker-port.js';
 
 /** ChatGPT turns a longer paste into an attachment. */
 const PASTE_CHARS = 6000;
 const PASTE_LINES = 60;
-const BLOCKS = 'p, div, li, pre, blockquote, h1, h2, h3, h4, h5, h6';
+const BLOCK = /^(P|DIV|LI|PRE|BLOCKQUOTE|H\d)$/;
 /** Link previews and placeholders put these among the text. */
 const NOT_TEXT = 'style, script, .ProseMirror-widget, .ProseMirror-trailingBreak';
 
@@ -23,14 +24,13 @@ export function isWritable(editor) {
 
 /** @param {HTMLElement} editor */
 export function isEmpty(editor) {
-  return !/\S/.test(editor.textContent ?? '') || read(editor).trim() === '';
+  for (const { text } of piecesOf(editor)) if (/\S/.test(text)) return false;
+  return true;
 }
 
 /** @param {HTMLElement} editor */
 export function read(editor) {
-  return piecesOf(editor)
-    .map(({ text }) => text)
-    .join('');
+  return Array.from(piecesOf(editor), ({ text }) => text).join('');
 }
 
 /** @param {HTMLElement} editor @param {string} text */
@@ -65,25 +65,31 @@ export function append(editor, text, insert) {
   });
 }
 
-/** Deletes all but the first `kept` characters. @param {HTMLElement} editor */
-export function erase(editor, kept = 0) {
-  let offset = kept;
-  const first = piecesOf(editor).find(({ text }) => {
-    if (offset < text.length) return true;
-    offset -= text.length;
-    return false;
-  });
-  if (!first) return;
+/** Deletes all text, or that between two offsets of `read`. @param {HTMLElement} editor */
+export function erase(editor, from = 0, to = Infinity) {
+  const [start, end] = [pointAt(editor, from), pointAt(editor, to)];
+  if (!start) return;
   edit(editor, (selection) => {
     const range = document.createRange();
     range.selectNodeContents(editor);
-    if (kept > 0 && first.node instanceof Text) range.setStart(first.node, offset);
-    else if (kept > 0 && first.node.nodeName === 'BR') range.setStartBefore(first.node);
-    else if (kept > 0) range.setStart(first.node, 0);
+    if (from > 0) range.setStart(...start);
+    if (end) range.setEnd(...end);
     selection.removeAllRanges();
     selection.addRange(range);
     document.execCommand('delete');
   });
+}
+
+/**
+ * Deletes `text` and spares what stands beside it, such as dictated words.
+ * @param {HTMLElement} editor @param {string} text
+ * @returns {boolean} Whether it was there, whole.
+ */
+export function remove(editor, text) {
+  const from = plain(read(editor)).indexOf(plain(text));
+  if (holds(editor, text)) erase(editor);
+  else if (from >= 0) erase(editor, from, from + plain(text).length);
+  return from >= 0;
 }
 
 /** The quickest way, and verbatim in both shells. @type {Insertion} */
@@ -134,22 +140,29 @@ function plain(text) {
   return text.replaceAll('\u00a0', ' ').trimEnd();
 }
 
-/** @param {HTMLElement} editor @returns {{node: Node, text: string}[]} */
-function piecesOf(editor) {
-  /** @type {{node: Node, text: string}[]} */
-  const pieces = [];
-  /** @param {Node} parent */
-  function visit(parent) {
-    for (const node of parent.childNodes) {
-      if (node instanceof Text) pieces.push({ node, text: node.data });
-      if (!(node instanceof Element) || node.matches(NOT_TEXT)) continue;
-      const breaks = node.nodeName === 'BR' || (node.matches(BLOCKS) && node.previousSibling);
-      if (breaks) pieces.push({ node, text: '\n' });
-      visit(node);
+/** @param {HTMLElement} editor @param {number} offset @returns {[Node, number] | null} Null past the end. */
+function pointAt(editor, offset) {
+  let rest = offset;
+  for (const { node, text } of piecesOf(editor)) {
+    if (rest >= text.length) rest -= text.length;
+    else if (node instanceof Text) return [node, rest];
+    else {
+      const parent = node.parentNode ?? editor;
+      return [parent, Array.prototype.indexOf.call(parent.childNodes, node)];
     }
   }
-  visit(editor);
-  return pieces;
+  return null;
+}
+
+/** @param {Element} parent @returns {Generator<{node: Node, text: string}>} */
+function* piecesOf(parent, skipped = new Set(parent.querySelectorAll(NOT_TEXT))) {
+  for (let node = parent.firstChild; node; node = node.nextSibling) {
+    if (node instanceof Text) yield { node, text: node.data };
+    if (!(node instanceof Element) || skipped.has(node)) continue;
+    const name = node.nodeName;
+    if (name === 'BR' || (node.previousSibling && BLOCK.test(name))) yield { node, text: '\n' };
+    if (node.firstChild) yield* piecesOf(node, skipped);
+  }
 }
 
 /**
@@ -180,7 +193,7 @@ function edit(editor, change) {
 
 function focusedElement() {
   let element = document.activeElement;
-  while (element instanceof HTMLElement) {
+  while (element instanceof HTMLElement && !isOrphan()) {
     const inner = chrome.dom.openOrClosedShadowRoot(element)?.activeElement;
     if (!inner) break;
     element = inner;

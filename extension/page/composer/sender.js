@@ -12,6 +12,7 @@ import {
   INSERTIONS,
   isEmpty,
   isWritable,
+  remove,
   resembles,
 } from './editor.js';
 import { chooseEffort, leaveWorkMode } from './picker.js';
@@ -192,7 +193,8 @@ export class Sender {
     this.#draft.onIntrusion = () => {
       job.intruded = true;
       this.#draft.onIntrusion = null;
-      if (!this.#wasClicked(job)) erase(editor);
+      if (this.#wasClicked(job) || remove(editor, job.text)) return;
+      if (resembles(editor, job.text)) erase(editor);
     };
     try {
       erase(editor);
@@ -209,8 +211,8 @@ export class Sender {
     } finally {
       // The page may have put a draft of the user's there: another chat's, or one restored late.
       const sameView = traffic.view.serial === job.view && dom.editor() === editor;
-      const ours = holds(editor, job.text) || (sameView && resembles(editor, job.text));
-      if (ours && !job.intruded && !this.#wasClicked(job)) erase(editor);
+      const mangled = !job.intruded && !this.#wasClicked(job) && !remove(editor, job.text);
+      if (mangled && sameView && resembles(editor, job.text)) erase(editor);
       this.#draft.onIntrusion = null;
     }
   }

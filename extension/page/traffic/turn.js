@@ -49,6 +49,7 @@ export class Turn {
   #evidence = new Map();
   #stopped = false;
   #errored = false;
+  #resumed = false;
   /** The stream said that the turn is complete. */
   #complete = false;
 
@@ -130,6 +131,10 @@ export class Turn {
 
   /** @param {string | null} conversation */
   name(conversation) {
+    // A request to resume need not say what it resumes, so its stream may be another chat's.
+    if (this.#resumed && conversation && conversation !== (this.conversation ?? conversation)) {
+      this.#errored = true;
+    }
     if (conversation === null || this.conversation !== null) return;
     this.conversation = conversation;
     if (this.#request) {
@@ -143,6 +148,7 @@ export class Turn {
   resume() {
     this.streams++;
     this.activity++;
+    this.#resumed = true;
     if (this.closed) return;
     this.reply = null;
     this.handoff = null;
