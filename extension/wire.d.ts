@@ -33,6 +33,8 @@ prefixes: Array<string>,
  */
 can_remember_kind: boolean, };
 
+export type ArmTab = { tab: number, folder: string, mode: Mode, relay: boolean, };
+
 export type ArmedTab = { tab: number, chat: ChatId, tag: string,
 /**
  * When the user sends, hold the send, ask `page.addition` for text, append it, and go on.
@@ -155,6 +157,8 @@ all_files?: boolean | null, };
  */
 export type ChatId = string;
 
+export type ChatText = { chat: ChatId, text: string, };
+
 export type ChatView = { id: ChatId,
 /**
  * Null until its first message has been accepted.
@@ -206,6 +210,12 @@ file?: string | null, };
 export type CloseTab = { tab: number, };
 
 export type CompactConfig = { at_tokens: number, };
+
+export type CompactNamed = {
+/**
+ * The start of a conversation's id. Null: the only chat that is armed in or around `folder`.
+ */
+start: string | null, folder: string, };
 
 export type Config = { read_only: boolean, toolset: Toolset, sandbox: Sandbox,
 /**
@@ -266,6 +276,14 @@ export type DoctorVerdict = "ok" | "note" | "warn" | "fail";
  */
 export type DocumentId = string;
 
+export type EditQueued = { chat: ChatId, id: number,
+/**
+ * Null withdraws it.
+ */
+text: string | null, };
+
+export type Ending = "finished" | "stopped" | "failed";
+
 export type Entry = { id: number, summary: EntrySummary,
 /**
  * For `record.image`.
@@ -295,6 +313,11 @@ path: string, read_only: boolean, };
 
 export type Forget = { id: number, };
 
+/**
+ * Parameters of a page method that needs only its sender.
+ */
+export type FromPage = { source: Source, };
+
 export type Goal = { "type": "goal", text: string, until: string | null, } | { "type": "loop", text: string, };
 
 export type GoalConfig = { url: string | null, model: string | null, key_env: string | null, };
@@ -321,6 +344,16 @@ name: string,
  * The chatgpt.com tabs that are open now.
  */
 tabs: Array<number>, };
+
+export type History = { conversation: ConversationId,
+/**
+ * The last 10 user messages of the current branch, oldest first.
+ */
+user_messages: Array<UserMessage>,
+/**
+ * The answer to the last of them. Null while that turn has not ended.
+ */
+reply: Reply | null, };
 
 export type HoldReason = "regenerated" | "sent_elsewhere";
 
@@ -407,6 +440,10 @@ export type Obstacle = "answering" | "draft" | "composing" | "wrong_place" | "no
 
 export type OfJob = { id: number, };
 
+export type OneChat = { chat: ChatId, };
+
+export type OneTab = { tab: number, };
+
 /**
  * Opens a tab that is never discarded. While the tab opened for `key` exists, it is the answer.
  */
@@ -430,6 +467,24 @@ obstacle: Obstacle | null, selectors: Array<SelectorHits>,
  * How often each shape of stream event was seen: types, operations and key names only.
  */
 event_shapes: { [key in string]: number }, };
+
+export type PageEvent = { "type": "shown" } & PageState | { "type": "sent" } & Sent | { "type": "accepted", message: MessageId, conversation: ConversationId, } | { "type": "rejected", message: MessageId, status: number | null, trouble: Trouble | null, } | { "type": "evidence", conversation: ConversationId, request: string, } | { "type": "reply", conversation: ConversationId, reply: Reply, } | { "type": "stopped", conversation: ConversationId, } | { "type": "history" } & History | { "type": "trouble", conversation: ConversationId | null, trouble: Trouble, } | { "type": "touched" };
+
+/**
+ * Parameters of `page.event`. A document sends its events in order and repeats each until it is
+ * answered without error or refused as `INVALID_ARGUMENTS`; a repeat is harmless.
+ */
+export type PageReport = { source: Source, event: PageEvent, };
+
+export type PageState = { place: Place,
+/**
+ * Why nothing can be sent now. A draft that holds a delivery id is ours, and no obstacle.
+ */
+obstacle: Obstacle | null,
+/**
+ * Whether the page's traffic is being observed and understood.
+ */
+can_read: boolean, };
 
 export type Pause = "user" | "message_cap" | "rate_limit" | "safety_block" | "logged_out" | "deleted" | "chat_full" | "corrections" | "wrong_chat" | "cannot_send" | "no_progress" | "check_failed";
 
@@ -505,12 +560,28 @@ export type Replayed = { changes: Array<number>, files: Array<string>,
  */
 skipped: Array<number>, };
 
+export type Reply = {
+/**
+ * The final assistant message. Null when the turn ended without one.
+ */
+message: MessageId | null,
+/**
+ * The user message that began the turn, where the traffic shows it.
+ */
+answers: MessageId | null,
+/**
+ * The Markdown source of the final message: no reasoning, commentary or tool output.
+ */
+text: string, ending: Ending, model: string | null, };
+
 export type RevokeFolder = { path: string, };
 
 /**
  * Parameters of `changes.rewind`: the flags of `tabhand undo`, and the folder that it runs in.
  */
 export type Rewind = { folder: string, conversation: string | null, to: number | null, redo: boolean, };
+
+export type RunReply = { chat: ChatId, message: MessageId, };
 
 export type Sandbox = "off" | "workspace";
 
@@ -548,6 +619,24 @@ effort: string | null, };
  */
 export type SendOutcome = { "type": "clicked" } | { "type": "blocked", obstacle: Obstacle, };
 
+export type Sent = {
+/**
+ * Null for the first message of a new chat.
+ */
+conversation: ConversationId | null,
+/**
+ * The user message that the reply will answer.
+ */
+message: MessageId, text: string,
+/**
+ * Any action but `next`: the request asks for another answer to an existing message.
+ */
+regenerate: boolean, model: string | null, effort: string | null, };
+
+export type SetGoal = { chat: ChatId, goal: Goal | null, };
+
+export type SetMode = { chat: ChatId, mode: Mode, };
+
 export type SetSelectors = { overrides: { [key in string]: string }, };
 
 export type SetSetting = {
@@ -566,6 +655,11 @@ export type Settings = {
  */
 config: Config | null, problem: string | null, folders: Array<Folder>, };
 
+/**
+ * The sender of a content script's message, copied by the service worker from what Chrome attests.
+ */
+export type Source = { origin: string, tab: number, frame: number, document: DocumentId, };
+
 export type Standing = {
 /**
  * The tabs that show an armed chat.
@@ -580,6 +674,8 @@ approvals: number,
  */
 troubled: number, };
 
+export type StartChat = { task: string, folder: string, mode: Mode, model: string | null, relay: boolean, goal: Goal | null, };
+
 export type Status = { version: string, pid: number,
 /**
  * Those paired now.
@@ -590,7 +686,7 @@ browsers: Array<BrowserView>, folders: Array<Folder>, chats: Array<ChatView>,
  */
 jobs: Array<JobView>,
 /**
- * Why calls are refused, while the config is broken.
+ * Why calls are refused, while the config is broken or the store fails.
  */
 problem: string | null, };
 
@@ -601,6 +697,15 @@ export type Stop = {
  * For an upgrade: chats go on under the next daemon.
  */
 keep_chats_going: boolean, };
+
+/**
+ * Parameters of `tab.gone`: a document ended, by navigation, reload, discard or closing.
+ */
+export type TabGone = { tab: number,
+/**
+ * Null when the tab itself was closed.
+ */
+document: DocumentId | null, };
 
 export type TimelinePage = {
 /**
@@ -616,6 +721,8 @@ export type Toolset = "codex" | "catdesk";
 
 export type Topic = "chats" | "approvals" | "timeline" | "changes" | "jobs" | "settings" | "connector" | "plugins";
 
+export type Trouble = "too_long" | "rate_limit" | "safety_block" | "chat_full" | "deleted" | "logged_out";
+
 /**
  * An estimate in o200k tokens. Input is the calls, output their results.
  */
@@ -624,6 +731,8 @@ export type Usage = { inputTokens: number, outputTokens: number, totalTokens: nu
  * What those tokens would cost at API prices. Nobody is charged it.
  */
 estimatedUsd: number, };
+
+export type UserMessage = { id: MessageId, text: string, };
 
 export type Warning = "text_altered" | "handoff_failed";
 
@@ -661,6 +770,26 @@ export interface Methods {
   'changes.redo': { params: ChosenChanges; result: Replayed };
   'changes.rewind': { params: Rewind; result: Replayed };
   'changes.undo': { params: ChosenChanges; result: Replayed };
+  'chat.arm': { params: ArmTab; result: ChatView };
+  'chat.cancel_compact': { params: OneChat; result: null };
+  'chat.compact': { params: OneChat; result: null };
+  'chat.compact_and_wait': { params: CompactNamed; result: ConversationId | null };
+  'chat.continue': { params: OneChat; result: null };
+  'chat.copy_message': { params: OneChat; result: string | null };
+  'chat.disarm': { params: OneChat; result: null };
+  'chat.edit_queued': { params: EditQueued; result: null };
+  'chat.of_tab': { params: OneTab; result: ChatView | null };
+  'chat.paste_reply': { params: ChatText; result: null };
+  'chat.pause': { params: OneChat; result: null };
+  'chat.queue': { params: ChatText; result: null };
+  'chat.resend': { params: OneChat; result: null };
+  'chat.run': { params: RunReply; result: null };
+  'chat.set_goal': { params: SetGoal; result: null };
+  'chat.set_mode': { params: SetMode; result: null };
+  'chat.skip': { params: OneChat; result: null };
+  'chat.start': { params: StartChat; result: ChatView };
+  'chat.stop': { params: OneChat; result: null };
+  'chat.view': { params: OneChat; result: ChatView };
   'doctor': { params: Nothing; result: Diagnosis };
   'doctor.daemon': { params: Nothing; result: DoctorFindings };
   'folders.allow': { params: AllowFolder; result: Folder };
@@ -670,6 +799,8 @@ export interface Methods {
   'jobs.stop': { params: OfJob; result: JobView };
   'mascot.get': { params: Nothing; result: MascotView };
   'mascot.set': { params: MascotChoice; result: null };
+  'page.addition': { params: FromPage; result: string | null };
+  'page.event': { params: PageReport; result: null };
   'record.chats': { params: RecordSearch; result: RecordedChats };
   'record.delete': { params: RecordOf; result: null };
   'record.entry': { params: RecordItem; result: WholeEntry };
@@ -685,6 +816,7 @@ export interface Methods {
   'status': { params: Nothing; result: Status };
   'stop': { params: Stop; result: null };
   'tab.check': { params: CheckPage; result: PageCheck };
+  'tab.gone': { params: TabGone; result: null };
 }
 
 /** Requests from the host. */

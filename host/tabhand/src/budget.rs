@@ -116,7 +116,8 @@ fn cut(section: &Section, share: u64, scale: &Scale) -> String {
     let note = |left_out: usize, advice: &str| format!("[{left_out} bytes cut to fit. {advice}]");
     let mut room =
         share.saturating_sub(scale.cost(&format!("\n{} 0000000000", note(text.len(), advice))));
-    let (mut head, mut tail) = (0, 0);
+    let mut head;
+    let mut tail = 0;
     let advice = match &section.rest {
         Rest::Lines { first, .. } => {
             head = scale.take(text.split_inclusive('\n'), &mut room);

@@ -77,6 +77,7 @@ pub enum Code {
     VersionMismatch,
     Disconnected,
     NoBrowser,
+    NotSent,
 
     // Identity
     UnidentifiedCaller,

@@ -85,6 +85,14 @@ impl Caller {
         Self(Identity::Vouched(chat))
     }
 
+    /// The chat's own caller, for running the check that its user gave it.
+    pub fn checking(chat: &crate::chats::state::Chat) -> Option<Self> {
+        chat.work
+            .goal
+            .as_ref()
+            .map(|_| Self(Identity::Vouched(chat.id.clone())))
+    }
+
     pub fn identity(&self) -> &Identity {
         &self.0
     }

@@ -12,6 +12,7 @@ mod dispatch;
 mod doctor;
 mod error;
 mod folders;
+mod http;
 mod identity;
 mod jobs;
 mod mascot;

@@ -1,6 +1,7 @@
 //! The command line. Each command has a file that holds its flags and what it does.
 
 mod approvals;
+mod chat;
 pub mod client;
 mod completions;
 mod config;
@@ -35,6 +36,10 @@ pub struct Cli {
 enum Command {
     /// Install or upgrade Tabhand for this user, and pair it with the browser
     Setup(setup::Setup),
+    /// Open a new armed chat in the paired browser and send it a task
+    Chat(chat::Chat),
+    /// Hand a long chat's work to a new chat
+    Compact(chat::Compact),
     /// Approve a folder for the file tools
     Allow(folders::Allow),
     /// Withdraw a folder's approval
@@ -82,6 +87,8 @@ pub fn run() -> anyhow::Result<ExitCode> {
 impl Command {
     async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
         match self {
+            Self::Chat(chat) => chat.run(&home).await?,
+            Self::Compact(compact) => compact.run(&home).await?,
             Self::Allow(allow) => allow.run(&home).await?,
             Self::Revoke(revoke) => revoke.run(&home).await?,
             Self::Diff(diff) => diff.run(&home).await?,

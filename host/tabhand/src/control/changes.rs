@@ -120,11 +120,13 @@ fn filter(
     folder: Option<&Path>,
 ) -> Result<Filter> {
     let chat = conversation
-        .map(|start| daemon.chats.named(&start))
+        .map(|start| crate::chats::named(daemon, &start))
         .transpose()?
         .or(chat);
     Ok(Filter {
-        chats: chat.map(|chat| daemon.chats.team(&chat)),
+        chats: chat
+            .map(|chat| crate::chats::team(daemon, &chat))
+            .transpose()?,
         folder: folder
             .map(folders::resolve)
             .transpose()?

@@ -60,7 +60,9 @@ struct ListJobs {
 
 /// Running and lately finished, newest first.
 fn list(request: &Request, ListJobs { chat }: ListJobs) -> Result<Vec<JobView>> {
-    let team = chat.map(|chat| request.daemon.chats.team(&chat));
+    let team = chat
+        .map(|chat| crate::chats::team(&request.daemon, &chat))
+        .transpose()?;
     let mut entries = request.daemon.jobs.all();
     if let Some(team) = team {
         entries.retain(|entry| entry.chat().is_some_and(|chat| team.contains(chat)));

@@ -3,6 +3,7 @@
 //! call the others.
 
 mod changes;
+mod chats;
 mod jobs;
 mod settings;
 pub mod status;
@@ -29,6 +30,8 @@ pub fn table() -> Methods {
     let mut methods = Methods::default();
     status::register(&mut methods);
     settings::register(&mut methods);
+    chats::register(&mut methods);
+    crate::routes::relay::register(&mut methods);
     changes::register(&mut methods);
     crate::record::methods::register(&mut methods);
     crate::mascot::register(&mut methods);

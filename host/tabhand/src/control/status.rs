@@ -25,7 +25,7 @@ pub struct Status {
     pub chats: Vec<ChatView>,
     /// Those that run now.
     pub jobs: Vec<JobView>,
-    /// Why calls are refused, while the config is broken.
+    /// Why calls are refused, while the config is broken or the store fails.
     pub problem: Option<String>,
 }
 
@@ -50,7 +50,9 @@ fn status(request: &Request, _: Nothing) -> Result<Status> {
             .iter()
             .map(|entry| JobView::of(entry))
             .collect(),
-        problem: daemon.config.load().err().map(|error| error.to_string()),
+        problem: (daemon.config.load().err())
+            .or(daemon.chats.failure.lock().clone())
+            .map(|error| error.to_string()),
     })
 }
 

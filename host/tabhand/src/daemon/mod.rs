@@ -99,7 +99,7 @@ pub async fn run(home: Home) -> anyhow::Result<()> {
         .with(filter_fn(|event| !event.target().starts_with("rmcp")))
         .init();
     let daemon = Daemon::open(home)?;
-    let mut listener = tabhand_ipc::listen(&Endpoint::of(&daemon.home))
+    let listener = tabhand_ipc::listen(&Endpoint::of(&daemon.home))
         .await
         .context("cannot open the daemon's socket")?;
     let clients = TaskTracker::new();

@@ -2,4 +2,5 @@
 
 pub mod mcp;
 pub mod native;
+pub mod relay;
 pub mod stdio;

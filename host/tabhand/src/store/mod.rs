@@ -2,8 +2,10 @@
 
 pub mod approvals;
 pub mod changes;
+pub mod chats;
 pub mod folders;
 pub mod jobs;
+pub mod journal;
 pub mod mascot;
 pub mod record;
 
@@ -18,6 +20,8 @@ use crate::error::{Code, Error, Result};
 const MIGRATIONS: &[&[&str]] = &[&[
     folders::SCHEMA,
     approvals::SCHEMA,
+    chats::SCHEMA,
+    journal::SCHEMA,
     changes::SCHEMA,
     record::SCHEMA,
     mascot::SCHEMA,

@@ -1,12 +1,14 @@
 //! The tools: thin faces that turn a model's arguments into engine calls and word the outcome.
 //! No tool knows the route that its call came by.
 
+pub mod agents;
 pub mod commands;
 mod context;
 pub mod desktop;
 pub mod files;
 pub mod output;
 mod schema;
+mod update_plan;
 
 use std::marker::PhantomData;
 use std::sync::{Arc, OnceLock};
@@ -37,6 +39,8 @@ pub fn built_in() -> Vec<Arc<dyn AnyTool>> {
         erased::<files::ApplyPatch>(),
         erased::<commands::ExecCommand>(),
         erased::<commands::WriteStdin>(),
+        erased::<update_plan::UpdatePlan>(),
+        erased::<agents::Agents>(),
         // catdesk
         erased::<files::ReadWhole>(),
         erased::<files::Search>(),
@@ -178,4 +182,13 @@ impl<T: Tool> AnyTool for Erased<T> {
     ) -> BoxFuture<'a, Result<Output>> {
         Box::pin(async move { T::run(parse_arguments(arguments)?, context).await })
     }
+}
+
+/// Gives the number of characters in an argument, if that is within `limits`.
+fn check_length(name: &str, text: &str, limits: std::ops::RangeInclusive<usize>) -> Result<usize> {
+    files::within(
+        &format!("the length of `{name}`"),
+        text.chars().count(),
+        limits,
+    )
 }

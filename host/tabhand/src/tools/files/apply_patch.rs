@@ -107,7 +107,7 @@ impl PatchCall {
         let base = Some(scope(context)?.folder(folder).explain(context)?);
         Ok(Scope::new(ScopeSpec {
             base,
-            ..scope_spec(context)?
+            ..scope_spec(&context.daemon, &context.rights)?
         }))
     }
 

@@ -58,10 +58,34 @@ impl Files {
 
 /// What the caller may reach.
 pub fn scope(context: &Context) -> Result<Scope> {
-    Ok(Scope::new(scope_spec(context)?))
+    Ok(Scope::new(scope_spec(&context.daemon, &context.rights)?))
 }
 
-fn scope_spec(Context { daemon, rights, .. }: &Context) -> Result<ScopeSpec> {
+/// The `AGENTS.md` of the caller's folder, in whatever letter case, read under the rules for any file.
+pub fn agents_md(daemon: &crate::daemon::Daemon, rights: &crate::policy::Rights) -> Option<String> {
+    const MAX_BYTES: usize = 64 << 10;
+    rights.require(crate::policy::Capability::Read).ok()?;
+    let scope = Scope::new(scope_spec(daemon, rights).ok()?);
+    let span = tabhand_files::Span {
+        first: 1,
+        last: None,
+        max_bytes: MAX_BYTES,
+    };
+    let names = ["AGENTS.md", "agents.md", "Agents.md", "AGENTS.MD"];
+    names.into_iter().find_map(|name| {
+        match tabhand_files::read(&scope, name, span, Instant::now() + SCAN_TIME)
+            .ok()?
+            .content
+        {
+            tabhand_files::Content::Text(found) => {
+                Some(found.text).filter(|text| !text.trim().is_empty())
+            }
+            _ => None,
+        }
+    })
+}
+
+fn scope_spec(daemon: &crate::daemon::Daemon, rights: &crate::policy::Rights) -> Result<ScopeSpec> {
     let roots = rights.folders.iter().map(|folder| Root {
         path: folder.path.clone(),
         writable: !folder.read_only,
@@ -107,7 +131,11 @@ impl<T> Explain<T> for Result<T, FileError> {
 }
 
 /// Refuses a number, a length or a count outside its limits.
-fn within<T: PartialOrd + Display>(what: &str, value: T, limits: RangeInclusive<T>) -> Result<T> {
+pub(super) fn within<T: PartialOrd + Display>(
+    what: &str,
+    value: T,
+    limits: RangeInclusive<T>,
+) -> Result<T> {
     if limits.contains(&value) {
         return Ok(value);
     }

@@ -1,0 +1,235 @@
+use proptest::prelude::*;
+use serde_json::json;
+
+use super::*;
+use crate::testing::seeded;
+
+const TAG: &str = "k7f2qa";
+
+fn signature(tool: &str) -> Option<Signature> {
+    let (keys, text): (&[&str], _) = match tool {
+        "read" => (&["paths"], None),
+        "exec_command" => (&["cmd", "workdir"], Some("cmd")),
+        "write" => (&["path", "content"], Some("content")),
+        _ => return None,
+    };
+    let keys = keys.iter().map(|key| key.to_string()).collect();
+    Some(Signature {
+        keys,
+        text_argument: text.map(String::from),
+    })
+}
+
+fn calls(text: &str) -> Vec<Result<Value, Fault>> {
+    let parsed = parse(&text.replace("TAG", TAG), TAG, signature);
+    parsed
+        .into_iter()
+        .map(|call| call.arguments.map(Value::Object))
+        .collect()
+}
+
+#[test]
+fn well_formed_calls_give_their_arguments() {
+    let cases = [
+        (
+            "tabhand TAG read {\"paths\": [\"a\"]}\nend TAG",
+            json!({"paths": ["a"]}),
+        ),
+        (
+            "tabhand  TAG read{\"paths\":\n[\"a\"]}\r\nend TAG \r\n",
+            json!({"paths": ["a"]}),
+        ),
+        (
+            "tabhand TAG read\n{\"paths\": [\"a\"]}\n\nend TAG",
+            json!({"paths": ["a"]}),
+        ),
+        (
+            "tabhand TAG exec_command {\"workdir\": \"w\"}\ngrep \"it's \\d+\"\nend TAG",
+            json!({"workdir": "w", "cmd": "grep \"it's \\d+\""}),
+        ),
+        (
+            "tabhand TAG exec_command {\"workdir\": \"w\"} ls\nend TAG",
+            json!({"workdir": "w", "cmd": "ls"}),
+        ),
+        (
+            "tabhand TAG exec_command {\"cmd\": \"a\n\tb }\"}\nend TAG",
+            json!({"cmd": "a\n\tb }"}),
+        ),
+        (
+            "tabhand TAG exec_command\n{ a; b; }\nend TAG",
+            json!({"cmd": "{ a; b; }"}),
+        ),
+        (
+            "tabhand TAG exec_command\n{\"cmd\": \"a\"}\nend TAG",
+            json!({"cmd": "a"}),
+        ),
+        (
+            "tabhand TAG exec_command\necho TAG\nend other1\nend TAG",
+            json!({"cmd": "echo k7f2qa\nend other1"}),
+        ),
+        (
+            "tabhand TAG write {\"path\": \"a\"}\n{\"path\": 1}\nend TAG",
+            json!({"path": "a", "content": "{\"path\": 1}\n"}),
+        ),
+        (
+            "tabhand TAG write {\"path\": \"a\"}\nend TAG",
+            json!({"path": "a", "content": ""}),
+        ),
+        (
+            "tabhand TAG write {\"path\": \"a\"}\nx\n```\ny\n```\nend TAG",
+            json!({"path": "a", "content": "x\n```\ny\n```\n"}),
+        ),
+        (
+            "tabhand TAG write {\"path\": \"A.MD\"}\n```\ny\n```\nend TAG",
+            json!({"path": "A.MD", "content": "```\ny\n```\n"}),
+        ),
+        (
+            "  tabhand TAG exec_command\n  a\n\n    b\n  end TAG",
+            json!({"cmd": "a\n\n  b"}),
+        ),
+        (
+            "  tabhand TAG exec_command\n  a\nb\n  end TAG",
+            json!({"cmd": "  a\nb"}),
+        ),
+    ];
+    for (text, expected) in cases {
+        assert_eq!(calls(text), [Ok(expected)], "{text}");
+    }
+}
+
+#[test]
+fn each_malformed_call_is_named_once() {
+    let line = |text: &str| text.replace("TAG", TAG);
+    let cases = [
+        ("tabhand TAG exec_command\nls", Fault::NoEnd),
+        ("tabhand TAG launch\nend TAG", Fault::UnknownTool),
+        (
+            "- tabhand TAG read {}\nend TAG",
+            Fault::NoOpener(line("- tabhand TAG read {}")),
+        ),
+        (
+            "`Tabhand TAG read`",
+            Fault::NoOpener(line("`Tabhand TAG read`")),
+        ),
+        (
+            "tabhand TAG exec_command ls\nend TAG",
+            Fault::NoOpener(line("tabhand TAG exec_command ls")),
+        ),
+        (
+            "tabhand k7f2qb read {}\nend TAG",
+            Fault::NoOpener(line("end TAG")),
+        ),
+        ("My tag is TAG.", Fault::Mention(line("My tag is TAG."))),
+        (
+            "tabhand TAG exec_command {\"cmd\": \"a\"}\nb\nend TAG",
+            Fault::Twice("cmd".into()),
+        ),
+        (
+            "tabhand TAG read {\"paths\": [], \"paths\": []}\nend TAG",
+            Fault::Twice("paths".into()),
+        ),
+        (
+            "tabhand TAG read {\"paths\": []}\na.txt\nend TAG",
+            Fault::NeedlessBody,
+        ),
+        (
+            "tabhand TAG read {\"paths\": [\"src\\new\"]}\nend TAG",
+            Fault::ControlInPath("paths".into()),
+        ),
+        (
+            "tabhand TAG exec_command\n```sh\nls\n```\nend TAG",
+            Fault::StrayFence,
+        ),
+        (
+            "tabhand TAG write {\"path\": \"a.py\"}\nx\n````\nend TAG",
+            Fault::StrayFence,
+        ),
+    ];
+    for (text, expected) in cases {
+        assert_eq!(calls(text), [Err(expected)], "{text}");
+    }
+    for json in [
+        "{\"paths\": [\"a\"]",
+        "{paths: []}",
+        "{\"paths\": [\"C:\\Users\"]}",
+        "{\"paths\": []}}",
+    ] {
+        let parsed = calls(&format!("tabhand TAG read {json}\nend TAG"));
+        assert!(matches!(parsed[..], [Err(Fault::Json(_))]), "{json}");
+    }
+}
+
+#[test]
+fn an_opener_inside_a_body_starts_the_next_call() {
+    let parsed = calls("tabhand TAG exec_command\nrm a\ntabhand TAG read {}\nend TAG");
+    assert_eq!(parsed, [Err(Fault::NoEnd), Ok(json!({}))]);
+}
+
+#[test]
+fn another_tag_is_plain_text() {
+    assert_eq!(
+        calls("tabhand abc123 read {}\nend abc123\ntabhand TAGx read\nend TAGx"),
+        []
+    );
+}
+
+#[test]
+fn calls_past_the_limit_are_refused_together() {
+    let many = |count| calls(&"tabhand TAG read {}\nend TAG\n".repeat(count));
+    assert!(many(MAX_CALLS).iter().all(Result::is_ok));
+    assert_eq!(many(MAX_CALLS + 5)[MAX_CALLS..], [Err(Fault::TooMany)]);
+}
+
+fn fragments() -> impl Strategy<Value = String> {
+    let piece = prop::sample::select(vec![
+        "tabhand TAG ",
+        "end TAG",
+        "TAG",
+        "read",
+        "write",
+        "exec_command",
+        " ",
+        "\n",
+        "\r\n",
+        "{",
+        "}",
+        "\"",
+        "\\",
+        "\"cmd\":",
+        "\"path\":",
+        "[",
+        "]",
+        ",",
+        "```",
+        "\t",
+        "漢",
+        "\u{a0}",
+        "1",
+    ]);
+    prop::collection::vec(piece, 0..40).prop_map(|pieces| pieces.concat())
+}
+
+proptest! {
+    #![proptest_config(seeded(512))]
+
+    #[test]
+    fn a_body_arrives_verbatim(body in "([ -~\t漢😀]{0,20}\n){0,8}", prose in "[ -~\n]{0,40}", indent in " {0,4}") {
+        let content = format!("first\n{body}last\n");
+        let call = format!("````text\ntabhand TAG write {{\"path\": \"a\"}}\n{content}end TAG\n````\n");
+        prop_assume!(!format!("{body}{prose}").contains("TAG"));
+        let indented: String = call.split_inclusive('\n').flat_map(|line| [indent.as_str(), line]).collect();
+        prop_assert_eq!(calls(&format!("{prose}\n{indented}{prose}")), [Ok(json!({"path": "a", "content": content}))]);
+    }
+
+    #[test]
+    fn no_text_yields_more_calls_than_it_has_end_lines(text in fragments()) {
+        let ends = text.lines().filter(|line| line.split_whitespace().eq(["end", "TAG"])).count();
+        prop_assert!(calls(&text).iter().filter(|call| call.is_ok()).count() <= ends);
+    }
+
+    #[test]
+    fn nothing_before_a_call_can_swallow_it(text in fragments()) {
+        let parsed = calls(&format!("{text}\ntabhand TAG read {{\"paths\": [\"z\"]}}\nend TAG"));
+        prop_assert_eq!(parsed.last(), Some(&Ok(json!({"paths": ["z"]}))));
+    }
+}
