@@ -375,9 +375,11 @@ test('a history gives the last ten questions of the current branch, and no evide
 test('a history that a send has overtaken is not reported', () => {
   const page = new Page();
   const load = page.request('GET', '/conversations/C');
-  page.send();
+  page.send({}, null).end('broken');
   load.write(JSON.stringify({ messages: [message('older', 'user', 'q')] })).end();
   assert.deepEqual(page.of('history'), []);
+  page.load([message('older', 'user', 'q')]);
+  assert.equal(page.of('history').length, 1);
 });
 
 test('refusals are named', () => {

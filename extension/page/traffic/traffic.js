@@ -23,6 +23,7 @@ import { View } from './view.js';
  * @property {string} body All of an error or a JSON answer, but nothing of a stream.
  * @property {{turn: Turn, parser: SseParser} | null} stream
  * @property {string} [loads] The conversation whose history it fetches.
+ * @property {boolean} [overtaken] A message has left for that conversation meanwhile.
  * @property {(exchange: Exchange, how: 'closed' | 'aborted' | 'broken') => void} ended
  */
 
@@ -148,6 +149,7 @@ export class Traffic {
     const turn = new Turn(this.#emit, this.shapes, { message, conversation });
     this.#add(turn).streams++;
     this.understood ??= true;
+    for (const other of this.#exchanges.values()) other.overtaken ||= other.loads === conversation;
     this.view.sent(turn);
     this.#loadedView = this.view.serial;
     this.#emit({
@@ -206,7 +208,6 @@ export class Traffic {
 
   /** @param {string} conversation */
   #load(conversation) {
-    const before = this.#latest(conversation);
     /** @type {Exchange['ended']} */
     const ended = (exchange, how) => {
       if (!isSuccess(exchange.status)) return this.#reportRefusal(conversation, exchange);
@@ -217,7 +218,7 @@ export class Traffic {
       // A history that predates a send would make that message look lost.
       const turn = this.#latest(conversation);
       const shown = history.questions.some(({ id }) => id === turn?.question);
-      if (turn?.sentHere && (turn !== before || (turn.flowing && !shown))) return;
+      if (exchange.overtaken || (turn?.sentHere && turn.flowing && !shown)) return;
       const question = history.questions.at(-1)?.id;
       this.#emit({
         type: 'history',
