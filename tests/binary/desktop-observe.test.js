@@ -77,6 +77,7 @@ test('a covered window is seen as it is now, and the focus stays', async (t) => 
   const wait = { actions: [{ type: 'wait', ms: 0 }], captureWindow: back.id };
   const hung = await driver.expect('computer', wait, undefined, /note: .* a crop of the screen/);
   assert.equal(colourAt(hung.png, seen.control('panel', 'Pad').at), RED);
+  await driver.expect('observe', { what: 'ui', window: back.id }, 'TIMEOUT', /does not respond/);
 });
 
 test('a window that hangs over the screen’s edge is seen whole', async (t) => {

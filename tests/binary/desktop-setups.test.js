@@ -117,3 +117,18 @@ test('a picture too large to send is refused', async (t) => {
   await screen.run('sh', '-c', `${noise} || true`);
   await driver.expect('observe', { max_width: 2560 }, 'DESKTOP_RESULT_TOO_LARGE', /narrower/);
 });
+
+test('a batch waits only so long for another, and one whose display goes away says so', async (t) => {
+  const { screen, driver } = await ownDesktop(t, { size: '640x480', bus: false });
+  const form = await screen.form();
+  const step = [
+    { type: 'keypress', keys: ['a'] },
+    { type: 'wait', ms: 4000 },
+  ];
+  const actions = [{ type: 'focus', window: form.id }, ...Array(9).fill(step).flat()];
+  const first = driver.expect('computer', { actions }, 'PARTIAL_BATCH', /DESKTOP_FAILED/);
+  await form.printed('key-press');
+  await driver.expect('computer', { actions: NOTHING }, 'BUSY', /Nothing ran/);
+  await screen.close();
+  await first;
+});

@@ -13,9 +13,7 @@ use crate::{
 /// Beyond this many steps, the screen is rarely still what the batch was planned on.
 const MAX_ACTIONS: i64 = 20;
 /// Longer than most batches take, and well within what a caller waits for an answer.
-const MAX_WAIT_FOR_TURN: Duration = Duration::from_secs(30);
-/// A program that has handled the input still has to draw its effect.
-const REDRAW: Duration = Duration::from_millis(150);
+const MAX_WAIT_FOR_TURN: Duration = Duration::from_secs(15);
 
 #[derive(Debug, Clone, Default)]
 pub struct Batch {
@@ -126,7 +124,7 @@ impl Session<'_> {
             .capture
             .filter(|capture| succeeded || !capture.only_on_success);
         outcome.screenshot = capture.map(|capture| {
-            std::thread::sleep(REDRAW);
+            std::thread::sleep(wait::REDRAW);
             gate(Some(Need::Screen))?;
             self.screenshot(capture.target, capture.max_width)
         });

@@ -94,10 +94,19 @@ impl Session<'_> {
             gate(Some(Need::Screen))?;
             self.find_window(|window| !window.hidden && holds(&window.title, title))
         })?;
-        found.ok_or_else(|| Error::NoWindowTitled {
+        let window = found.ok_or_else(|| Error::NoWindowTitled {
             title: title.to_owned(),
             timeout,
-        })
+        })?;
+        // A new window shows before its program has drawn it or published its controls.
+        wait::holds_within(wait::FIRST_CONTROLS, || {
+            Ok(!matches!(
+                self.platform.root_element(&window),
+                Err(Error::NoControls)
+            ))
+        })?;
+        std::thread::sleep(wait::REDRAW);
+        self.window(window.id)
     }
 
     /// `then` as it is now. X11 gives a closed window's id to the next program that starts.

@@ -8,7 +8,7 @@ use image::{DynamicImage, RgbImage};
 
 use crate::frame::Subject;
 use crate::geometry::Projection;
-use crate::{Error, Frame, FrameId, Rect, Session, Window, WindowId};
+use crate::{Error, Frame, FrameId, Rect, Session, Window, WindowId, wait};
 
 /// Bounds a picture of stacked or upright monitors as the widest allowed width bounds others.
 const MAX_HEIGHT: f64 = 2560.0;
@@ -50,6 +50,17 @@ struct Piece {
 
 impl Session<'_> {
     pub fn screenshot(&self, target: Target, max_width: u32) -> Result<Screenshot, Error> {
+        match self.try_screenshot(target, max_width) {
+            // As happens when a window closes or shrinks between being found and being read.
+            Err(Error::System(_) | Error::WindowHidden(_)) => {
+                std::thread::sleep(wait::REDRAW);
+                self.try_screenshot(target, max_width)
+            }
+            other => other,
+        }
+    }
+
+    fn try_screenshot(&self, target: Target, max_width: u32) -> Result<Screenshot, Error> {
         let (window, area) = self.locate(target)?;
         let own = window.as_ref().map(|window| self.own_pixels(window));
         let (source, pieces) = match own.transpose()? {

@@ -13,6 +13,11 @@ pub type Gate<'a> = &'a dyn Fn(Option<Need>) -> Result<(), Halt>;
 /// Short enough that Stop feels immediate, long enough not to keep a program from its work.
 const POLL: Duration = Duration::from_millis(50);
 
+/// A program that has handled an event still has to draw its effect.
+pub(crate) const REDRAW: Duration = Duration::from_millis(150);
+/// A new window with no controls by then will have none.
+pub(crate) const FIRST_CONTROLS: Duration = Duration::from_secs(1);
+
 /// Tries `attempt` until it gives something, or `timeout` has passed. It is tried at least once.
 pub(crate) fn until<T>(
     timeout: Duration,

@@ -2,6 +2,7 @@
 
 mod uia;
 
+use std::path::Path;
 use std::sync::Arc;
 
 use image::RgbImage;
@@ -9,7 +10,10 @@ use windows::Win32::Foundation::{E_ACCESSDENIED, HWND, LPARAM, POINT, WPARAM};
 use windows::Win32::System::StationsAndDesktops::{
     CloseDesktop, DESKTOP_CONTROL_FLAGS, DESKTOP_READOBJECTS, OpenInputDesktop,
 };
-use windows::Win32::System::Threading::{AttachThreadInput, GetCurrentThreadId};
+use windows::Win32::System::Threading::{
+    AttachThreadInput, GetCurrentThreadId, OpenProcess, PROCESS_NAME_WIN32,
+    PROCESS_QUERY_LIMITED_INFORMATION, QueryFullProcessImageNameW,
+};
 use windows::Win32::UI::HiDpi::{
     DPI_AWARENESS_CONTEXT_PER_MONITOR_AWARE_V2, SetProcessDpiAwarenessContext,
     SetThreadDpiAwarenessContext,
@@ -22,7 +26,7 @@ use windows::Win32::UI::WindowsAndMessaging::{
     IsHungAppWindow, IsIconic, PostMessageW, RegisterWindowMessageW, SW_RESTORE, SetCursorPos,
     SetForegroundWindow, ShowWindowAsync, WS_CAPTION, WindowFromPoint,
 };
-use windows::core::w;
+use windows::core::{Owned, PWSTR, w};
 
 use super::enigo_input::{EnigoInput, Stroke};
 use super::{Check, Element, Input, Monitor, Platform, xcap_screen};
@@ -30,6 +34,8 @@ use crate::keys::Key;
 use crate::{Error, Point, Rect, Unavailable, Window};
 
 pub(super) const SCROLL_UNITS_PER_NOTCH: i32 = 1;
+/// In UTF-16 units: four times what most programs can even be started from.
+const MAX_PROGRAM_PATH: usize = 1040;
 
 struct Win32;
 
@@ -135,11 +141,30 @@ fn thread_of(window: HWND) -> u32 {
     unsafe { GetWindowThreadProcessId(window, None) }
 }
 
+/// The file's name, such as `msedge`. xcap gives a description, which may be translated or missing.
+fn program_name(pid: u32) -> Option<String> {
+    let mut path = [0; MAX_PROGRAM_PATH];
+    let mut length = path.len() as u32;
+    // SAFETY: the handle is this function's own, and `length` tells the room in `path`.
+    unsafe {
+        let process = Owned::new(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, false, pid).ok()?);
+        QueryFullProcessImageNameW(
+            *process,
+            PROCESS_NAME_WIN32,
+            PWSTR(path.as_mut_ptr()),
+            &raw mut length,
+        )
+        .ok()?;
+    }
+    let path = String::from_utf16_lossy(&path[..length as usize]);
+    Some(Path::new(&path).file_stem()?.to_str()?.to_owned())
+}
+
 fn describe(window: &xcap::Window) -> xcap::XCapResult<Window> {
     Ok(Window {
         id: window.id()?,
         title: window.title().unwrap_or_default(),
-        program: window.app_name().unwrap_or_default(),
+        program: window.pid().ok().and_then(program_name).unwrap_or_default(),
         pid: window.pid().ok(),
         bounds: Rect::new(window.x()?, window.y()?, window.width()?, window.height()?),
         active: window.is_focused()?,
