@@ -144,3 +144,19 @@ it("lets a content script call only page methods, under Chrome's own source", {}
   const own = await rig.browser.open(await rig.browser.extensionUrl('manifest.json'));
   assert.deepEqual(await own.page.evaluate(script), ['served', 'FORBIDDEN', 'FORBIDDEN']);
 });
+
+it('adopts a tab that was open before the extension was', { handOff: true }, async (rig) => {
+  const { browser, host } = rig;
+  const manager = await browser.open('chrome://extensions');
+  const enable = (on) =>
+    manager.page.evaluate((id, on) => chrome.management.setEnabled(id, on), rig.extensionId, on);
+  await enable(false);
+  const tab = await browser.open();
+  await tab.idle();
+  host.requests = [];
+  await host.pairAgain(() => enable(true));
+  await host.shown(({ can_read }) => !can_read);
+  await tab.send('question');
+  assert.equal((await rig.replyTo('question')).ending, 'finished');
+  await host.shown(({ can_read }) => can_read);
+});
