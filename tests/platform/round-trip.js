@@ -20,7 +20,11 @@ const KEY = 'HKCU\\Software\\Google\\Chrome\\NativeMessagingHosts\\dev.tabhand.h
 
 /** A path as the binary spells it. */
 const native = (file) => (WINE ? `Z:${file.replaceAll('/', '\\')}` : file);
-const command = (program, args) => (WINE ? [WINE, [program, ...args]] : [program, args]);
+// Wine hands its Unix stderr down to every process, the daemon too, so there it must be no pipe.
+const command = (program, args) =>
+  WINE
+    ? ['sh', ['-c', 'exec "$@" 2>>"$0"', s.home.path('../stderr'), WINE, program, ...args]]
+    : [program, args];
 
 class Installation extends Scratch {
   constructor() {
@@ -49,6 +53,7 @@ const registryValue = () =>
 
 after(async () => {
   if (fs.existsSync(installed)) await s.run(['uninstall', '--purge']);
+  if (WINE) console.error(s.home.read('../stderr'));
   fs.rmSync(s.root, { recursive: true, force: true, maxRetries: 10 });
 });
 
