@@ -180,11 +180,16 @@ it(
 );
 
 it(
-  'says that a delete of over 10,000 entries cannot be undone',
-  many(10_001, (n) => `t/${n}`, ''),
+  'keeps a deleted folder of 10,000 entries, and no larger one',
+  { ...many(10_000, (n) => `kept/${n}`, ''), ...many(10_001, (n) => `lost/${n}`, '') },
   async ({ mcp, project, run }) => {
-    assert.match((await mcp.ok('delete', { path: 't', recursive: true })).text, /cannot be undone/);
+    const remove = async (path) => (await mcp.ok('delete', { path, recursive: true })).text;
+    assert.equal(await remove('kept'), 'Deleted kept.');
+    assert.match(await remove('lost'), /cannot be undone/);
     assert.deepEqual(tree(project.dir), {});
     assert.match((await run('undo')).stderr, /NOT_UNDOABLE/);
+    const [, first] = /^change (\d+)/.exec((await run('diff', '--stat')).stdout);
+    await run('undo', '--to', first);
+    assert.equal(fs.readdirSync(project.path('kept')).length, 10_000);
   },
 );

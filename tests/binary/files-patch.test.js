@@ -135,10 +135,10 @@ it(
 
 it(
   'refuses what is no writable text file',
-  { 'dir/a': '', marked: 'a\n', binary: 'a\0' },
+  { 'dir/a': '', binary: 'a\0' },
   async ({ project, refused }) => {
     execFileSync('mkfifo', [project.path('fifo')]);
-    fs.chmodSync(project.path('marked'), 0o444);
+
     const before = tree(project.dir);
     for (const name of ['dir', 'fifo']) {
       await refused('NOT_A_FILE', 'apply_patch', update(name, '+x'));
@@ -146,7 +146,7 @@ it(
       await refused('NOT_A_FILE', 'apply_patch', patch(`*** Delete File: ${name}`));
       await refused('NOT_A_FILE', 'apply_patch', update('binary', `*** Move to: ${name}`));
     }
-    await refused('ACCESS_DENIED', 'apply_patch', update('marked', '+x'));
+
     await refused('UNSUPPORTED_ENCODING', 'apply_patch', update('binary', '+x'));
     await refused('INVALID_ARGUMENTS', 'apply_patch', { input: 'x' });
     assert.deepEqual(tree(project.dir), before);

@@ -97,6 +97,16 @@ it(
 );
 
 it(
+  'ends a glob after 5,000 entries',
+  many(5000, (n) => `d/${n}`, ''),
+  async ({ project, refused }) => {
+    assert.match(await refused('NOT_FOUND', 'read', { paths: ['d/z*'] }), /no file matches/);
+    project.write('d/z', '');
+    assert.match(await refused('NOT_FOUND', 'read', { paths: ['d/z*'] }), /stops after/);
+  },
+);
+
+it(
   'fails only if every path does, and names what is near',
   { 'src/reader.rs': 'x\n' },
   async ({ mcp, refused }) => {

@@ -7,7 +7,7 @@ import { MiB, fileTests, many, patch, refused, sparse, tree } from '../support/f
 import { Mcp, connect } from '../support/mcp.js';
 import { kill } from '../support/processes.js';
 import { scratch } from '../support/scratch.js';
-import { waitFor } from '../support/wait.js';
+import { waitFor, within } from '../support/wait.js';
 
 const it = fileTests();
 const LINES = '1\n2\n3\n4\n5\n';
@@ -154,7 +154,10 @@ test('a daemon killed inside a 150-file patch leaves every file old or every fil
     const killed = new Promise((resolve) =>
       watcher.on('change', (_, name) => moment.test(name) && (watcher.close(), resolve(kill(pid)))),
     );
-    await Promise.all([killed, mcp.call('apply_patch', change).catch(() => {})]);
+    await Promise.all([
+      within(`a file like ${moment}`, killed),
+      mcp.call('apply_patch', change).catch(() => {}),
+    ]);
     await mcp.close();
     const found = contents();
     await s.tabhand('diff', '--stat');
@@ -174,22 +177,18 @@ test('a daemon killed inside a 150-file patch leaves every file old or every fil
   assert.ok(mixed, 'no kill landed between two renames');
 });
 
-test('a full or read-only disk fails a patch whole', async (t) => {
-  const s = scratch(t, { files: { a: '1\n', z: '1\n' } });
+test('a full disk, a read-only disk or a lack of permission fails a patch whole', async (t) => {
+  const s = scratch(t, { files: { a: '1\n', z: '1\n', marked: '1\n', 'shut/b': '1\n' } });
+  fs.chmodSync(s.project.path('marked'), 0o444);
   const small = s.folder('project/small');
   // The daemon gets a mount table of its own, which needs no privilege and ends with it.
   const inNamespace = [
-    '--dev-bind',
-    '/',
-    '/',
-    '--size',
-    `${MiB}`,
-    '--tmpfs',
-    small.dir,
-    '--ro-bind',
-    s.folder('fixed', { b: '1\n' }).dir,
-    s.folder('project/fixed').dir,
-  ];
+    ['--dev-bind', '/', '/'],
+    ['--size', `${MiB}`, '--tmpfs', small.dir],
+    ['--ro-bind', s.folder('fixed', { b: '1\n' }).dir, s.folder('project/fixed').dir],
+    // Or root would pass every permission check.
+    ['--cap-drop', 'ALL'],
+  ].flat();
   const probe = spawnSync('bwrap', [...inNamespace, 'true'], { encoding: 'utf8' });
   if (probe.status !== 0) {
     assert.ok(!process.env.CI, `bubblewrap cannot mount here: ${probe.stderr}`);
@@ -221,9 +220,14 @@ test('a full or read-only disk fails a patch whole', async (t) => {
     'apply_patch',
     patch('*** Delete File: fixed/b', '*** Delete File: z'),
   );
+  await refused(mcp, 'ACCESS_DENIED', 'apply_patch', edit('marked', 1, 2));
+  fs.chmodSync(s.project.path('shut'), 0o555);
+  const shut = await mcp.call('apply_patch', patch(...first, '*** Update File: shut/b', '+2'));
+  fs.chmodSync(s.project.path('shut'), 0o755);
+  assert.equal(shut.code, 'ACCESS_DENIED');
   assert.match(
     (await mcp.ok('read', { paths: ['small', '.'] })).text,
-    /small — folder, 0 entries[^]*4 entries/,
+    /small — folder, 0 entries[^]*6 entries/,
   );
   assert.deepEqual([s.project.read('a'), s.project.read('z')], ['1\n', '1\n']);
   assert.match(await s.tabhand('diff'), /changed no file/);

@@ -60,15 +60,9 @@ pub fn plan_edit(scope: &Scope, path: &str, edits: &[Edit]) -> Result<(Plan, usi
         let file = Editable::new(&bytes).at(path)?;
         let (Edit::Replace { old, new, .. } | Edit::Range { old, new, .. }) = edit;
         mixed |= file.mixes_encodings(new).at(path)?;
-        let places = places(&file, edit, part).at(path)?;
-        // New lines take the file's ending, unless the edit is about endings itself.
-        let spelled_out = (old.contains('\r') || new.contains('\r'))
-            && file.body[places[0].clone()] == *old.as_bytes();
-        let new = if spelled_out {
-            new.clone()
-        } else {
-            new.replace("\r\n", "\n").replace('\n', file.ending)
-        };
+        let plain = Plain::new(&file);
+        let starts = starts(&file, &plain, edit, part).at(path)?;
+        let (places, new) = replacement(&file, &plain, &starts, old, new);
         replaced += places.len();
         bytes = splice(&file, &places, new.as_bytes()).at(path)?.into();
     }
@@ -76,14 +70,11 @@ pub fn plan_edit(scope: &Scope, path: &str, edits: &[Edit]) -> Result<(Plan, usi
     Ok((planner.finish()?, replaced))
 }
 
-/// The ranges of the file's body that `edit` replaces: at least one.
-fn places(file: &Editable, edit: &Edit, part: usize) -> Result<Vec<Range<usize>>, Fault> {
-    let plain = Plain::new(file);
+/// Where in `plain` the old text of `edit` is to be replaced: at least one place.
+fn starts(file: &Editable, plain: &Plain, edit: &Edit, part: usize) -> Result<Vec<usize>, Fault> {
     let invalid = |why| Err(Fault::BadEdit { part, why });
     let (Edit::Replace { old, new, .. } | Edit::Range { old, new, .. }) = edit;
-    let needle = old
-        .replace("\r\n", "\n")
-        .replace('\r', if file.ending == "\r" { "\n" } else { "\r" });
+    let needle = with_lf(file, old);
     let miss = || {
         let misplaced_at =
             memmem::find(&plain.bytes, needle.as_bytes()).map(|at| plain.line_of(at));
@@ -131,12 +122,61 @@ fn places(file: &Editable, edit: &Edit, part: usize) -> Result<Vec<Range<usize>>
         }
     };
     if starts.is_empty() {
-        return miss();
+        miss()
+    } else {
+        Ok(starts)
     }
-    Ok(starts
-        .into_iter()
-        .map(|at| plain.original(at)..plain.original(at + needle.len()))
-        .collect())
+}
+
+/// The ranges of the file's body to replace, and the text for each.
+fn replacement(
+    file: &Editable,
+    plain: &Plain,
+    starts: &[usize],
+    old: &str,
+    new: &str,
+) -> (Vec<Range<usize>>, String) {
+    let places = |from: usize, to: usize| -> Vec<_> {
+        starts
+            .iter()
+            .map(|at| plain.original(at + from)..plain.original(at + to))
+            .collect()
+    };
+    let (plain_old, plain_new) = (with_lf(file, old), with_lf(file, new));
+    // An edit that spells line endings out, and rightly, is about them.
+    if old.contains('\r') || new.contains('\r') {
+        let whole = places(0, plain_old.len());
+        if file.body[whole[0].clone()] == *old.as_bytes() {
+            return (whole, new.to_owned());
+        }
+    }
+    // What the two texts share at their ends is only context, and keeps its own line endings.
+    let head = shared_length(plain_old.chars(), plain_new.chars());
+    let tail = shared_length(
+        plain_old[head..].chars().rev(),
+        plain_new[head..].chars().rev(),
+    );
+    (
+        places(head, plain_old.len() - tail),
+        plain_new[head..plain_new.len() - tail].replace('\n', file.ending),
+    )
+}
+
+fn shared_length(one: impl Iterator<Item = char>, other: impl Iterator<Item = char>) -> usize {
+    one.zip(other)
+        .take_while(|(a, b)| a == b)
+        .map(|(c, _)| c.len_utf8())
+        .sum()
+}
+
+/// A model's text in the form of [`Plain`].
+fn with_lf(file: &Editable, text: &str) -> String {
+    let text = text.replace("\r\n", "\n");
+    if file.ending == "\r" {
+        text.replace('\r', "\n")
+    } else {
+        text
+    }
 }
 
 fn splice(file: &Editable, places: &[Range<usize>], new: &[u8]) -> Result<Vec<u8>, Fault> {

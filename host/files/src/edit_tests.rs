@@ -62,6 +62,19 @@ fn line_endings_follow_the_file_unless_they_are_the_point() {
 }
 
 #[test]
+fn context_keeps_its_own_line_endings() {
+    assert_eq!(
+        edited("a\r\nb\nc\nd\n", &[replace("b\nc\nd", "b\nx\nd", false)]).unwrap(),
+        "a\r\nb\nx\nd\n"
+    );
+}
+
+#[test]
+fn a_miss_by_white_space_alone_is_named() {
+    assert_fault!(edited("a \n\tb\n", &[replace("a\n  b", "c", false)]), Fault::NoMatch { miss, .. } if miss.by_spacing);
+}
+
+#[test]
 fn an_unclear_edit_is_refused() {
     assert_fault!(edited("a\nb\na\n", &[replace("a", "c", false)]), Fault::Ambiguous { lines, .. } if lines == [1, 3]);
     assert_fault!(

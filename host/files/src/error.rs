@@ -45,7 +45,7 @@ pub enum Fault {
     LinkLoop,
     #[error("over the limit of {limit} bytes")]
     TooLarge { limit: u64 },
-    #[error("the file is marked read-only")]
+    #[error("the user has no permission to write it")]
     ReadOnlyFile,
     #[error("another program has the file locked")]
     Locked,

@@ -23,6 +23,8 @@ pub struct Miss {
     pub is_anchor: bool,
     /// The text is at this line, which is not where the patch allows it.
     pub misplaced_at: Option<usize>,
+    /// The file has the text, but with other white space.
+    pub by_spacing: bool,
     pub is_utf8: bool,
 }
 
@@ -51,9 +53,21 @@ impl Miss {
             .take(expected.len() + 2)
             .map(|(index, line)| (index + 1, clip(&line)))
             .collect();
+        let squeezed = |bytes: &[u8]| {
+            Vec::from_iter(
+                bytes
+                    .iter()
+                    .copied()
+                    .filter(|byte| !byte.is_ascii_whitespace()),
+            )
+        };
+        let by_spacing =
+            memchr::memmem::find(&squeezed(file.body), &squeezed(sought.concat().as_bytes()))
+                .is_some();
         Self {
             expected,
             closest,
+            by_spacing,
             is_utf8: file.is_utf8,
             ..Self::default()
         }

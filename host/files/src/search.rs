@@ -345,6 +345,19 @@ impl Sink for FileHits<'_> {
     type Error = io::Error;
 
     fn matched(&mut self, _: &Searcher, line: &SinkMatch<'_>) -> io::Result<bool> {
+        // A file whose lines end in CR alone comes as one line, and is searched again with LFs.
+        let bytes = line.bytes();
+        if line.line_number() == Some(1) && !bytes.ends_with(b"\n") && bytes.contains(&b'\r') {
+            let lines: Vec<_> = bytes
+                .iter()
+                .map(|&byte| if byte == b'\r' { b'\n' } else { byte })
+                .collect();
+            let run = self.run;
+            return run
+                .searcher()
+                .search_slice(&run.matcher, &lines, self)
+                .map(|()| false);
+        }
         let at = self
             .run
             .matcher

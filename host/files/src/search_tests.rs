@@ -105,6 +105,16 @@ fn a_line_matches_however_the_file_was_saved() {
 }
 
 #[test]
+fn lines_may_end_in_cr_alone() {
+    let project = Project::new(&[("mac", "a\rend\rb\r")]);
+    let hits = search(&project.scope(), &contents("^end$")).unwrap().hits;
+    assert_eq!(
+        Vec::from_iter(hits.iter().map(|hit| (hit.line, &*hit.text))),
+        [(Some(2), "end")]
+    );
+}
+
+#[test]
 fn a_long_line_is_shown_around_its_match() {
     let project = Project::new(&[(
         "min.js",

@@ -199,6 +199,36 @@ fn a_delete_too_large_to_keep_is_made_but_not_undone() {
 }
 
 #[test]
+fn what_was_set_aside_comes_back_unless_the_change_was_whole() {
+    for made in 1..=2 {
+        let project = Project::new(&[("z", "1\n")]);
+        let big = project.dir.join("big");
+        fs::File::create(&big)
+            .unwrap()
+            .set_len(MAX_KEPT_BYTES + 1)
+            .unwrap();
+        let steps = project
+            .plan("*** Delete File: big\n*** Update File: z\n+2")
+            .unwrap()
+            .steps;
+        Batch {
+            id: 1,
+            steps: &steps[..made],
+        }
+        .make()
+        .unwrap();
+        Writer::default()
+            .recover(&mut Memory::default(), 1, &steps)
+            .unwrap();
+        let entries = fs::read_dir(&project.dir).unwrap().count();
+        assert_eq!(
+            (big.exists(), entries),
+            if made == 1 { (true, 2) } else { (false, 1) }
+        );
+    }
+}
+
+#[test]
 fn a_move_may_change_only_the_case() {
     let project = Project::new(&[("readme", "x")]);
     let before = project.tree();

@@ -5,7 +5,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::draft::Draft;
-use super::{Action, ActionKind, Entry, MAX_KEPT_BYTES, MAX_KEPT_ENTRIES, Needs, Plan, disk};
+use super::{
+    Action, ActionKind, Entry, MAX_KEPT_BYTES, MAX_KEPT_ENTRIES, Needs, Plan, disk, system,
+};
 use crate::error::At;
 use crate::paths::Last;
 use crate::paths::names::{caseless, caseless_path};
@@ -232,10 +234,8 @@ impl<'a> Planner<'a> {
 
     fn check_replaceable(&mut self, place: &Place) -> Result<Entry, Fault> {
         match self.draft.get(place)? {
-            // Renaming over it would work, but the mark is somebody's wish.
-            Entry::File {
-                mode: Some(mode), ..
-            } if mode & 0o222 == 0 => Err(Fault::ReadOnlyFile),
+            // Renaming over it might work, but its permissions are somebody's wish.
+            Entry::File { .. } if system::is_read_only(place) => Err(Fault::ReadOnlyFile),
             other @ (Entry::Folder { .. } | Entry::Unkept) => {
                 Err(self.not_a_file(place, &other, MAX_KEPT_BYTES))
             }

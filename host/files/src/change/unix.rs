@@ -5,11 +5,19 @@ use std::io;
 use std::os::unix::fs::{PermissionsExt, fchown};
 
 use cap_std::fs::{Dir, Metadata, MetadataExt, OpenOptions, OpenOptionsExt};
+use rustix::fs::{Access, AtFlags, accessat};
 
 use crate::Place;
 
 pub(super) fn mode(metadata: &Metadata) -> u32 {
     metadata.mode() & 0o7777
+}
+
+pub(super) fn is_read_only(file: &Place) -> bool {
+    let write =
+        |(folder, name): (Dir, _)| Ok(accessat(folder, name, Access::WRITE_OK, AtFlags::empty())?);
+    (file.open_parent().and_then(write))
+        .is_err_and(|error| error.kind() == io::ErrorKind::PermissionDenied)
 }
 
 /// A file that will get a mode of its own must not be readable by others until then.

@@ -15,6 +15,10 @@ pub(super) fn mode(metadata: &Metadata) -> u32 {
     }
 }
 
+pub(super) fn is_read_only(file: &Place) -> bool {
+    matches!(file.metadata(), Ok(Some(found)) if found.permissions().readonly())
+}
+
 pub(super) fn keep_private(_: &mut OpenOptions, _has_own_mode: bool) {}
 
 pub(super) fn inherit(file: &File, mode: u32, _replaced: Option<Metadata>) -> io::Result<()> {

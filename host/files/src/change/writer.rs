@@ -11,7 +11,7 @@ use crate::{Fault, FileError};
 
 /// Where changes are recorded. One that was begun and never ended goes to [`Writer::recover`].
 pub trait Journal {
-    /// Records the steps under an id that was never used before. They must be durable on return.
+    /// Records the steps under an id that no other record has. They must be durable on return.
     fn begin(&mut self, steps: &[Step]) -> io::Result<u64>;
     /// All steps were made, durably.
     fn commit(&mut self, id: u64) -> io::Result<()>;

@@ -20,7 +20,7 @@ pub struct Span {
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Text {
-    /// Whole lines with their endings; or, if the first does not fit, its start.
+    /// Whole lines with their endings (LF for a lone CR); or, if the first does not fit, its start.
     pub text: String,
     /// `text` is only the start of one line.
     pub line_cut: bool,
@@ -34,6 +34,7 @@ pub struct Text {
 
 pub(super) fn take(
     mut reader: impl BufRead,
+    newline: u8,
     span: Span,
     size: u64,
     deadline: Instant,
@@ -48,17 +49,17 @@ pub(super) fn take(
         let Some(&last_byte) = block.last() else {
             break Some(ended + u64::from(open_line));
         };
-        let breaks = memchr_iter(b'\n', block).count() as u64;
+        let breaks = memchr_iter(newline, block).count() as u64;
         let end_of = |line: u64| match line.saturating_sub(ended) {
             0 => 0,
             ahead if ahead > breaks => block.len(),
-            ahead => memchr_iter(b'\n', block)
+            ahead => memchr_iter(newline, block)
                 .nth(ahead as usize - 1)
                 .map_or(0, |at| at + 1),
         };
         let wanted = block.get(end_of(skipped)..end_of(last)).unwrap_or_default();
         kept.extend_from_slice(&wanted[..wanted.len().min(room - kept.len())]);
-        (ended, open_line) = (ended + breaks, last_byte != b'\n');
+        (ended, open_line) = (ended + breaks, last_byte != newline);
         let length = block.len();
         reader.consume(length);
         if size > MAX_COUNTED_BYTES {
@@ -73,13 +74,18 @@ pub(super) fn take(
     let more = kept.len() > span.max_bytes;
     let mut line_cut = false;
     if more {
-        let whole_lines = memrchr(b'\n', &kept[..span.max_bytes]).map(|at| at + 1);
+        let whole_lines = memrchr(newline, &kept[..span.max_bytes]).map(|at| at + 1);
         line_cut = whole_lines.is_none();
         kept.truncate(whole_lines.unwrap_or_else(|| character_start(&kept, span.max_bytes)));
     }
     let (text, bad_bytes) = encoding_rs::UTF_8.decode_without_bom_handling(&kept);
+    let text = if newline == b'\r' {
+        text.replace('\r', "\n")
+    } else {
+        text.into_owned()
+    };
     Ok(Text {
-        text: text.into_owned(),
+        text,
         line_cut,
         more,
         total_lines,

@@ -4,7 +4,7 @@ mod folder;
 mod image;
 mod lines;
 
-use std::io::{BufRead, BufReader, Seek};
+use std::io::{BufReader, Read, Seek};
 use std::time::{Instant, SystemTime};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -19,6 +19,8 @@ use crate::paths::Last;
 use crate::{Fault, FileError, Place, Scope};
 
 const BUFFER_BYTES: usize = 64 << 10;
+/// The start of a file, which tells whether it is text and how its lines end.
+const HEAD_BYTES: usize = 8 << 10;
 
 #[derive(Debug)]
 pub struct Found {
@@ -63,15 +65,25 @@ fn read_file(place: &Place, span: Span, deadline: Instant) -> Result<Content, Fa
         return Ok(Content::Image);
     }
     file.rewind()?;
-    let decoded = DecodeReaderBytesBuilder::new()
+    let mut decoded = DecodeReaderBytesBuilder::new()
         .utf8_passthru(true)
         .strip_bom(true)
         .build(file);
-    let mut reader = BufReader::with_capacity(BUFFER_BYTES, decoded);
-    if memchr::memchr(0, reader.fill_buf()?).is_some() {
+    let mut head = Vec::with_capacity(HEAD_BYTES);
+    decoded
+        .by_ref()
+        .take(HEAD_BYTES as u64)
+        .read_to_end(&mut head)?;
+    if head.contains(&0) {
         return Ok(Content::Binary);
     }
-    let text = lines::take(reader, span, metadata.len(), deadline)?;
+    let ends_lines_with_cr = !head.contains(&b'\n') && head.trim_ascii_end().contains(&b'\r');
+    let newline = if ends_lines_with_cr { b'\r' } else { b'\n' };
+    let buffer = BUFFER_BYTES.min((metadata.len() as usize).max(HEAD_BYTES));
+    let reader = head
+        .as_slice()
+        .chain(BufReader::with_capacity(buffer, decoded));
+    let text = lines::take(reader, newline, span, metadata.len(), deadline)?;
     Ok(if text.text.contains('\0') {
         Content::Binary
     } else {

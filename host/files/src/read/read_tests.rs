@@ -36,6 +36,16 @@ fn byte_order_marks_are_decoded_and_bad_bytes_flagged() {
 }
 
 #[test]
+fn lines_may_end_in_cr_alone() {
+    let project = Project::new(&[("mac", "a\rb\rc\r")]);
+    let found = text(&project, "mac", Span { first: 2, ..WHOLE });
+    assert_eq!(
+        (found.text.as_str(), found.total_lines),
+        ("b\nc\n", Some(3))
+    );
+}
+
+#[test]
 fn a_missing_file_names_its_neighbours_but_no_hidden_one() {
     let project = Project::new(&[("src/a.rs", ""), ("src/Reader.rs", ""), ("src/.env", "")]);
     assert_fault!(
@@ -72,7 +82,7 @@ proptest! {
     ) {
         let span = Span { first, last: Some(first + length), max_bytes };
         let reader = BufReader::with_capacity(block, source.as_bytes());
-        let found = super::lines::take(reader, span, source.len() as u64, far_off()).unwrap();
+        let found = super::lines::take(reader, b'\n', span, source.len() as u64, far_off()).unwrap();
         let wanted: String = source.split_inclusive('\n').skip(first as usize - 1).take(length as usize + 1).collect();
         prop_assert!(wanted.starts_with(&found.text) && found.text.len() <= max_bytes && !found.bad_bytes);
         prop_assert_eq!(found.more, wanted.len() > max_bytes);

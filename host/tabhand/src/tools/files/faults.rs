@@ -120,6 +120,10 @@ fn missed(miss: &Miss, may_quote: bool) -> String {
             "It is at line {line}, where this change cannot apply: changes go in the file's order, after their `@@` line, \
              and within any range given."
         ),
+        None if miss.by_spacing => {
+            "The file has it with other white space: mind indents, trailing spaces and blank lines."
+                .into()
+        }
         None if miss.is_anchor => {
             "What follows `@@` must be a line of the file, or its start; line numbers do not work."
                 .into()
