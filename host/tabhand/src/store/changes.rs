@@ -302,8 +302,10 @@ pub fn files(store: &Connection, change: i64) -> Result<Vec<FileRow>> {
 
 /// The path of the file that a change shows as `shown`.
 pub fn path_shown_as(store: &Connection, change: i64, shown: &str) -> Result<Option<String>> {
-    let mut query =
-        store.prepare_cached("SELECT path FROM change_files WHERE change = ? AND shown = ?")?;
+    let mut query = store.prepare_cached(
+        "SELECT path FROM change_files WHERE change = ?1
+           AND path IN (?2, (SELECT folder || '/' || ?2 FROM changes WHERE id = ?1))",
+    )?;
     Ok(query
         .query_row((change, shown), |row| row.get(0))
         .optional()?)
