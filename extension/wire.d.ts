@@ -86,6 +86,10 @@ reason: string | null, };
 
 export type Capabilities = { read: boolean, search: boolean, create: boolean, edit: boolean, move: boolean, delete: boolean, command: boolean, screen: boolean, control: boolean, clipboard_read: boolean, clipboard_write: boolean, };
 
+export type Cards = { calls: { [key in MessageId]: Array<CallSummary> }, held: HeldReply | null, };
+
+export type CardsWanted = { source: Source, messages: Array<MessageId>, };
+
 /**
  * What one call of a file tool changed.
  */
@@ -800,6 +804,7 @@ export interface Methods {
   'mascot.get': { params: Nothing; result: MascotView };
   'mascot.set': { params: MascotChoice; result: null };
   'page.addition': { params: FromPage; result: string | null };
+  'page.cards': { params: CardsWanted; result: Cards };
   'page.event': { params: PageReport; result: null };
   'record.chats': { params: RecordSearch; result: RecordedChats };
   'record.delete': { params: RecordOf; result: null };

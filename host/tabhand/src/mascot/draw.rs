@@ -28,10 +28,10 @@ const NAME_ENDS: [&str; 10] = [
 
 /// Each is laid over the two rows of the wrist.
 const CUFFS: [[&str; 2]; 4] = [
-    ["cccccccccc", "cccccccccc"],
-    ["ctctctctct", "tctctctctc"],
-    ["tttttttttt", "cccccccccc"],
-    ["ccccttcccc", "ccccttcccc"],
+    ["ccccccccccc", "ccccccccccc"],
+    ["ctctctctctc", "tctctctctct"],
+    ["ttttttttttt", "ccccccccccc"],
+    ["cccctttcccc", "cccctttcccc"],
 ];
 
 /// SplitMix64. A kept seed must draw the same mascot in every release, so this never changes, and
@@ -104,10 +104,10 @@ fn body(dice: &mut Dice) -> Canvas {
     let mut canvas = Canvas([[EMPTY; WIDTH]; HEIGHT]);
     canvas.stamp((6, PALM_TOP), &["sssssssssssssss"; 8]);
     canvas.stamp((7, 18), &["sssssssssssss", ".sssssssssss"]);
-    let ringed = dice.roll(8);
-    for (finger, least) in [5, 7, 6, 3].into_iter().enumerate() {
+    let (ringed, reach) = (dice.roll(8), dice.roll(2));
+    for (finger, least) in [6, 7, 6, 4].into_iter().enumerate() {
         let left = 6 + 4 * finger;
-        let length = least + dice.roll(3);
+        let length = least + reach + dice.roll(2);
         canvas.stamp((left, PALM_TOP - length), &vec!["sss"; length]);
         if finger == ringed {
             canvas.stamp((left, PALM_TOP - 2), &["ctc"]);
@@ -119,8 +119,7 @@ fn body(dice: &mut Dice) -> Canvas {
     ];
     canvas.stamp((1, PALM_TOP), dice.pick(&thumbs));
     let [upper, lower] = dice.pick(&CUFFS);
-    canvas.stamp((8, 20), &["c", "c", "ccccccccccc"]);
-    canvas.stamp((9, 20), &[upper, lower]);
+    canvas.stamp((8, 20), &[upper, lower, "ccccccccccc"]);
     canvas.outline();
     canvas
 }

@@ -16,6 +16,7 @@ use crate::wire::record::{ExportFormat, TimelinePage, Usage};
 const ENTRIES_A_PAGE: usize = 40;
 
 pub fn register(methods: &mut Methods) {
+    methods.add("page.cards", super::cards::cards);
     methods.add("record.timeline", timeline);
     methods.add("record.usage", usage);
     methods.add("record.entry", |request, RecordItem { id }| {

@@ -1,6 +1,7 @@
 //! The record of armed chats: messages, calls with their real results, and plans. It is for the
 //! user alone; no tool reads it. Noting something here only queues it for [`writer`].
 
+mod cards;
 pub mod export;
 pub mod methods;
 mod reading;
@@ -51,13 +52,13 @@ pub fn message(
         return;
     }
     let body = summary::kept(text);
-    let preview = summary::one_line(&summary::prose(role, &body));
+    let summary = summary::of_message(role, &body);
     daemon.recorder.queue(Note::Said(NewEntry {
         chat: chat.clone(),
         conversation: Some(conversation.clone()),
         message: Some(id.clone()),
         at: now(),
-        summary: EntrySummary::Message { role, preview },
+        summary,
         body,
     }));
 }

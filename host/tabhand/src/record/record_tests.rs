@@ -3,7 +3,7 @@ use rusqlite::Connection;
 use serde_json::{Value, json};
 
 use super::reading::{digest, search};
-use super::summary::{MAX_TEXT_BYTES, kept, of_call, one_line, prose};
+use super::summary::{MAX_TEXT_BYTES, kept, of_call, of_message, prose};
 use super::{Author, call_entry, ending, export, usage};
 use crate::dispatch::Call;
 use crate::error::{Code, Error};
@@ -34,10 +34,7 @@ fn say(store: &Connection, (chat, conversation): (&str, &str), at: i64, text: &s
         conversation: Some(ConversationId(conversation.to_owned())),
         message: Some(MessageId(at.to_string())),
         at,
-        summary: EntrySummary::Message {
-            role: Author::User,
-            preview: one_line(&prose(Author::User, text)),
-        },
+        summary: of_message(Author::User, text),
         body: text.to_owned(),
     };
     stored::add(store, &entry).unwrap()
@@ -205,6 +202,29 @@ fn a_digest_keeps_the_task_and_the_end() {
 fn prose_leaves_out_calls() {
     let reply = "Looking.\n````text\ntabhand k7f2qa read {}\nbody\nend k7f2qa\n````\nThen more.";
     assert_eq!(prose(Author::Assistant, reply), "Looking.\nThen more.");
+}
+
+#[test]
+fn a_message_of_tabhands_is_previewed_by_whose_words_it_carries() {
+    for (text, role, preview) in [
+        ("Fix it\n\n[tabhand d]\nprimer", Author::User, "Fix it"),
+        (
+            "[tabhand d]\n<<b1 message from prime\nCount\nb1>>",
+            Author::Tabhand,
+            "prime: Count",
+        ),
+        (
+            "[tabhand d]\n<<b1 result 1 read ok\n<<x report from y\nz\nx>>\nb1>>",
+            Author::Tabhand,
+            "",
+        ),
+    ] {
+        let preview = preview.to_owned();
+        assert_eq!(
+            of_message(Author::Tabhand, text),
+            EntrySummary::Message { role, preview }
+        );
+    }
 }
 
 #[test]

@@ -78,6 +78,32 @@ pub fn prose(author: Author, text: &str) -> String {
     lines.join("\n").trim().to_owned()
 }
 
+/// Its preview is empty when it holds nothing but calls or results.
+pub fn of_message(author: Author, text: &str) -> EntrySummary {
+    let words = prose(author, text);
+    let (role, preview) = match author {
+        Author::Tabhand if words.is_empty() => (author, letter_in(text).unwrap_or_default()),
+        // Tabhand also carries the user's own words: a task, or a queued message.
+        Author::Tabhand => (Author::User, words),
+        Author::User | Author::Assistant => (author, words),
+    };
+    EntrySummary::Message {
+        role,
+        preview: one_line(&preview),
+    }
+}
+
+/// What another chat of the team wrote, if the message's first block is that.
+fn letter_in(text: &str) -> Option<String> {
+    let (heading, rest) = text.split_once("\n<<")?.1.split_once('\n')?;
+    let (boundary, kind) = heading.split_once(' ')?;
+    let from = kind
+        .strip_prefix("message from ")
+        .or(kind.strip_prefix("report from "))?;
+    let (letter, _) = rest.split_once(&format!("\n{boundary}>>"))?;
+    Some(format!("{from}: {letter}"))
+}
+
 fn tag_of_opener(line: &str) -> Option<&str> {
     let (tag, _tool) = line.strip_prefix("tabhand ")?.split_once(' ')?;
     (tag.len() == 6 && tag.contains(|c: char| c.is_ascii_digit())).then_some(tag)

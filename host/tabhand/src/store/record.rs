@@ -23,6 +23,7 @@ CREATE TABLE record_entries (
     input_tokens INTEGER, output_tokens INTEGER,
     body TEXT NOT NULL, result TEXT);
 CREATE INDEX record_entries_in_order ON record_entries (chat, id);
+CREATE INDEX record_entries_by_message ON record_entries (message);
 CREATE INDEX record_entries_by_age ON record_entries (at);
 CREATE INDEX record_entries_running ON record_entries (id) WHERE summary ->> 'outcome' = 'running';
 CREATE UNIQUE INDEX record_messages_once ON record_entries (chat, message) WHERE summary ->> 'type' = 'message';
@@ -290,6 +291,21 @@ pub fn page(store: &Connection, chat: &ChatId, before: i64, limit: usize) -> Res
         })
     })?;
     rows.collect()
+}
+
+pub fn calls_of(
+    store: &Connection,
+    chat: &ChatId,
+    message: &MessageId,
+) -> Result<Vec<EntrySummary>> {
+    let mut query = store.prepare_cached(
+        "SELECT summary FROM record_entries INDEXED BY record_entries_by_message
+         WHERE chat = ? AND message = ? AND summary ->> 'type' != 'message' ORDER BY id",
+    )?;
+    let rows = query.query_and_then((chat, message), |row| {
+        Ok(serde_json::from_str(&row.get::<_, String>(0)?)?)
+    });
+    rows?.collect()
 }
 
 pub fn entry(store: &Connection, id: i64) -> Result<Option<Stored>> {

@@ -2,6 +2,7 @@
 //! No tool knows the route that its call came by.
 
 pub mod agents;
+mod catdesk_instruction;
 pub mod commands;
 mod context;
 pub mod desktop;
@@ -42,6 +43,7 @@ pub fn built_in() -> Vec<Arc<dyn AnyTool>> {
         erased::<update_plan::UpdatePlan>(),
         erased::<agents::Agents>(),
         // catdesk
+        erased::<catdesk_instruction::CatdeskInstruction>(),
         erased::<files::ReadWhole>(),
         erased::<files::Search>(),
         erased::<files::Write>(),
