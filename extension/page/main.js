@@ -1,6 +1,7 @@
 // The content script: reports what this document does, and types what the host tells it.
 
 import { unknownMethod } from '../background/rpc.js';
+import { start as startCards } from './cards.js';
 import { checkPage } from './check.js';
 import { holdUsersSend } from './composer/addition.js';
 import { Draft } from './composer/draft.js';
@@ -29,7 +30,7 @@ import { isOrphan, WorkerPort } from './worker-port.js';
  */
 
 /** What adds to the page. The relay works without any of it. @type {((page: PageContext) => void)[]} */
-const DECORATIONS = [startControl];
+const DECORATIONS = [startControl, startCards];
 
 const ROLL_CALL = 'tabhand:roll-call';
 /** The user is waiting: past this, their message goes as it is. */

@@ -51,6 +51,6 @@ export function Goal({ chat: { id, goal } }) {
         html`<small>${t('goal_checked_by')} <code>${visible(goal.until)}</code></small>`
       }
     </p>
-    <${Button} action="clear-goal" run=${() => set(null)}>${t('goal_clear')}<//>
+    <${Button} action="clear-goal" run=${() => set(null)}>${t('turn_off')}<//>
   </div>`;
 }

@@ -8,7 +8,7 @@ import { Button } from './actions.js';
 import { Icon } from './icon.js';
 
 /** @typedef {import('../../wire.js').ChatView} ChatView */
-/** @typedef {'idle' | 'working' | 'waiting' | 'resting' | 'troubled'} Mood */
+/** @typedef {import('../../wire.js').Mood} Mood */
 
 /** @type {Record<ChatView['activity']['type'], Mood>} */
 const MOODS = {

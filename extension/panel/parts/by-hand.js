@@ -1,0 +1,42 @@
+// The way on when the page can no longer be read or typed into.
+
+import { useState } from '../../vendor/hooks.js';
+import { call } from '../host.js';
+import { html } from '../pieces/html.js';
+import { t } from '../text.js';
+import { Button, Field, Form } from './actions.js';
+import { Output } from './layout.js';
+
+/** @param {{chat: import('../../wire.js').ChatView}} props */
+export function ByHand({ chat: { id } }) {
+  const [message, setMessage] = useState(/** @type {string | null | undefined} */ (undefined));
+  async function copy() {
+    const text = await call('chat.copy_message', { chat: id });
+    // Shown first, so that it is not lost if the clipboard refuses.
+    setMessage(text);
+    if (text !== null) await navigator.clipboard.writeText(text);
+  }
+  /** @param {Record<string, string>} fields */
+  async function paste({ reply }) {
+    await call('chat.paste_reply', { chat: id, text: reply });
+    setMessage(undefined);
+  }
+  return html`<details class="fold" data-fold="by-hand">
+    <summary>${t('hand_title')}</summary>
+    <div class="stack">
+      <small>${t('hand_help')}</small>
+      <div class="buttons"><${Button} action="copy-message" run=${copy}>${t('hand_copy')}<//></div>
+      ${message === null && html`<small role="status">${t('hand_nothing')}</small>`}
+      ${
+        message &&
+        html`<small role="status">${t('hand_copied')}</small>
+          <${Output} label=${t('hand_copy')} text=${message} />`
+      }
+      <${Form} action="paste-reply" label=${t('hand_run')} submit=${paste}>
+        <${Field} label=${t('hand_reply')} help=${t('hand_reply_help')}>
+          <textarea name="reply" class="code" rows="3" required spellcheck=${false} />
+        <//>
+      <//>
+    </div>
+  </details>`;
+}

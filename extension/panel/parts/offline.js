@@ -1,0 +1,26 @@
+import { host } from '../host.js';
+import { html } from '../pieces/html.js';
+import { visible } from '../pieces/visible.js';
+import { t } from '../text.js';
+import { Button } from './actions.js';
+import { Card } from './layout.js';
+import { PageCheckCard } from './page-check.js';
+
+/** @typedef {Extract<import('../../background/client.js').Link, {message: string}>} BrokenLink */
+
+/** @param {{link: BrokenLink}} props */
+export function LinkProblem({ link }) {
+  return html`<p role="alert">${t(`link_${link.state}`, visible(link.message))}</p>
+    <div class="buttons">
+      <${Button} action="retry" run=${() => host.retry()}>${t('retry')}<//>
+    </div>`;
+}
+
+/** @param {{link: BrokenLink, tab?: number | null}} props */
+export function Offline({ link, tab }) {
+  return html`<${Card}>
+      <${LinkProblem} link=${link} />
+      <small>${t('offline_recovers')}</small>
+    <//>
+    <${PageCheckCard} tab=${tab ?? null} />`;
+}

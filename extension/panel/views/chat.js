@@ -1,0 +1,149 @@
+import { call, useHost } from '../host.js';
+import { Button } from '../parts/actions.js';
+import { Approval } from '../parts/approval.js';
+import { ArmForm, ChatMode } from '../parts/arm.js';
+import { ByHand } from '../parts/by-hand.js';
+import { AddFolder } from '../parts/folders.js';
+import { Goal } from '../parts/goal.js';
+import { Card, loaded } from '../parts/layout.js';
+import { NewTask } from '../parts/new-task.js';
+import { Plan } from '../parts/plan.js';
+import { Queue } from '../parts/queue.js';
+import { Disarm, Links, PauseOrContinue, Reasons, stateOf } from '../parts/status.js';
+import { Estimate, Timeline } from '../parts/timeline.js';
+import { html } from '../pieces/html.js';
+import { compact } from '../pieces/usage.js';
+import { visibleLine } from '../pieces/visible.js';
+import { foldersOf, useSettings } from '../settings.js';
+import { showChat } from '../tabs.js';
+import { lastName, t } from '../text.js';
+
+/** @import { ChatView as Chat } from '../../wire.js' */
+/** @import { Settings } from '../settings.js' */
+/** @import { Scene } from '../panel.js' */
+
+/** The meter's full length while Compact & Resume never starts by itself. */
+const USUAL_CONTEXT_TOKENS = 400_000;
+
+/** @param {{chat: Chat, settings: Settings}} props */
+function Meters({ chat, settings }) {
+  const usage = useHost('record.usage', { chat: chat.id }, ['timeline']).value;
+  const full = settings.compact.at_tokens || USUAL_CONTEXT_TOKENS;
+  const compacting = chat.activity.type === 'compacting';
+  const method = compacting ? 'chat.cancel_compact' : 'chat.compact';
+  return html`<${Card} name="meters">
+    <label class="field">
+      <span class="row">
+        <span class="grow">${t('context')}</span>
+        <span class="soft">${compact(chat.context_tokens)} / ${compact(full)}</span>
+      </span>
+      <progress max=${full} value=${chat.context_tokens} />
+    </label>
+    <p class="row">
+      <span class="grow">${t('messages_spent')}</span>
+      <span class="soft" data-spent>${chat.messages_sent}</span>
+    </p>
+    ${usage && html`<${Estimate} usage=${usage} />`}
+    ${
+      !chat.prime &&
+      html`<div class="buttons">
+        <${Button}
+          action=${compacting ? 'cancel-compact' : 'compact'}
+          title=${t('compact_help')}
+          disabled=${!chat.conversation}
+          run=${() => call(method, { chat: chat.id })}
+        >
+          ${t(compacting ? 'compact_cancel' : 'compact')}
+        <//>
+      </div>`
+    }
+  <//>`;
+}
+
+/** @param {Scene & {chat: Chat, settings: Settings}} props */
+function Armed({ tab, chat, approvals, settings, pick }) {
+  const mine = approvals.find((each) => each.chat === (chat.prime ?? chat.id));
+  const stop = () => call('chat.stop', { chat: chat.id });
+  return html`
+    ${mine && html`<${Approval} key=${mine.id} approval=${mine} />`}
+    <${Card} name="controls">
+      <${Reasons} chat=${chat} />
+      <div class="buttons">
+        <${PauseOrContinue} chat=${chat} />
+        <${Button} action="stop" look="danger" title=${t('stop_help')} run=${stop}>${t('stop')}<//>
+        <${Disarm} chat=${chat} />
+        ${
+          (tab === null || chat.tab !== tab) &&
+          html`<${Button} action="show-tab" run=${() => showChat(chat)}>${t('show_tab')}<//>
+            <${Button} action="back" run=${() => pick(null)}>${t('back')}<//>`
+        }
+      </div>
+      <${Links} chat=${chat} />
+      <div>
+        <details class="fold" data-fold="mode">
+          <summary>${t('folder_and_mode')}</summary>
+          <p class="path">${visibleLine(chat.folder)}</p>
+          ${!chat.prime && html`<${ChatMode} chat=${chat} />`}
+        </details>
+        <${Goal} chat=${chat} />
+        <${Queue} chat=${chat} />
+        <${ByHand} chat=${chat} />
+      </div>
+    <//>
+    <${Meters} chat=${chat} settings=${settings} />
+    ${
+      chat.plan.length > 0 &&
+      html`<${Card} name="plan" title=${t('plan')}><${Plan} steps=${chat.plan} /><//>`
+    }
+    <${Card} name="timeline" title=${t('timeline')}>
+      ${!settings.recording.enabled && html`<p class="note">${t('timeline_off')}</p>`}
+      <${Timeline} chat=${chat.id} newestFirst />
+    <//>
+  `;
+}
+
+/** @param {Pick<Scene, 'pick'>} props */
+function OtherChats({ pick }) {
+  const chats = useHost('status', {}, ['chats']).value?.chats.filter((chat) => !chat.prime);
+  if (!chats?.length) return null;
+  const items = chats.map(
+    (chat) =>
+      html`<li key=${chat.id}>
+        <button class="choice" data-action="pick" onClick=${() => pick(chat.id)}>
+          <strong class="clip">${visibleLine(lastName(chat.folder))}</strong>
+          <small class="clip">${stateOf(chat, false).headline}</small>
+        </button>
+      </li>`,
+  );
+  return html`<h2>${t('armed_chats')}</h2>
+    <ul class="stack">
+      ${items}
+    </ul>`;
+}
+
+/** @param {Scene & {settings: Settings}} props */
+function Unarmed({ tab, settings, pick }) {
+  const folders = foldersOf(settings);
+  if (folders.length === 0) {
+    return html`<${Card} title=${t('no_folder')}><${AddFolder} /><//>`;
+  }
+  return html`
+    ${
+      tab === null
+        ? html`<${Card} title=${t('task_title')}><${NewTask} folders=${folders} /><//>`
+        : html`<${Card} title=${t('arm_title')}>
+            <small>${t('arm_help')}</small>
+            <${ArmForm} tab=${tab} folders=${folders} />
+          <//>`
+    }
+    <${OtherChats} pick=${pick} />
+  `;
+}
+
+/** @param {Scene} scene */
+export function ChatView(scene) {
+  return loaded(
+    useSettings(),
+    (settings) => html`<${scene.chat ? Armed : Unarmed} ...${scene} settings=${settings} />`,
+  );
+}

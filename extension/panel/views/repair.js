@@ -1,0 +1,66 @@
+import { useState } from '../../vendor/hooks.js';
+import { call } from '../host.js';
+import { Button } from '../parts/actions.js';
+import { Card, download } from '../parts/layout.js';
+import { Finding, PageCheckCard } from '../parts/page-check.js';
+import { SelectorsCard } from '../parts/selectors.js';
+import { html } from '../pieces/html.js';
+import { visible } from '../pieces/visible.js';
+import { t } from '../text.js';
+
+/** @import { Diagnosis, DoctorCheck } from '../../wire.js' */
+
+const VERDICTS = { ok: 'good', note: 'soft', warn: 'warn', fail: 'bad' };
+
+/** The host words its checks in English. @param {{check: DoctorCheck}} props */
+function Check({ check: { name, verdict, summary, detail, fix } }) {
+  return html`<${Finding} verdict=${VERDICTS[verdict]}>
+    <div lang="en">
+      <strong>${visible(name)}</strong> ${visible(summary)}
+      ${detail && html`<small>${visible(detail)}</small>`}
+      ${fix && html`<p class="note prose">${visible(fix)}</p>`}
+    </div>
+  <//>`;
+}
+
+function Doctor() {
+  const [diagnosis, setDiagnosis] = useState(/** @type {Diagnosis | 'running' | null} */ (null));
+  async function run() {
+    setDiagnosis('running');
+    let found = null;
+    try {
+      found = await call('doctor', {});
+    } finally {
+      setDiagnosis(found);
+    }
+  }
+  return html`<${Card} name="doctor" title=${t('doctor_title')}>
+    <small>${t('doctor_help')}</small>
+    <div class="buttons">
+      <${Button} action="doctor" run=${run}>
+        ${t(diagnosis === 'running' ? 'doctor_running' : 'doctor_run')}
+      <//>
+    </div>
+    ${
+      diagnosis &&
+      diagnosis !== 'running' &&
+      html`<ul class="stack">
+          ${diagnosis.checks.map((check) => html`<${Check} check=${check} />`)}
+        </ul>
+        <div class="buttons">
+          <${Button}
+            action="save-report"
+            run=${() => download('tabhand-report.txt', diagnosis.report)}
+          >
+            ${t('doctor_report')}
+          <//>
+        </div>
+        <small>${t('doctor_report_help')}</small>`
+    }
+  <//>`;
+}
+
+/** @param {{tab: number | null}} props */
+export function RepairView({ tab }) {
+  return html`<${Doctor} /><${PageCheckCard} tab=${tab} /><${SelectorsCard} />`;
+}
