@@ -1,6 +1,7 @@
 // Each action of `computer`, judged by what a real GTK program says it received.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { sharedDesktop } from '../desktop/driver.js';
 import { colourAt, GREEN, inspect } from '../desktop/screen.js';
 
@@ -96,7 +97,27 @@ test('text arrives whole on another layout with Caps Lock on, and both are left 
   assert.deepEqual(await keyboard(), before);
 });
 
-test('the pointer moves, clicks, drags and scrolls at the very pixel', async (t) => {
+test('no key repeats when Tabhand is held up while it types', async (t) => {
+  const { screen, driver } = desktop;
+  const { form, press, act } = await open(t);
+  await screen.run('xset', 'r', 'rate', 300, 30);
+  t.after(() => screen.run('xset', 'r', 'rate'));
+  const { pid } = await driver.scratch.status();
+  const text = 'abcdefghij'.repeat(30);
+  const typed = act([{ type: 'type', text }]);
+  await form.printed('key-press', 2);
+  for (let stall = 0; stall < 6; stall++) {
+    process.kill(pid, 'SIGSTOP');
+    await sleep(350);
+    process.kill(pid, 'SIGCONT');
+    await sleep(1);
+  }
+  await typed;
+  await act([press('Submit')]);
+  assert.equal((await form.printed('submit')).Name, text);
+});
+
+test('the pointer moves,, clicks, drags and scrolls at the very pixel', async (t) => {
   const { form, seen, act } = await open(t);
   const middle = seen.control('panel', 'Pad').at;
   const at = (dx, dy) => ({ x: middle.x + dx, y: middle.y + dy });

@@ -23,8 +23,9 @@ use windows::Win32::UI::Input::KeyboardAndMouse::{
 };
 use windows::Win32::UI::WindowsAndMessaging::{
     GA_ROOT, GWL_STYLE, GetAncestor, GetForegroundWindow, GetWindowLongW, GetWindowThreadProcessId,
-    IsHungAppWindow, IsIconic, PostMessageW, RegisterWindowMessageW, SW_RESTORE, SetCursorPos,
-    SetForegroundWindow, ShowWindowAsync, WS_CAPTION, WindowFromPoint,
+    HWND_TOP, IsHungAppWindow, IsIconic, PostMessageW, RegisterWindowMessageW, SW_RESTORE,
+    SWP_ASYNCWINDOWPOS, SWP_NOMOVE, SWP_NOSIZE, SetCursorPos, SetForegroundWindow, SetWindowPos,
+    ShowWindowAsync, WS_CAPTION, WindowFromPoint,
 };
 use windows::core::{Owned, PWSTR, w};
 
@@ -231,6 +232,9 @@ impl Platform for Win32 {
                 let _ = SetForegroundWindow(window);
                 let _ = AttachThreadInput(own, theirs, false);
             }
+            // Activating a window does not always raise it.
+            let in_place = SWP_NOMOVE | SWP_NOSIZE | SWP_ASYNCWINDOWPOS;
+            let _ = SetWindowPos(window, Some(HWND_TOP), 0, 0, 0, 0, in_place);
         }
         Ok(())
     }

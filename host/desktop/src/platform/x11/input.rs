@@ -116,7 +116,13 @@ impl Input for XTest<'_> {
 
 impl Display {
     pub fn fake(&self, kind: u8, detail: u8, x: i16, y: i16) -> Result<(), Error> {
-        Ok(xtest::fake_input(&self.x, kind, detail, CURRENT_TIME, self.root, x, y, 0)?.check()?)
+        let request = xtest::fake_input(&self.x, kind, detail, CURRENT_TIME, self.root, x, y, 0)?;
+        // A press leaves together with its release. Were this thread held up between the two, the
+        // server would repeat the key.
+        if kind != xproto::KEY_PRESS_EVENT {
+            request.check()?;
+        }
+        Ok(())
     }
 
     /// Whether the active program has handled all input so far, within `timeout`.
