@@ -17,7 +17,6 @@ pub mod sandbox;
 mod shell;
 pub mod syntax;
 #[cfg(test)]
-#[cfg(unix)]
 mod testing;
 
 pub use environment::Environment;

@@ -31,7 +31,7 @@ impl Bench {
     pub fn spec(&self, command: &str) -> JobSpec {
         let spec = JobSpec::new(Script::Single(command.to_owned()), self.folder.path());
         JobSpec {
-            shell: Some("bash".to_owned()),
+            shell: Some(if cfg!(windows) { "cmd" } else { "bash" }.to_owned()),
             ..spec
         }
     }
@@ -64,6 +64,7 @@ pub fn output(job: &Job) -> String {
     job.read(|log, _| log.page(0, usize::MAX).text())
 }
 
+#[cfg(unix)]
 pub fn runs(pid: &str) -> bool {
     let state = std::process::Command::new("ps")
         .args(["-o", "stat=", "-p", pid])
@@ -76,6 +77,7 @@ pub fn runs(pid: &str) -> bool {
         .is_some_and(|state| *state != b'Z')
 }
 
+#[cfg(unix)]
 pub async fn assert_all_end(pids: &str) {
     let pids: Vec<_> = pids
         .split_whitespace()

@@ -188,3 +188,7 @@ impl Tree {
     /// Nothing to do: a job is released only when it is empty.
     pub fn release(&self) {}
 }
+
+#[cfg(test)]
+#[path = "windows_tests.rs"]
+mod tests;

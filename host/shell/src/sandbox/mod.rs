@@ -51,6 +51,15 @@ const SERVICE_VARIABLES: [&str; 7] = [
     "SSH_AUTH_SOCK",
     "TMUX",
 ];
+/// How programs say that there is no network.
+const OFFLINE: [&str; 6] = [
+    "network is unreachable",
+    "could not resolve",
+    "name resolution",
+    "ENETUNREACH",
+    "EAI_AGAIN",
+    "ENOTFOUND",
+];
 /// The trial run takes milliseconds.
 const TRIAL_LIMIT: Duration = Duration::from_secs(10);
 
@@ -99,26 +108,24 @@ pub enum Denial {
 impl Sandbox {
     /// Judges by the error messages in `output`: the kernel tells only the command itself.
     pub fn denial(&self, output: &str) -> Option<Denial> {
-        let output = output.to_lowercase();
-        let says = |phrases: &[&str]| phrases.iter().any(|phrase| output.contains(phrase));
-        let forbidden = says(&["operation not permitted", "eperm"]);
-        let offline = [
-            "network is unreachable",
-            "could not resolve",
-            "name resolution",
-            "enetunreach",
-            "eai_again",
-            "enotfound",
-        ];
-        if says(&["read-only file system", "erofs"]) {
-            Some(Denial::Write)
-        } else if !self.network && says(&offline) {
-            Some(Denial::Network)
-        } else if forbidden && says(&["sock", "connect", "listen", "bus"]) {
-            Some(Denial::Socket)
-        } else {
-            (forbidden && cfg!(target_os = "macos")).then_some(Denial::Write)
-        }
+        output.lines().rev().find_map(|line| {
+            let lower = line.to_lowercase();
+            let says = |phrases: &[&str]| {
+                phrases
+                    .iter()
+                    .any(|phrase| line.contains(phrase) || lower.contains(phrase))
+            };
+            let forbidden = says(&["operation not permitted", "EPERM"]);
+            if says(&["read-only file system", "EROFS"]) {
+                Some(Denial::Write)
+            } else if !self.network && says(&OFFLINE) {
+                Some(Denial::Network)
+            } else if forbidden && says(&["sock", "connect", "listen", "bus", "daemon"]) {
+                Some(Denial::Socket)
+            } else {
+                (forbidden && cfg!(target_os = "macos")).then_some(Denial::Write)
+            }
+        })
     }
 }
 

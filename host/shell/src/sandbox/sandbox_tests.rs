@@ -96,6 +96,24 @@ async fn links_that_a_command_can_make_widen_nothing() {
     assert_eq!(rules(&bench, &confined), expected);
 }
 
+#[tokio::test]
+async fn only_an_error_message_reads_as_a_denial() {
+    let online = sandbox(&Bench::new(), "project");
+    let offline = Sandbox {
+        network: false,
+        ..online.clone()
+    };
+    let no_host = "curl: (6) Could not resolve host: example.com\n";
+    assert_eq!(
+        [online.denial(no_host), offline.denial(no_host)],
+        [None, Some(Denial::Network)]
+    );
+    assert_eq!(
+        offline.denial("connect(filePermissions, FileNotFound, numberOfSockets)"),
+        None
+    );
+}
+
 #[test]
 fn a_seatbelt_profile_takes_paths_as_parameters() {
     let rules = [

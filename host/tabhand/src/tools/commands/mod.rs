@@ -85,7 +85,11 @@ fn spec(context: &Context, script: Script, folder: Option<&str>) -> Result<JobSp
 
 fn working_folder(context: &Context, written: Option<&str>) -> Result<PathBuf> {
     match written.filter(|written| !written.is_empty()) {
-        Some(written) => files::scope(context)?.folder(written).explain(context),
+        Some(written) => {
+            let folder = files::scope(context)?.folder(written).explain(context)?;
+            // cmd.exe can't work in a `\\?\` path.
+            Ok(dunce::simplified(&folder).to_owned())
+        }
         None => Ok(context.rights.workspace()?.to_owned()),
     }
 }

@@ -104,7 +104,12 @@ pub fn fitted<T>(
     max_bytes = max_bytes.min(room * 4).max(LEAST_BYTES);
     loop {
         let made = make(max_bytes);
-        let text = made.0.render();
+        // ChatGPT shows a model the structured content, which is the larger.
+        let text = made
+            .0
+            .structured
+            .as_ref()
+            .map_or_else(|| made.0.render(), ToString::to_string);
         // A token is at least a byte, so a short result needs no count.
         let cost = if text.len() <= room {
             0
