@@ -122,7 +122,9 @@ test('no path or link leads outside, to a hidden file or to Tabhand’s own', as
   await s.configure({ hidden: ['mine'] });
   await mcp.ok('read', { paths: ['.env'] });
   await refused(mcp, 'PATH_HIDDEN', 'read', { paths: ['mine'] });
-  await s.configure({ hidden: [] });
+  s.home.write('config.toml', 'hidden = ["{mine"]\n');
+  await refused(mcp, 'CONFIG_INVALID', 'read', { paths: ['mine'] });
+  s.home.write('config.toml', 'hidden = []\n');
   await s.tabhand('allow', s.root, '--force');
   await everyWay('PATH_HIDDEN', s.home.path('config.toml'));
   assert.match((await mcp.ok('find', { query: 'config.toml', path: s.root })).text, /^0 matches/);

@@ -46,24 +46,12 @@ impl Tool for Write {
     };
 
     fn needs(arguments: &WriteArguments, context: &Context) -> Result<Vec<Need>> {
-        let scope = scope(context)?;
-        Ok(change::needs(
-            Self::SPEC.name,
-            &scope,
-            arguments.plan(&scope, context),
-            context,
-        ))
+        needs(Self::SPEC, context, |scope| arguments.plan(scope, context))
     }
 
     async fn run(arguments: WriteArguments, context: Context) -> Result<Output> {
         blocking(context, move |context| {
-            let scope = scope(context)?;
-            let made = change::make(
-                Self::SPEC.name,
-                &scope,
-                || arguments.plan(&scope, context),
-                context,
-            )?;
+            let made = make(Self::SPEC, context, |scope| arguments.plan(scope, context))?;
             let bytes = arguments.content.len();
             let fields = json!({ "bytesWritten": bytes, "createDirs": arguments.create_dirs });
             Ok(report(
@@ -144,27 +132,22 @@ impl Tool for Edit {
     };
 
     fn needs(arguments: &EditArguments, context: &Context) -> Result<Vec<Need>> {
-        let scope = scope(context)?;
-        Ok(change::needs(
-            Self::SPEC.name,
-            &scope,
-            arguments.plan(&scope, context).map(|(plan, _)| plan),
-            context,
-        ))
+        needs(Self::SPEC, context, |scope| {
+            Ok(arguments.plan(scope, context)?.0)
+        })
     }
 
     async fn run(arguments: EditArguments, context: Context) -> Result<Output> {
         blocking(context, move |context| {
-            let scope = scope(context)?;
             let (mut replaced, mut bytes) = (0, 0);
-            let plan = || {
-                let (plan, places) = arguments.plan(&scope, context)?;
+            let plan = |scope: &Scope| {
+                let (plan, places) = arguments.plan(scope, context)?;
                 if let Some(Entry::File { bytes: new, .. }) = plan.steps.first().map(|step| &step.after) {
                     (replaced, bytes) = (places, new.len());
                 }
                 Ok(plan)
             };
-            let made = change::make(Self::SPEC.name, &scope, plan, context)?;
+            let made = make(Self::SPEC, context, plan)?;
             let count = arguments.edits.len();
             let fields = json!({ "operationCount": count, "appliedOperations": count, "replacedOccurrences": replaced, "bytesWritten": bytes });
             Ok(report(Self::SPEC, made, &format!("Replaced {} in", counted(replaced, "place", "places")), fields))
@@ -202,24 +185,12 @@ impl Tool for Delete {
     };
 
     fn needs(arguments: &DeleteArguments, context: &Context) -> Result<Vec<Need>> {
-        let scope = scope(context)?;
-        Ok(change::needs(
-            Self::SPEC.name,
-            &scope,
-            arguments.plan(&scope, context),
-            context,
-        ))
+        needs(Self::SPEC, context, |scope| arguments.plan(scope, context))
     }
 
     async fn run(arguments: DeleteArguments, context: Context) -> Result<Output> {
         blocking(context, move |context| {
-            let scope = scope(context)?;
-            let made = change::make(
-                Self::SPEC.name,
-                &scope,
-                || arguments.plan(&scope, context),
-                context,
-            )?;
+            let made = make(Self::SPEC, context, |scope| arguments.plan(scope, context))?;
             Ok(report(
                 Self::SPEC,
                 made,
@@ -229,6 +200,20 @@ impl Tool for Delete {
         })
         .await
     }
+}
+
+fn needs(
+    spec: Spec,
+    context: &Context,
+    plan: impl FnOnce(&Scope) -> Result<Plan>,
+) -> Result<Vec<Need>> {
+    let scope = scope(context)?;
+    Ok(change::needs(spec.name, &scope, plan(&scope), context))
+}
+
+fn make(spec: Spec, context: &Context, plan: impl FnOnce(&Scope) -> Result<Plan>) -> Result<Made> {
+    let scope = scope(context)?;
+    change::make(spec.name, &scope, || plan(&scope), context)
 }
 
 /// `did` is followed by the path.
