@@ -111,6 +111,11 @@ it('notifies of an alert only while its tab is hidden', {}, async (rig) => {
   assert.deepEqual(await notifications(), [`${hidden.source.tab}:approval`]);
   rig.host.notify('standing', { tabs: [], approvals: 0, troubled: 0 });
   await waitFor('it to be withdrawn', async () => (await notifications()).length === 0);
+
+  // No driver can press a desktop notification, so its event is raised in the worker.
+  const id = `${hidden.source.tab}:approval`;
+  await worker.evaluate((id) => chrome.notifications.onClicked.dispatch(id), id);
+  await waitFor('its tab to come to the front', async () => !(await hidden.state()).hidden);
 });
 
 it("lets a content script call only page methods, under Chrome's own source", {}, async (rig) => {
