@@ -19,7 +19,7 @@ mod workers;
 #[cfg(test)]
 mod simulation;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 pub use actions::{Arming, Start};
@@ -110,7 +110,7 @@ pub struct World {
     /// Since the daemon started, so that a jump of the wall clock changes nothing.
     pub now: Duration,
     /// When each condition that [`World::lasted`] watches began to hold.
-    timers: HashMap<(ChatId, &'static str), Duration>,
+    timers: Vec<(ChatId, &'static str, Duration)>,
     /// No tab opens, and no conversation starts, before these.
     next_open: Duration,
     next_start: Duration,
@@ -138,7 +138,7 @@ impl World {
             models: Vec::new(),
             config: Default::default(),
             now: Duration::ZERO,
-            timers: HashMap::new(),
+            timers: Vec::new(),
             next_open: Duration::ZERO,
             next_start: Duration::ZERO,
             random_name,
@@ -238,22 +238,25 @@ impl World {
 
     fn remove(&mut self, id: &ChatId) -> Option<Chat> {
         self.edit(id)?;
-        self.timers.retain(|(chat, _), _| chat != id);
+        self.timers.retain(|(chat, ..)| chat != id);
         self.chats.remove(id)
     }
 
     /// Whether `holds` has been true, at every look, for `limit`.
     fn lasted(&mut self, id: &ChatId, timer: &'static str, holds: bool, limit: Duration) -> bool {
-        let key = (id.clone(), timer);
-        if !holds {
-            self.timers.remove(&key);
-            return false;
+        let running = self
+            .timers
+            .iter()
+            .position(|(chat, name, _)| *name == timer && chat == id);
+        match running {
+            None if holds => self.timers.push((id.clone(), timer, self.now)),
+            Some(index) if !holds || self.now >= self.timers[index].2 + limit => {
+                self.timers.swap_remove(index);
+                return holds;
+            }
+            _ => {}
         }
-        let over = self.now >= *self.timers.entry(key.clone()).or_insert(self.now) + limit;
-        if over {
-            self.timers.remove(&key);
-        }
-        over
+        false
     }
 
     fn new_chat(&mut self, arming: Arming, role: Role) -> Chat {
