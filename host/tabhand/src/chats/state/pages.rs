@@ -12,6 +12,8 @@ use crate::wire::page::{PageState, Place};
 pub(super) const STAGGER: Duration = Duration::from_millis(2100);
 /// After pairing, for restored tabs to say what they show before any is opened again.
 const SETTLE: Duration = Duration::from_secs(3);
+/// A task that could not be sent in this time must not surprise the user by leaving later.
+const TASK_LAPSES: Duration = Duration::from_secs(120);
 const REOPEN_AFTER: Duration = Duration::from_secs(2);
 /// More tabs than a browser could keep alive.
 const MAX_PAGES: usize = 1000;
@@ -195,6 +197,14 @@ impl World {
     }
 
     pub(super) fn advance_tab(&mut self, id: &ChatId) -> Option<()> {
+        let chat = self.get(id)?;
+        let unsent = chat.is_prime()
+            && chat.thread.launch.is_some()
+            && chat.conversation.is_none()
+            && chat.delivery.is_none();
+        if self.lasted(id, "task", unsent, TASK_LAPSES) {
+            self.disarm(id);
+        }
         let chat = self.get(id)?;
         let wanted = match &chat.role {
             Role::Worker(worker) => worker.holds_slot(),
