@@ -2,6 +2,7 @@
 
 import { useEffect, useRef, useState } from '../vendor/hooks.js';
 import { render } from '../vendor/preact.js';
+import { useChatOfTab } from './chat-of-tab.js';
 import { findMaker, spareFocus, useSight } from './framed.js';
 import { useHost, useLink } from './host.js';
 import { Button, Failures, IconButton, SightContext } from './parts/actions.js';
@@ -107,7 +108,7 @@ function Armed({ tab, chat }) {
 /** @param {{tab: number}} props */
 function BesideComposer({ tab }) {
   const link = useLink();
-  const chat = useHost('chat.of_tab', { tab }, ['chats']).value;
+  const chat = useChatOfTab(tab);
   if ('message' in link) {
     return html`<${Foldable} state="offline">
       <div class="state grow">
@@ -124,7 +125,7 @@ function BesideComposer({ tab }) {
 
 /** @param {{tab: number}} props */
 function OnCard({ tab }) {
-  const chat = useHost('chat.of_tab', { tab }, ['chats']).value;
+  const chat = useChatOfTab(tab);
   return (
     chat?.held &&
     html`<div class="stack run-only"><${RunHeld} chat=${chat.id} held=${chat.held} /></div>`

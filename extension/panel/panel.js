@@ -2,6 +2,7 @@
 
 import { useEffect, useState } from '../vendor/hooks.js';
 import { render } from '../vendor/preact.js';
+import { useChatOfTab } from './chat-of-tab.js';
 import { useHost, useLink } from './host.js';
 import { Failures } from './parts/actions.js';
 import { Face } from './parts/face.js';
@@ -77,11 +78,11 @@ function Navigation({ view, show, waiting }) {
 function Paired({ tab, view, show }) {
   const [picked, pick] = useState(/** @type {string | null} */ (null));
   useEffect(() => pick(null), [tab]);
-  const beside = useHost('chat.of_tab', tab === null ? undefined : { tab }, ['chats']);
+  const beside = useChatOfTab(tab);
   const chosen = useHost('chat.view', picked ? { chat: picked } : undefined, ['chats']);
   const approvals = useHost('approvals.pending', {}, ['approvals']).value ?? [];
-  const chat = chosen.value ?? beside.value ?? null;
-  const known = tab === null || 'value' in beside || 'error' in beside;
+  const chat = chosen.value ?? beside ?? null;
+  const known = beside !== undefined;
   const asking = approvals.some((each) => !chat || each.chat === chat.id);
   /** @type {Parameters<typeof Header>[0]} */
   const header = chat

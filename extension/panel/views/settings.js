@@ -96,7 +96,7 @@ function Remembered() {
       <//>
     </li>`;
   return html`<${Card} name="remembered" title=${t('settings_remembered')}>
-    ${loaded(useHost('approvals.remembered', {}, ['approvals']), (rules) =>
+    ${loaded(useHost('approvals.remembered', {}, ['settings', 'chats']), (rules) =>
       rules.length === 0
         ? html`<small>${t('remembered_none')}</small>`
         : html`<ul class="stack">
