@@ -89,7 +89,8 @@ it(
   },
 );
 
-it('a full chat cannot answer, so the brief is built from the record', async (world) => {
+// The one known sign of a full chat is its English notice.
+it('a full chat cannot answer, so the brief is built from the record', { chatgpt: { language: 'en' } }, async (world) => {
   world.chatgpt.model = (turn) => {
     if (turn.chat !== world.chatgpt.chats[0]) return 'Done.';
     turn.chat.full = true;

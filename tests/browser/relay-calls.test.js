@@ -25,7 +25,7 @@ it('each malformed call is answered with how to mend it, and does not run', asyn
   const malformed = [
     [({ tag }) => `tabhand ${tag} exec_command\necho no >> ledger`, /end/],
     [({ tag }) => `tabhand ${tag} read {"paths": ["a.txt",]}\nend ${tag}`, /JSON/],
-    [(turn) => turn.call('run_shell', 'echo no >> ledger'), /run_shell/],
+    [(turn) => turn.call('run_shell', 'echo no >> ledger'), /UNKNOWN_TOOL.*Use one/],
     [({ tag }) => `I will call tabhand ${tag} read {"paths": ["a.txt"]} now.`, /line/],
     [({ tag }) => `tabhand ${tag} read {"paths": ["src\\new.txt"]}\nend ${tag}`, /slash/],
     [(turn) => turn.call('exec_command', '```sh\necho no >> ledger\n```'), /fence/],

@@ -43,5 +43,5 @@ export function writeCall(tag, tool, args, body) {
 
 /** Whether the message asks for the hand-off brief of Compact & Resume. */
 export function asksForBrief(message) {
-  return !tagIn(message) && /\bbrief\b/i.test(proseOf(message));
+  return proseOf(message).includes('Write a hand-off brief');
 }
