@@ -65,6 +65,7 @@ for (const shell of ['app', 'classic']) {
       });
       release(world, 'work');
       await world.until('the switch', async () => !(await tab.state()).chatId);
+      world.chatgpt.model = () => 'Done.';
       await tab.send('a new question');
       assert.equal((await world.chatWith('a new question')).sent[0].text, 'a new question');
       await tab.switchTo(chat);

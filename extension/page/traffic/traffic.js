@@ -273,6 +273,8 @@ export class Traffic {
       if (!reader.ended) continue;
       this.#heard.add(turn);
       turn.complete();
+      // Of a turn that began elsewhere, the socket may have shown only the tail.
+      if (turn.sentHere) this.understood = turn.understood;
     }
   }
 

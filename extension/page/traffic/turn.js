@@ -89,7 +89,8 @@ export class Turn {
   get understood() {
     const final = this.#final();
     if (final && this.#deltas.damaged.has(final)) return false;
-    return this.#messages.size > 0 || this.#errored || this.#stopped || this.handoff !== null;
+    const awaitsSocket = this.handoff !== null && !this.#complete;
+    return this.#messages.size > 0 || this.#errored || this.#stopped || awaitsSocket;
   }
 
   /** Takes what a history load shows of the turn. @param {Message[]} messages */
