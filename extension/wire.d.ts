@@ -2,6 +2,12 @@
 
 export type Activity = { "type": "ready" } | { "type": "idle" } | { "type": "answering" } | { "type": "running" } | { "type": "sending" } | { "type": "blocked", obstacle: Obstacle, } | { "type": "no_tab" } | { "type": "unconfirmed" } | { "type": "paused", reason: Pause, } | { "type": "compacting" } | { "type": "checking" };
 
+export type AddPlugin = { name: string,
+/**
+ * A command line or a URL, as typed. Empty for browser mode.
+ */
+line: string, };
+
 export type AgentsConfig = { enabled: boolean, workers: number, ceiling_tokens: number, };
 
 export type AlertKind = "approval" | "finished" | "halted";
@@ -233,6 +239,24 @@ hidden: Array<string>, shell: string | null, capabilities: Capabilities, agents:
 
 export type ConnectorConfig = { result_tokens: number, public_url: string | null, widget: Widget, };
 
+export type ConnectorState = { on: boolean,
+/**
+ * The URLs to give ChatGPT.
+ */
+urls: PerSurface | null,
+/**
+ * The same surfaces on loopback.
+ */
+local: PerSurface | null,
+/**
+ * Whether `urls` lead through a tunnel. ChatGPT can reach no others.
+ */
+public: boolean, tunnel: TunnelView | null, last_call: LastCall | null,
+/**
+ * The tools have changed since a client last listed them.
+ */
+needs_refresh: boolean, problem: string | null, };
+
 /**
  * ChatGPT's id of a conversation.
  */
@@ -285,6 +309,8 @@ export type EditQueued = { chat: ChatId, id: number,
  * Null withdraws it.
  */
 text: string | null, };
+
+export type EnablePlugin = { name: string, enabled: boolean, };
 
 export type Ending = "finished" | "stopped" | "failed";
 
@@ -361,6 +387,10 @@ reply: Reply | null, };
 
 export type HoldReason = "regenerated" | "sent_elsewhere";
 
+export type ImportPlugins = { json: string, };
+
+export type Imported = { added: Array<string>, skipped: Array<NotImported>, };
+
 export type JobOutput = { job: JobView,
 /**
  * The newest 64 KiB. Reading it takes nothing from the model.
@@ -385,11 +415,27 @@ alive: boolean, exit_code: number | null, elapsed_ms: number, };
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
+export type LastCall = {
+/**
+ * Milliseconds since 1970.
+ */
+time: number, tool: string,
+/**
+ * Whether evidence showed which conversation made it.
+ */
+proven: boolean, };
+
 export type ListJobs = {
 /**
  * Only those of this chat and its workers.
  */
 chat?: ChatId, };
+
+export type ListPlugins = {
+/**
+ * Answers only when no plugin's tools are still being asked for.
+ */
+wait?: boolean, };
 
 /**
  * A real round trip, for `doctor`. Answered with the chatgpt.com tabs that are open.
@@ -429,6 +475,10 @@ export type MessageId = string;
 export type Mode = "read-only" | "ask" | "auto";
 
 export type Mood = "idle" | "working" | "waiting" | "resting" | "troubled";
+
+export type NamedPlugin = { name: string, };
+
+export type NotImported = { name: string, reason: string, };
 
 /**
  * The parameters of a method that takes none.
@@ -493,13 +543,44 @@ can_read: boolean, };
 export type Pause = "user" | "message_cap" | "rate_limit" | "safety_block" | "logged_out" | "deleted" | "chat_full" | "corrections" | "wrong_chat" | "cannot_send" | "no_progress" | "check_failed";
 
 /**
+ * Secrets, or URLs that hold them. It is not `Debug`, so that none reaches a log.
+ */
+export type PerSurface = { core: string, desktop: string, plugins: string, };
+
+/**
  * What the document shows.
  */
 export type Place = { "type": "new" } | { "type": "chat", conversation: ConversationId, } | { "type": "other" };
 
 export type PlanStep = { step: string, status: StepStatus, details?: string, };
 
-export type PluginConfig = { command: string | null, args: Array<string>, env: { [key in string]: string }, url: string | null, enabled: boolean, };
+export type PluginConfig = { command: string | null, args: Array<string>, env: { [key in string]: string }, cwd: string | null, url: string | null, headers: { [key in string]: string }, enabled: boolean,
+/**
+ * Seconds that a call may take.
+ */
+timeout: number, };
+
+export type PluginState = "idle" | "starting" | "running" | "failed";
+
+export type PluginToolView = { name: string, description: string,
+/**
+ * Whether models are offered it.
+ */
+published: boolean,
+/**
+ * Why they are not.
+ */
+reason: string | null, };
+
+export type PluginView = { name: string,
+/**
+ * Its command line or URL.
+ */
+source: string, enabled: boolean, state: PluginState, problem: string | null,
+/**
+ * Those that it last listed.
+ */
+tools: Array<PluginToolView>, };
 
 export type QueuedMessage = { id: number, text: string, };
 
@@ -727,6 +808,29 @@ export type Topic = "chats" | "approvals" | "timeline" | "changes" | "jobs" | "s
 
 export type Trouble = "too_long" | "rate_limit" | "safety_block" | "chat_full" | "deleted" | "logged_out";
 
+export type TunnelChoice = "cloudflared" | "ngrok" | "none";
+
+export type TunnelProgram = "cloudflared" | "ngrok";
+
+export type TunnelView = { program: TunnelProgram,
+/**
+ * Null while it starts, and while it is down.
+ */
+url: string | null,
+/**
+ * Why it last ended. It is started again.
+ */
+problem: string | null, };
+
+/**
+ * What is left out stays as it was.
+ */
+export type TurnOn = { tunnel?: TunnelChoice,
+/**
+ * Ends the present URLs and makes new ones.
+ */
+rotate?: boolean, port?: number, };
+
 /**
  * An estimate in o200k tokens. Input is the calls, output their results.
  */
@@ -749,6 +853,25 @@ export type WholeEntry = { at: number, } & ({ "type": "message", role: Author, t
 result: string | null, usage: Usage | null, } | { "type": "plan", steps: Array<PlanStep>, });
 
 export type Widget = "open" | "folded" | "off";
+
+export type WidgetFile = { file: ChangedFile,
+/**
+ * Null for a binary file or a folder.
+ */
+diff: string | null, };
+
+/**
+ * What the widget shows of one call.
+ */
+export type WidgetPayload = {
+/**
+ * Whether it starts unfolded.
+ */
+open: boolean, tool: string, target: string, failed: boolean, added: number, removed: number,
+/**
+ * The first of `file_count`.
+ */
+files: Array<WidgetFile>, file_count: number, usage: Usage, mascot: Mascot | null, };
 
 export type WorkerState = "invited" | "active" | "sleeping" | "waking" | "finished" | "failed";
 
@@ -794,6 +917,9 @@ export interface Methods {
   'chat.start': { params: StartChat; result: ChatView };
   'chat.stop': { params: OneChat; result: null };
   'chat.view': { params: OneChat; result: ChatView };
+  'connector.off': { params: Nothing; result: ConnectorState };
+  'connector.on': { params: TurnOn; result: ConnectorState };
+  'connector.state': { params: Nothing; result: ConnectorState };
   'doctor': { params: Nothing; result: Diagnosis };
   'doctor.daemon': { params: Nothing; result: DoctorFindings };
   'folders.allow': { params: AllowFolder; result: Folder };
@@ -806,6 +932,12 @@ export interface Methods {
   'page.addition': { params: FromPage; result: string | null };
   'page.cards': { params: CardsWanted; result: Cards };
   'page.event': { params: PageReport; result: null };
+  'plugins.add': { params: AddPlugin; result: null };
+  'plugins.enable': { params: EnablePlugin; result: null };
+  'plugins.import': { params: ImportPlugins; result: Imported };
+  'plugins.list': { params: ListPlugins; result: Array<PluginView> };
+  'plugins.remove': { params: NamedPlugin; result: null };
+  'plugins.restart': { params: NamedPlugin; result: null };
   'record.chats': { params: RecordSearch; result: RecordedChats };
   'record.delete': { params: RecordOf; result: null };
   'record.entry': { params: RecordItem; result: WholeEntry };

@@ -124,6 +124,11 @@ impl Home {
             .join(format!("tabhand{}", env::consts::EXE_SUFFIX))
     }
 
+    /// The profile of the browser that the `browser` plugin drives.
+    pub fn browser_profile_dir(&self) -> PathBuf {
+        self.store_dir().join("browser-profile")
+    }
+
     pub fn worktrees_dir(&self) -> PathBuf {
         self.data.join("worktrees")
     }

@@ -55,7 +55,11 @@ impl Installer {
         #[cfg(unix)]
         doomed.push(home.socket_file());
         if history == History::Remove {
-            doomed.extend([home.config_file(), home.selectors_file()]);
+            doomed.extend([
+                home.config_file(),
+                home.selectors_file(),
+                home.browser_profile_dir(),
+            ]);
             doomed.extend(disk::with_namesakes(&home.store_file()));
         }
         doomed.iter().try_for_each(|path| disk::remove(path))?;

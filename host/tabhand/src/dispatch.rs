@@ -13,7 +13,9 @@ use crate::config::Config;
 use crate::daemon::Daemon;
 use crate::error::{Code, Error, Result};
 use crate::identity::Caller;
-use crate::tools::{AnyTool, Context, JsonObject, Output};
+use crate::plugins;
+use crate::tools::output::Progress;
+use crate::tools::{AnyTool, Context, Effect, JsonObject, Output};
 use crate::wire::ids::MessageId;
 use crate::wire::views::Mode;
 
@@ -32,6 +34,8 @@ pub struct Terms {
     pub budget: Option<usize>,
     /// Waiting costs nothing here and each further call costs a message, so commands wait long.
     pub patient: bool,
+    /// Set when the caller wants to hear how far the call has come.
+    pub progress: Option<Progress>,
     /// Ends the call.
     pub cancel: CancellationToken,
     /// Ends only its wait for an approval.
@@ -54,7 +58,17 @@ impl Terms {
 
 /// Every tool that exists now, usable or not.
 pub fn catalogue(daemon: &Daemon) -> Vec<Arc<dyn AnyTool>> {
-    daemon.tools.clone()
+    match daemon.config.load() {
+        Ok(config) => [daemon.tools.clone(), plugins::tools(daemon, &config)].concat(),
+        Err(_) => daemon.tools.clone(),
+    }
+}
+
+/// A tool that cannot be told from one that changes something is taken for one.
+pub fn could_change(daemon: &Daemon, name: &str) -> bool {
+    let tools = catalogue(daemon);
+    let mut specs = tools.iter().map(|tool| tool.spec());
+    !specs.any(|spec| spec.name == name && matches!(spec.effect, Effect::Reads | Effect::Notes))
 }
 
 /// Of two tools with one name, the usable one.
@@ -110,7 +124,15 @@ pub async fn needs(call: &Call, context: &Context) -> Result<Vec<Need>> {
 
 fn usable(call: &Call, context: &Context) -> Result<Arc<dyn AnyTool>> {
     let config = &context.rights.config;
-    let tool = find(&catalogue(&context.daemon), config, &call.tool)?;
+    let daemon = &context.daemon;
+    let tool = find(&daemon.tools, config, &call.tool)
+        .or_else(|_| find(&catalogue(daemon), config, &call.tool))
+        .map_err(|unknown| {
+            daemon
+                .plugins
+                .withdrawn(config, &call.tool)
+                .unwrap_or(unknown)
+        })?;
     tool.spec().check(config, context.rights.mode)?;
     Ok(tool)
 }

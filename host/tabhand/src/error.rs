@@ -71,6 +71,10 @@ pub enum Code {
     ExecSessionUnavailable,
     ExecSessionOwnerMismatch,
 
+    // Plugins
+    PluginFailed,
+    PluginResultTooLarge,
+
     // The installation
     ConfigInvalid,
     StoreFailed,

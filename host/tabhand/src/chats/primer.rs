@@ -12,7 +12,7 @@ use crate::folders::shown;
 use crate::policy::Rights;
 use crate::tools::AnyTool;
 use crate::wire::views::Mode;
-use crate::{dispatch, store, tokens};
+use crate::{dispatch, plugins, store, tokens};
 
 const PROTOCOL: &str = r#"Tabhand, a program on my computer, reads your replies, runs the calls in them and sends the results as my next message. A call:
 ````text
@@ -59,6 +59,7 @@ pub async fn primer(daemon: &Arc<Daemon>, chat: &Chat, room: usize) -> String {
         return text;
     };
     let mode = rights.mode.unwrap_or(Mode::ReadOnly);
+    plugins::ready(daemon).await;
     text += "\nTools:";
     for tool in usable(daemon, chat, &rights.config, mode) {
         let spec = tool.spec();

@@ -5,10 +5,12 @@ mod chat;
 pub mod client;
 mod completions;
 mod config;
+mod connector;
 mod diff;
 mod doctor;
 mod folders;
 mod log;
+mod plugin;
 mod setup;
 mod status;
 pub mod terminal;
@@ -55,6 +57,11 @@ enum Command {
     Config(config::Config),
     /// Serve the tools to an MCP client over stdio
     Mcp,
+    /// Serve the tools to ChatGPT as a connector, and print its URLs
+    Connector(connector::Connector),
+    /// Offer the tools of other MCP servers
+    #[command(subcommand)]
+    Plugin(plugin::Plugin),
     /// Show the daemon, paired browsers, armed chats and jobs
     Status(status::Status),
     /// List recorded chats, or print or delete one
@@ -96,6 +103,8 @@ impl Command {
             Self::Approvals(approvals) => approvals.run(&home).await?,
             Self::Config(config) => config.run(&home)?,
             Self::Mcp => crate::routes::stdio::pipe::run(&home).await?,
+            Self::Connector(connector) => connector.run(&home).await?,
+            Self::Plugin(plugin) => plugin.run(&home).await?,
             Self::Status(status) => status.run(&home).await?,
             Self::Log(log) => log.run(&home).await?,
             Self::Stop => status::stop(&home).await?,

@@ -167,8 +167,13 @@ table!(PluginConfig {
     command: Option<String> = None,
     args: Vec<String> = Vec::new(),
     env: BTreeMap<String, String> = BTreeMap::new(),
+    cwd: Option<String> = None,
     url: Option<String> = None,
+    headers: BTreeMap<String, String> = BTreeMap::new(),
     enabled: bool = true,
+    /// Seconds that a call may take.
+    #[serde(deserialize_with = "within::<_, 1, 1800>")]
+    timeout: usize = 120,
 });
 
 fn within<'de, D: serde::Deserializer<'de>, const LEAST: usize, const MOST: usize>(

@@ -4,7 +4,9 @@
 
 mod changes;
 mod chats;
+mod connector;
 mod jobs;
+mod plugins;
 mod settings;
 pub mod status;
 
@@ -33,6 +35,8 @@ pub fn table() -> Methods {
     chats::register(&mut methods);
     crate::routes::relay::register(&mut methods);
     changes::register(&mut methods);
+    connector::register(&mut methods);
+    plugins::register(&mut methods);
     crate::record::methods::register(&mut methods);
     crate::mascot::register(&mut methods);
     jobs::register(&mut methods);

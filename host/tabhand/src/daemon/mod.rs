@@ -20,7 +20,10 @@ use crate::approvals::Approvals;
 use crate::chats::{self, Chats};
 use crate::config::ConfigFile;
 use crate::control::{self, Methods};
+use crate::identity::Evidence;
 use crate::jobs::Jobs;
+use crate::plugins::{self, Plugins};
+use crate::routes::connector::{self, Connector};
 use crate::store::Store;
 use crate::tools::{self, AnyTool};
 use crate::wire::browser::Topic;
@@ -46,6 +49,9 @@ pub struct Daemon {
     pub recorder: crate::record::Recorder,
     pub mascot: crate::mascot::Seed,
     pub jobs: Jobs,
+    pub connector: Connector,
+    pub evidence: Evidence,
+    pub plugins: Plugins,
     pub stopping: CancellationToken,
     methods: Methods,
 }
@@ -64,6 +70,9 @@ impl Daemon {
             recorder: crate::record::Recorder::default(),
             mascot: crate::mascot::Seed::pick(&store)?,
             jobs: Jobs::new(&home),
+            connector: Connector::default(),
+            evidence: Evidence::default(),
+            plugins: Plugins::default(),
             stopping: CancellationToken::new(),
             methods: control::table(),
             store,
@@ -77,13 +86,17 @@ impl Daemon {
 
     /// Whether something other than a client needs the daemon.
     fn has_work(&self) -> bool {
-        !self.jobs.running().is_empty()
+        !self.jobs.running().is_empty() || self.connector.is_on()
     }
 
     /// Ends every process that the daemon started.
     async fn wind_down(&self) {
         tools::desktop::wind_down(self).await;
-        self.jobs.end_all().await;
+        tokio::join!(
+            self.connector.wind_down(),
+            self.jobs.end_all(),
+            self.plugins.wind_down()
+        );
     }
 }
 
@@ -99,6 +112,7 @@ pub async fn run(home: Home) -> anyhow::Result<()> {
         .with(filter_fn(|event| !event.target().starts_with("rmcp")))
         .init();
     let daemon = Daemon::open(home)?;
+    connector::resume(&daemon).await;
     let listener = tabhand_ipc::listen(&Endpoint::of(&daemon.home))
         .await
         .context("cannot open the daemon's socket")?;
@@ -135,6 +149,9 @@ async fn keep_time(daemon: Arc<Daemon>, clients: TaskTracker) {
         daemon.jobs.forget_old();
         if std::mem::replace(&mut settings, daemon.config.load()) != settings {
             daemon.browsers.changed(Topic::Settings, None);
+            if let Ok(config) = &settings {
+                plugins::follow(&daemon, config);
+            }
         }
         if std::mem::replace(&mut overrides, selectors::load(&daemon.home)) != overrides {
             selectors::publish(&daemon);

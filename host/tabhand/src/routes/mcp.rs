@@ -6,8 +6,9 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, SubscriptionFilter,
-    Tool, ToolAnnotations,
+    ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
+    ReadResourceResponse, ReadResourceResult, Resource, ResourceContents, ServerCapabilities,
+    ServerConfig, SubscriptionFilter, Tool, ToolAnnotations,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -15,31 +16,46 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use crate::daemon::Daemon;
 use crate::dispatch::{self, Call};
 use crate::error::{Error, Result};
-use crate::tools::output::Verdict;
+use crate::plugins;
+use crate::tools::output::{Progress, Verdict};
 use crate::tools::{AnyTool, Effect, Output, Surface};
 use crate::wire::VERSION;
 
+pub const SERVER_NAME: &str = "tabhand";
 /// How soon a client hears that the settings have changed its list of tools.
 const WATCH_INTERVAL: Duration = Duration::from_secs(1);
+/// Reports of progress that may wait for a slow client. More are dropped.
+const PROGRESS_BACKLOG: usize = 16;
 
 pub trait Door: Send + Sync + 'static {
     /// Whether its clients stay connected, and so can be told of a changed list.
     const ANNOUNCES_CHANGES: bool;
+    const INSTRUCTIONS: Option<&str> = None;
 
     fn daemon(&self) -> &Arc<Daemon>;
     fn listing(&self) -> &Arc<Listing>;
     fn answer(
         &self,
         call: Call,
-        request: RequestContext<RoleServer>,
+        request: &RequestContext<RoleServer>,
+        progress: Option<Progress>,
     ) -> impl Future<Output = CallToolResult> + Send;
+
+    /// `None`: it does not declare resources.
+    fn resources(&self) -> Option<Vec<ResourceContents>> {
+        None
+    }
+
+    /// Sees each list of tools before its client does.
+    fn adorn(&self, _tools: &mut [Tool]) {}
 }
 
 /// The tools that a client has been shown. One that is revoked stays, to answer `TOOL_DISABLED`:
 /// a model whose tool vanishes concludes that the server is broken.
 pub struct Listing {
     holds: fn(Surface) -> bool,
-    shown: Mutex<Vec<Tool>>,
+    /// `None` until a client has asked.
+    shown: Mutex<Option<Vec<Tool>>>,
 }
 
 impl Listing {
@@ -48,15 +64,50 @@ impl Listing {
         Arc::new(Self { holds, shown })
     }
 
-    fn tools(&self, daemon: &Daemon) -> Result<Vec<Tool>> {
-        let mut shown = self.shown.lock();
-        match self.merged(daemon, shown.clone()) {
-            Ok(tools) => *shown = tools,
-            Err(error) if shown.is_empty() => return Err(error),
-            // Each call will name the broken line.
-            Err(_) => {}
+    async fn tools(&self, daemon: &Arc<Daemon>) -> Result<Vec<Tool>> {
+        if (self.holds)(Surface::Plugins) {
+            plugins::ready(daemon).await;
         }
-        Ok(shown.clone())
+        let mut shown = self.shown.lock();
+        match self.merged(daemon, shown.clone().unwrap_or_default()) {
+            Ok(tools) => Ok(shown.insert(tools).clone()),
+            // Each call will name the broken line.
+            Err(error) => shown.clone().ok_or(error),
+        }
+    }
+
+    /// Whether a client that asked now would get another list than the last one did.
+    pub fn is_stale(&self, daemon: &Daemon) -> bool {
+        let shown = self.shown.lock().clone();
+        shown.is_some_and(|shown| {
+            self.merged(daemon, shown.clone())
+                .is_ok_and(|now| now != shown)
+        })
+    }
+
+    /// Refuses the tools of other surfaces, as if they did not exist.
+    pub async fn admit(&self, daemon: &Arc<Daemon>, name: &str) -> Result<()> {
+        let held = |tool: &Arc<dyn AnyTool>| (self.holds)(tool.spec().surface);
+        if daemon
+            .tools
+            .iter()
+            .any(|tool| tool.spec().name == name && held(tool))
+        {
+            return Ok(());
+        }
+        let config = daemon.config.load()?;
+        let find = || {
+            let mut tools = dispatch::catalogue(daemon);
+            tools.retain(held);
+            dispatch::find(&tools, &config, name).map(drop)
+        };
+        if !(self.holds)(Surface::Plugins) {
+            return find();
+        }
+        if find().is_err() {
+            plugins::ready(daemon).await;
+        }
+        find().map_err(|unknown| daemon.plugins.withdrawn(&config, name).unwrap_or(unknown))
     }
 
     fn merged(&self, daemon: &Daemon, mut tools: Vec<Tool>) -> Result<Vec<Tool>> {
@@ -89,6 +140,9 @@ impl Listing {
 }
 
 fn describe(tool: &dyn AnyTool) -> Tool {
+    if let Some(given) = tool.definition() {
+        return given.clone();
+    }
     let spec = tool.spec();
     // A hint left out has MCP's default: not read-only, destructive, open to the world.
     let hints = ToolAnnotations::new().read_only(spec.effect == Effect::Reads);
@@ -106,13 +160,20 @@ pub fn result_of(output: Output) -> CallToolResult {
     let text = (!text.is_empty() || output.images.is_empty()).then(|| ContentBlock::text(text));
     let images =
         (output.images.into_iter()).map(|image| ContentBlock::image(image.base64, image.mime));
-    let content = text.into_iter().chain(images).collect();
+    let content = (output.passed).unwrap_or_else(|| text.into_iter().chain(images).collect());
     let mut result = match output.verdict {
         Verdict::Ok | Verdict::Failed => CallToolResult::success(content),
         Verdict::Error => CallToolResult::error(content),
     };
     result.structured_content = output.structured;
     result
+}
+
+fn entry_of(contents: &ResourceContents) -> Option<Resource> {
+    let ResourceContents::TextResourceContents { uri, mime_type, .. } = contents else {
+        return None;
+    };
+    Some(Resource::new(uri, uri.rsplit('/').next()?).with_mime_type(mime_type.clone()?))
 }
 
 fn protocol_error(error: Error) -> ErrorData {
@@ -133,7 +194,15 @@ impl<D: Door> ServerHandler for Server<D> {
         if let Some(tools) = &mut capabilities.tools {
             tools.list_changed = D::ANNOUNCES_CHANGES.then_some(true);
         }
-        ServerConfig::new(capabilities).with_server_info(Implementation::new("tabhand", VERSION))
+        if self.0.resources().is_some() {
+            capabilities.resources = Some(Default::default());
+            // An empty list, for clients that ask for all three and take a refusal for a fault.
+            capabilities.prompts = Some(Default::default());
+        }
+        let mut info = ServerConfig::new(capabilities)
+            .with_server_info(Implementation::new(SERVER_NAME, VERSION));
+        info.instructions = D::INSTRUCTIONS.map(str::to_owned);
+        info
     }
 
     async fn list_tools(
@@ -141,10 +210,15 @@ impl<D: Door> ServerHandler for Server<D> {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = self.0.listing().tools(self.0.daemon());
-        tools
-            .map(ListToolsResult::with_all_items)
-            .map_err(protocol_error)
+        let tools = self.0.listing().tools(self.0.daemon()).await;
+        let mut tools = tools.map_err(protocol_error)?;
+        self.0.adorn(&mut tools);
+        Ok(ListToolsResult::with_all_items(tools))
+    }
+
+    /// rmcp checks a call's `Mcp-Param-*` headers against the schema.
+    fn get_tool(&self, name: &str) -> Option<Tool> {
+        self.tools_now().into_iter().find(|tool| tool.name == name)
     }
 
     async fn call_tool(
@@ -156,7 +230,49 @@ impl<D: Door> ServerHandler for Server<D> {
             tool: params.name.into_owned(),
             arguments: params.arguments.unwrap_or_default(),
         };
-        Ok(self.0.answer(call, request).await.into())
+        let Some(token) = request.meta.get_progress_token() else {
+            return Ok(self.0.answer(call, &request, None).await.into());
+        };
+        let (progress, mut steps) = tokio::sync::mpsc::channel(PROGRESS_BACKLOG);
+        let mut answer = std::pin::pin!(self.0.answer(call, &request, Some(progress)));
+        loop {
+            tokio::select! {
+                biased;
+                Some(mut step) = steps.recv() => {
+                    step.progress_token = token.clone();
+                    let _ = request.peer.notify_progress(step).await;
+                }
+                result = &mut answer => return Ok(result.into()),
+            }
+        }
+    }
+
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        let resources = self.0.resources().unwrap_or_default();
+        Ok(ListResourcesResult::with_all_items(
+            resources.iter().filter_map(entry_of).collect(),
+        ))
+    }
+
+    async fn read_resource(
+        &self,
+        ReadResourceRequestParams { uri, .. }: ReadResourceRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let mut found = self.0.resources().unwrap_or_default();
+        found.retain(|contents| entry_of(contents).is_some_and(|entry| entry.uri == uri));
+        if found.is_empty() {
+            let data = serde_json::json!({ "uri": uri });
+            return Err(ErrorData::resource_not_found(
+                "there is no such resource",
+                Some(data),
+            ));
+        }
+        Ok(ReadResourceResult::new(found).into())
     }
 
     /// Up to revision 2025-11-25, changes are announced unasked.

@@ -3,11 +3,14 @@
 pub mod approvals;
 pub mod changes;
 pub mod chats;
+pub mod connector;
 pub mod folders;
 pub mod jobs;
 pub mod journal;
 pub mod mascot;
+pub mod plugins;
 pub mod record;
+pub mod sessions;
 
 use std::path::Path;
 
@@ -23,6 +26,9 @@ const MIGRATIONS: &[&[&str]] = &[&[
     chats::SCHEMA,
     journal::SCHEMA,
     changes::SCHEMA,
+    connector::SCHEMA,
+    sessions::SCHEMA,
+    plugins::SCHEMA,
     record::SCHEMA,
     mascot::SCHEMA,
     jobs::SCHEMA,

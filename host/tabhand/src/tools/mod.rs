@@ -8,6 +8,7 @@ mod context;
 pub mod desktop;
 pub mod files;
 pub mod output;
+pub mod plugin;
 mod schema;
 mod update_plan;
 
@@ -118,6 +119,8 @@ impl Spec<'_> {
         let wanted = match self.name {
             // A shell searches better, and each tool listed costs tokens.
             "find" => Capability::Command.check(config, None).is_err(),
+            // These clients have the schemas already.
+            plugin::SCHEMA_TOOL => false,
             "update_plan" => config.recording.enabled,
             "agents" => config.agents.enabled && config.toolset == Toolset::Codex,
             _ => true,
@@ -148,6 +151,10 @@ pub trait Tool: Send + Sync + 'static {
 pub trait AnyTool: Send + Sync {
     fn spec(&self) -> Spec<'_>;
     fn schema(&self) -> Arc<JsonObject>;
+    /// A plugin's tool is listed as the plugin gave it.
+    fn definition(&self) -> Option<&rmcp::model::Tool> {
+        None
+    }
     fn needs(&self, arguments: &JsonObject, context: &Context) -> Result<Vec<Need>>;
     fn run<'a>(
         &'a self,

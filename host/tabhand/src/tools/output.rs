@@ -5,6 +5,9 @@ use serde_json::Value;
 
 use crate::error::Error;
 
+/// Takes reports of how far a call has come.
+pub type Progress = tokio::sync::mpsc::Sender<rmcp::model::ProgressNotificationParam>;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Output {
@@ -14,6 +17,9 @@ pub struct Output {
     /// Never holds less than the text.
     #[serde(skip)]
     pub structured: Option<Value>,
+    /// A plugin's own content, which MCP clients get in place of the sections and images.
+    #[serde(skip)]
+    pub passed: Option<Vec<rmcp::model::ContentBlock>>,
     pub verdict: Verdict,
     pub summary: Summary,
 }

@@ -3,10 +3,12 @@
 
 pub mod browser;
 pub mod changes;
+pub mod connector;
 pub mod frame;
 pub mod ids;
 pub mod mascot;
 pub mod page;
+pub mod plugins;
 pub mod record;
 pub mod rpc;
 #[cfg(test)]

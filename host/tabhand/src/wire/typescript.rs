@@ -54,6 +54,7 @@ fn generate() -> String {
         visited: HashSet::new(),
     };
     all.visit::<Notice>();
+    all.visit::<super::connector::WidgetPayload>();
     let methods =
         all.method::<Hello, Welcome>("hello") + &crate::control::table().declare(&mut all);
     let orders = [

@@ -10,7 +10,7 @@ use crate::error::{Code, Error, Result};
 use crate::identity::Caller;
 use crate::store::journal::{self, Entry, Stage};
 use crate::tools::output::Verdict;
-use crate::tools::{Context, Effect, Output};
+use crate::tools::{Context, Output};
 use crate::wire::browser::Topic;
 use crate::wire::ids::{ChatId, MessageId};
 use crate::wire::views::{AskKind, Pause};
@@ -109,13 +109,8 @@ impl Batch {
         }
     }
 
-    /// A call that cannot be told from a change is taken for one.
     fn could_change(&self, call: &Call) -> bool {
-        let mut named = dispatch::catalogue(&self.daemon)
-            .into_iter()
-            .filter(|tool| tool.spec().name == call.tool);
-        call.tool != super::MENTION
-            && !named.any(|tool| matches!(tool.spec().effect, Effect::Reads | Effect::Notes))
+        call.tool != super::MENTION && dispatch::could_change(&self.daemon, &call.tool)
     }
 
     fn is_halted(&self) -> bool {

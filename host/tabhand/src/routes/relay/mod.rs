@@ -88,7 +88,13 @@ fn event(request: &Request, PageReport { source, event }: PageReport) -> Result<
                 world.rejected(page, &message, status, trouble)
             })
         }
-        PageEvent::Evidence { .. } => Ok(()),
+        PageEvent::Evidence {
+            conversation,
+            request,
+        } => {
+            daemon.evidence.record(page, conversation, request);
+            Ok(())
+        }
         PageEvent::Reply {
             conversation,
             reply,

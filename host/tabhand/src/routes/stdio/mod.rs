@@ -1,7 +1,7 @@
 //! `tabhand mcp`: MCP over stdio. The client's process is a [`pipe`]; the server runs in the daemon.
 
-mod lines;
 pub mod pipe;
+mod transport;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -18,6 +18,7 @@ use crate::dispatch::{Call, Terms, dispatch};
 use crate::error::Result;
 use crate::identity::{Caller, Stranger};
 use crate::policy::Owner;
+use crate::tools::output::Progress;
 use crate::wire::{frame, rpc};
 
 /// A named pipe cannot be half closed, so each side ends with this byte, which JSON never holds
@@ -41,9 +42,18 @@ impl Door for Connection {
         &self.listing
     }
 
-    async fn answer(&self, call: Call, request: RequestContext<RoleServer>) -> CallToolResult {
+    async fn answer(
+        &self,
+        call: Call,
+        request: &RequestContext<RoleServer>,
+        progress: Option<Progress>,
+    ) -> CallToolResult {
+        if let Err(error) = self.listing.admit(&self.daemon, &call.tool).await {
+            return mcp::result_of(error.into());
+        }
         let terms = Terms {
-            cancel: request.ct,
+            cancel: request.ct.clone(),
+            progress,
             ..Terms::default()
         };
         mcp::result_of(dispatch(&self.daemon, &self.caller, &call, terms).await)
@@ -71,7 +81,7 @@ pub async fn serve(
             held_to: None,
         }),
     };
-    let lines = lines::Lines::new(stream);
+    let lines = transport::Lines::new(stream);
     let (outlet, gone) = (lines.outlet(), lines.gone());
     // Calls still running when the client goes are cancelled at once.
     if let Ok(service) = Server(connection).serve_with_ct(lines, gone).await {

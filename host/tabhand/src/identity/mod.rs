@@ -1,6 +1,8 @@
 //! Who is calling. Only this module can make a proven [`Caller`]: its fields are private, and each
 //! way to one takes evidence from the browser or an act of the user.
 
+mod evidence;
+
 use std::path::PathBuf;
 
 use crate::control::User;
@@ -8,6 +10,7 @@ use crate::error::{Code, Error, Result};
 use crate::wire::ids::{BrowserId, ChatId, ConversationId, DocumentId, TabId};
 use crate::wire::page::Source;
 use crate::wire::views::Mode;
+pub use evidence::{Claim, Evidence, Finding};
 
 const CHATGPT_ORIGIN: &str = "https://chatgpt.com";
 

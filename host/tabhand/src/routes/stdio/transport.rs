@@ -6,7 +6,6 @@ use std::io;
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
-use interprocess::local_socket::tokio::{RecvHalf, SendHalf, prelude::*};
 use rmcp::model::{
     ClientJsonRpcMessage, ClientNotification, ClientRequest, JsonRpcMessage, RequestId,
     ServerJsonRpcMessage,
@@ -14,25 +13,22 @@ use rmcp::model::{
 use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer};
 use tabhand_ipc::Stream;
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncWriteExt, ReadHalf, WriteHalf};
 use tokio::sync::{Mutex, watch};
 use tokio_util::sync::CancellationToken;
 
 use super::END;
+use crate::lines::{self, Line, LineReader};
 
 /// Several times the largest patch or file that a tool takes.
 const MAX_LINE_BYTES: usize = 64 << 20;
 /// Requests of one client that may be unanswered at once. Past it, its input waits.
 const MAX_IN_FLIGHT: usize = 256;
-const READ_BUFFER_BYTES: usize = 64 << 10;
 
 pub struct Lines {
-    input: BufReader<RecvHalf>,
-    /// What has come of the present line. `receive` may be dropped at any await, so all that it
-    /// has done is kept here.
-    line: Vec<u8>,
-    oversize: bool,
+    input: LineReader<ReadHalf<Stream>>,
     ended: bool,
+    /// Kept here while it is written, since `receive` may be dropped at any await.
     refusal: Option<BoxFuture<'static, io::Result<()>>>,
     owed: watch::Sender<HashSet<RequestId>>,
     outlet: Outlet,
@@ -40,7 +36,7 @@ pub struct Lines {
 }
 
 #[derive(Clone)]
-pub struct Outlet(Arc<Mutex<SendHalf>>);
+pub struct Outlet(Arc<Mutex<WriteHalf<Stream>>>);
 
 impl Outlet {
     pub async fn write(&self, bytes: &[u8]) -> io::Result<()> {
@@ -56,11 +52,9 @@ impl Outlet {
 
 impl Lines {
     pub fn new(stream: Stream) -> Self {
-        let (input, output) = stream.split();
+        let (input, output) = tokio::io::split(stream);
         Self {
-            input: BufReader::with_capacity(READ_BUFFER_BYTES, input),
-            line: Vec::new(),
-            oversize: false,
+            input: LineReader::new(input, MAX_LINE_BYTES),
             ended: false,
             refusal: None,
             owed: watch::Sender::default(),
@@ -88,25 +82,22 @@ impl Lines {
             owed.wait_for(|owed| owed.len() < MAX_IN_FLIGHT)
                 .await
                 .ok()?;
-            let line = self.next_line().await?;
-            let parsed = match line
-                .strip_prefix(b"\xef\xbb\xbf")
-                .unwrap_or(&line)
-                .trim_ascii()
-            {
-                _ if std::mem::take(&mut self.oversize) => {
+            let parsed = match self.input.next().await? {
+                Line::TooLong => {
                     let message = format!(
                         "a line is longer than {} MiB. Nothing ran. Send less at a time.",
                         MAX_LINE_BYTES >> 20
                     );
                     Err((ErrorData::invalid_request(message, None), None))
                 }
-                [] => continue,
-                [END] => {
-                    self.ended = true;
-                    continue;
-                }
-                json => serde_json::from_slice(json).map_err(|error| unreadable(json, &error)),
+                Line::Whole(line) => match lines::content(&line) {
+                    [] => continue,
+                    [END] => {
+                        self.ended = true;
+                        continue;
+                    }
+                    json => serde_json::from_slice(json).map_err(|error| unreadable(json, &error)),
+                },
             };
             match parsed {
                 Ok(message) => return Some(message),
@@ -118,22 +109,8 @@ impl Lines {
         }
         tokio::select! {
             _ = owed.wait_for(HashSet::is_empty) => None,
-            _ = self.input.fill_buf() => None,
+            _ = self.input.next() => None,
         }
-    }
-
-    async fn next_line(&mut self) -> Option<Vec<u8>> {
-        while self.line.last() != Some(&b'\n') {
-            if self.line.len() > MAX_LINE_BYTES {
-                (self.line, self.oversize) = (Vec::new(), true);
-            }
-            let room = MAX_LINE_BYTES + 1 - self.line.len();
-            let mut input = (&mut self.input).take(room as u64);
-            if input.read_until(b'\n', &mut self.line).await.ok()? == 0 {
-                return None;
-            }
-        }
-        Some(std::mem::take(&mut self.line))
     }
 
     fn note(&self, message: &ClientJsonRpcMessage) {

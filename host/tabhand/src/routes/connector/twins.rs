@@ -1,0 +1,95 @@
+//! ChatGPT sends some calls twice, under new request ids. A call that equals one whose answer is
+//! still owed joins it, and so runs once.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::FutureExt;
+use futures::future::{BoxFuture, Shared};
+use parking_lot::Mutex;
+use tokio::time::Instant;
+
+use super::addresses::Entrance;
+use crate::dispatch::Call;
+use crate::error::{Code, Error, Result};
+use crate::identity::Claim;
+use crate::policy::Owner;
+use crate::tools::Output;
+
+/// How long an answer that nobody took is kept.
+const KEPT: Duration = Duration::from_secs(120);
+/// Several for each chat of the largest team.
+const MAX_RUNNING: usize = 64;
+const MAX_KEPT: usize = 64;
+
+#[derive(Clone)]
+pub struct Likeness {
+    pub entrance: Entrance,
+    pub owner: Owner,
+    pub claim: Claim,
+    pub call: Arc<Call>,
+}
+
+impl Likeness {
+    fn matches(&self, other: &Self) -> bool {
+        // Proof may arrive between a call and its twin, and give the same sender another owner.
+        let same_sender =
+            self.owner == other.owner || (self.claim == other.claim && !self.claim.is_empty());
+        same_sender && self.entrance == other.entrance && self.call == other.call
+    }
+}
+
+pub struct Twin {
+    likeness: Likeness,
+    /// With the time at which it was ready.
+    outcome: Shared<BoxFuture<'static, (Output, Instant)>>,
+}
+
+impl Twin {
+    pub async fn output(&self) -> Output {
+        self.outcome.clone().await.0
+    }
+
+    fn ready_at(&self) -> Option<Instant> {
+        self.outcome.peek().map(|(_, at)| *at)
+    }
+}
+
+#[derive(Default)]
+pub struct Twins(Mutex<Vec<Arc<Twin>>>);
+
+impl Twins {
+    /// Starts `work`, unless the call has a twin. It runs on whether or not anyone waits.
+    pub fn join(
+        &self,
+        likeness: Likeness,
+        work: impl Future<Output = Output> + Send + 'static,
+    ) -> Result<Arc<Twin>> {
+        let mut owed = self.0.lock();
+        owed.retain(|twin| twin.ready_at().is_none_or(|at| at.elapsed() < KEPT));
+        if let Some(twin) = owed.iter().find(|twin| twin.likeness.matches(&likeness)) {
+            return Ok(twin.clone());
+        }
+        let kept = owed.iter().filter(|twin| twin.ready_at().is_some()).count();
+        if owed.len() - kept >= MAX_RUNNING {
+            let message =
+                format!("{MAX_RUNNING} calls are running. Nothing ran; try again shortly.");
+            return Err(Error::new(Code::Busy, message));
+        }
+        if kept >= MAX_KEPT
+            && let Some(oldest) = owed.iter().position(|twin| twin.ready_at().is_some())
+        {
+            owed.remove(oldest);
+        }
+        let outcome = work.map(|output| (output, Instant::now())).boxed().shared();
+        tokio::spawn(outcome.clone());
+        let twin = Arc::new(Twin { likeness, outcome });
+        owed.push(twin.clone());
+        Ok(twin)
+    }
+
+    /// From now on, an equal call is a new one.
+    pub fn delivered(&self, twin: &Arc<Twin>) {
+        self.0.lock().retain(|owed| !Arc::ptr_eq(owed, twin));
+    }
+}

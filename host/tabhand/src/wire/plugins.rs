@@ -1,0 +1,48 @@
+//! Plugins, as the panel and the command line see them.
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+#[derive(Debug, Serialize, Deserialize, TS)]
+pub struct PluginView {
+    pub name: String,
+    /// Its command line or URL.
+    pub source: String,
+    pub enabled: bool,
+    pub state: PluginState,
+    pub problem: Option<String>,
+    /// Those that it last listed.
+    pub tools: Vec<PluginToolView>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum PluginState {
+    /// It starts when one of its tools is called.
+    Idle,
+    Starting,
+    Running,
+    Failed,
+}
+
+#[derive(Debug, Serialize, Deserialize, TS)]
+pub struct PluginToolView {
+    pub name: String,
+    pub description: String,
+    /// Whether models are offered it.
+    pub published: bool,
+    /// Why they are not.
+    pub reason: Option<String>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, TS)]
+pub struct Imported {
+    pub added: Vec<String>,
+    pub skipped: Vec<NotImported>,
+}
+
+#[derive(Debug, Serialize, Deserialize, TS)]
+pub struct NotImported {
+    pub name: String,
+    pub reason: String,
+}

@@ -1,0 +1,285 @@
+// Other MCP servers behind `tabhand mcp`.
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import http from 'node:http';
+import { describe, test } from 'node:test';
+import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
+import { ToolListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
+import { addPlugin, diary, installed } from '../support/connector.js';
+import { connect } from '../support/mcp.js';
+import { isAlive } from '../support/processes.js';
+import { scratch } from '../support/scratch.js';
+import { gate, waitFor, within } from '../support/wait.js';
+
+async function unruly(t, options) {
+  const s = scratch(t);
+  await addPlugin(s, 'unruly', options);
+  return { s, mcp: await connect(t, s) };
+}
+
+function addListing(s, name, tools) {
+  s.user.write(`${name}.json`, JSON.stringify(tools));
+  return addPlugin(s, 'listing', { name, args: [s.user.path(`${name}.json`)] });
+}
+
+async function listed(s) {
+  const views = JSON.parse(await s.tabhand('plugin', 'list', '--json'));
+  return Object.fromEntries(views.map((view) => [view.name, view]));
+}
+
+/** The reason for each tool of a plugin that is left out. */
+const leftOut = ({ tools }) =>
+  Object.fromEntries(
+    tools.filter((tool) => !tool.published).map((tool) => [tool.name, tool.reason]),
+  );
+
+describe('plugins', { concurrency: 2 }, () => {
+  test('stray output is forgiven, but not in place of the answer', async (t) => {
+    const { mcp } = await unruly(t);
+    assert.equal((await mcp.ok('chatter')).text, 'Answered.');
+    assert.match(
+      (await mcp.call('rubbish')).text,
+      /`unruly` printed `<html>.*not MCP.*may have happened/,
+    );
+    await mcp.ok('echo', { say: 'still here' });
+  });
+
+  test('definitions, images and structured content pass through', async (t) => {
+    const { mcp } = await unruly(t);
+    const tools = await mcp.tools();
+    const echo = tools.find(({ name }) => name === 'echo');
+    assert.deepEqual(
+      [echo.title, echo.annotations],
+      ['Echo', { readOnlyHint: true, idempotentHint: true }],
+    );
+    assert.deepEqual(echo.inputSchema.properties.say, { type: 'string', minLength: 1 });
+    assert.ok(!tools.some(({ name }) => name === 'plugin_schema'));
+    assert.deepEqual(
+      (await mcp.ok('picture')).content.map(({ type }) => type),
+      ['image', 'text'],
+    );
+    assert.deepEqual((await mcp.ok('rows', { count: 2 })).structured, { rows: ['row 0', 'row 1'] });
+  });
+
+  test('it starts when first needed, once for all clients, and ends with its children', async (t) => {
+    const s = scratch(t);
+    await addPlugin(s, 'unruly');
+    const clients = await Promise.all([1, 2, 3].map(() => connect(t, s)));
+    assert.deepEqual(diary(s, 'start'), []);
+    await Promise.all(clients.map((mcp) => mcp.ok('echo', { say: 'hi' })));
+    assert.equal(diary(s, 'start').length, 1);
+    const family = JSON.parse((await clients[0].ok('family')).text);
+    await s.tabhand('stop');
+    await waitFor('the plugin and its child to end', () => !family.some(isAlive));
+
+    const mcp = await connect(t, s);
+    assert.ok((await mcp.names()).includes('echo'));
+    assert.equal(diary(s, 'start').length, 1);
+    const next = JSON.parse((await mcp.ok('family')).text);
+    await s.tabhand('plugin', 'remove', 'unruly');
+    await waitFor('the removed plugin to end', () => !next.some(isAlive));
+    assert.match((await mcp.call('echo')).text, /^TOOL_DISABLED: the plugin `unruly` was removed/);
+  });
+
+  test('one that fails in a call fails alone, by name, and is not retried', async (t) => {
+    const { s, mcp } = await unruly(t);
+    const [, child] = JSON.parse((await mcp.ok('family')).text);
+    for (const [tool, cause] of [
+      ['die', /ended \(exit status: 3; Out of memory\)/],
+      ['huge', /sent more than 16 MiB/],
+      ['refuse', /answered with an error: No such row/],
+    ]) {
+      const { code, text } = await mcp.call(tool);
+      assert.equal(code, 'PLUGIN_FAILED');
+      assert.match(text, cause);
+      assert.match(text, /`unruly`.*may have happened/);
+      assert.equal((await mcp.ok('echo', { say: tool })).text, tool);
+      assert.equal(diary(s, `call ${tool}`).length, 1);
+    }
+    await waitFor("the dead plugin's child to end", () => !isAlive(child));
+  });
+
+  test('a call that its client cancels is cancelled in the plugin', async (t) => {
+    const { s, mcp } = await unruly(t);
+    const abort = new AbortController();
+    const hanging = mcp.call('hang', {}, { signal: abort.signal });
+    await waitFor('the call to start', () => diary(s, 'call hang').length === 1);
+    await mcp.ok('echo', { say: 'meanwhile' });
+    abort.abort();
+    await assert.rejects(hanging);
+    await waitFor('the plugin to hear of it', () => diary(s, 'cancelled').length === 1);
+  });
+
+  test('one that cannot start says why, and the others are published', async (t) => {
+    const { s, mcp } = await unruly(t);
+    await s.tabhand('plugin', 'add', 'missing', 'no-such-program');
+    await s.tabhand('plugin', 'add', 'mute', '--timeout', '1', 'sleep', '600');
+    await s.tabhand('plugin', 'add', 'broken', 'sh', '-c', 'echo No API key >&2; exit 2');
+    await s.tabhand('plugin', 'add', 'mirror', s.binary, 'mcp');
+    const views = await listed(s);
+    assert.match(views.missing.problem, /`no-such-program` was not found/);
+    assert.match(views.mute.problem, /did not answer within 1 s/);
+    assert.match(views.broken.problem, /exit status: 2; No API key/);
+    assert.match(views.mirror.problem, /Tabhand itself/);
+    assert.ok((await mcp.names()).includes('echo'));
+    assert.equal((await s.run(['plugin', 'restart', 'broken'])).code, 1);
+  });
+
+  test('read-only and `enabled` refuse a listed tool, naming the setting', async (t) => {
+    const { s, mcp } = await unruly(t);
+    const names = await mcp.names();
+    await s.configure({ read_only: true });
+    assert.match((await mcp.call('echo', { say: 'hi' })).text, /^TOOL_DISABLED: `read_only`/);
+    assert.equal(leftOut((await listed(s)).unruly).echo, '`read_only` is on');
+    await s.configure({ read_only: false, 'plugins.unruly.enabled': false });
+    assert.match(
+      (await mcp.call('echo', { say: 'hi' })).text,
+      /^TOOL_DISABLED: `plugins.unruly.enabled`/,
+    );
+    assert.deepEqual((await mcp.names()).slice(0, names.length), names);
+    assert.deepEqual(diary(s, 'call'), []);
+  });
+
+  test('a tool that is out of shape, or clashes, is left out by itself', async (t) => {
+    const s = scratch(t);
+    await addListing(s, 'one', {
+      fine: { inputSchema: { type: 'object', properties: { anything: true } } },
+      read: {},
+      shared: {},
+      'two words': {},
+      schemaless: { inputSchema: null },
+      odd: { annotations: { readOnlyHint: 'yes' } },
+    });
+    await addListing(s, 'two', { shared: {}, also: {} });
+    const reasons = leftOut((await listed(s)).one);
+    assert.deepEqual(Object.keys(reasons), ['read', 'shared', 'two words', 'schemaless', 'odd']);
+    assert.match(reasons.shared, /`one` and `two`/);
+    assert.match(reasons.odd, /annotations\.readOnlyHint/);
+    assert.match(
+      await s.tabhand('plugin', 'list'),
+      /Left out: read, since a tool of Tabhand has that name/,
+    );
+    assert.deepEqual((await (await connect(t, s)).names()).slice(-2), ['fine', 'also']);
+  });
+
+  test('paged lists are followed, up to 64 tools and 250 KB', async (t) => {
+    const s = scratch(t);
+    const many = Array.from({ length: 66 }, (_, index) => [`tool${index}`, {}]);
+    const wordy = { description: 'word '.repeat(30_000) };
+    await addListing(s, 'many', { wordy, wordier: wordy, ...Object.fromEntries(many) });
+    const reasons = leftOut((await listed(s)).many);
+    assert.deepEqual(Object.keys(reasons), ['wordier', 'tool63', 'tool64', 'tool65']);
+    assert.match(`${reasons.wordier} ${reasons.tool63}`, /250 KB 64 tools/);
+    assert.equal((await (await connect(t, s)).ok('tool62')).text, 'tool62');
+  });
+
+  test("a change in a plugin's tools reaches the client", async (t) => {
+    const { mcp } = await unruly(t);
+    await mcp.tools();
+    const announced = gate();
+    mcp.client.setNotificationHandler(ToolListChangedNotificationSchema, async () => {
+      if ((await mcp.names()).includes('grown')) announced.open();
+    });
+    await mcp.ok('grow');
+    await within('the announcement', announced.opened);
+    assert.equal((await mcp.ok('grown')).text, 'New.');
+  });
+
+  test('one that speaks only revision 2026-07-28 works', async (t) => {
+    const { mcp } = await unruly(t, { args: ['--modern'] });
+    assert.equal((await mcp.ok('echo', { say: 'new' })).text, 'new');
+  });
+
+  test('one over Streamable HTTP gets its headers, and fails by name when it is gone', async (t) => {
+    const server = http.createServer(async (request, response) => {
+      const mcp = new McpServer({ name: 'remote', version: '1' });
+      const content = [{ type: 'text', text: request.headers.authorization }];
+      mcp.registerTool('whoami', {}, () => ({ content }));
+      const transport = new StreamableHTTPServerTransport({});
+      await mcp.connect(transport);
+      await transport.handleRequest(request, response);
+    });
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    const close = () => server.close().closeAllConnections();
+    t.after(close);
+    const s = scratch(t);
+    const url = `http://127.0.0.1:${server.address().port}/mcp`;
+    await s.tabhand('plugin', 'add', 'remote', '--header', 'Authorization: Bearer a:b', url);
+    await listed(s);
+    const mcp = await connect(t, s);
+    assert.equal((await mcp.ok('whoami')).text, 'Bearer a:b');
+    close();
+    assert.match((await mcp.call('whoami')).text, /`remote` cannot be reached: Connection refused/);
+  });
+
+  test('the real server-everything works', async (t) => {
+    const s = scratch(t);
+    await s.tabhand(
+      'plugin',
+      'add',
+      'everything',
+      '--',
+      installed('mcp-server-everything'),
+      'stdio',
+    );
+    assert.deepEqual(leftOut((await listed(s)).everything), {});
+    const mcp = await connect(t, s);
+    await mcp.tools();
+    assert.match((await mcp.ok('get-sum', { a: 2, b: 3 })).text, /is 5/);
+    assert.equal((await mcp.ok('get-tiny-image')).images[0].mimeType, 'image/png');
+    assert.ok((await mcp.ok('get-structured-content', { location: 'Chicago' })).structured);
+    assert.equal((await mcp.call('get-sum', { a: 'two' })).isError, true);
+  });
+
+  test('import takes a file as people save it, and keeps the settings that are there', async (t) => {
+    const s = scratch(t);
+    s.home.write('config.toml', '# Mine.\n[plugins.kept]\ncommand = "kept"\n');
+    const mcpServers = {
+      'My Server': {
+        command: 'node',
+        args: ['a b', 8080],
+        env: { PORT: 1 },
+        disabled: true,
+        autoApprove: [],
+      },
+      remote: {
+        type: 'http',
+        url: 'http://127.0.0.1:1/mcp',
+        headers: { 'X-Key': 'k' },
+        disabled: true,
+      },
+      old: { type: 'sse', url: 'http://127.0.0.1:1/sse' },
+      kept: { command: 'other' },
+      empty: {},
+    };
+    const json = JSON.stringify({ mcpServers }, null, 2).replaceAll('\n', '\r\n');
+    s.project.write('mcp.json', Buffer.from(`\ufeff${json}`, 'utf16le'));
+    const said = await s.tabhand('plugin', 'import', 'mcp.json');
+    assert.match(
+      said,
+      /Skipped old: .*SSE.*\nSkipped kept: .*\nSkipped empty: .*\nAdded My-Server, remote\./,
+    );
+    assert.match(s.home.read('config.toml'), /^# Mine\.\n\[plugins\.kept\]\ncommand = "kept"\n/);
+    assert.equal((await listed(s))['My-Server'].source, 'node "a b" 8080');
+    const broken = await s.run(['plugin', 'import', '-'], { input: '{\n"mcpServers": {,}' });
+    assert.match(broken.stderr, /nothing was imported.*line 2/);
+  });
+
+  test('add finds a script from where it was run, and refuses what could not work', async (t) => {
+    const s = scratch(t, { files: { 'server.sh': 'echo found >&2' } });
+    await s.tabhand('plugin', 'add', 'near', 'sh', 'server.sh');
+    assert.match((await listed(s)).near.problem, /; found/);
+    for (const [args, cause] of [
+      [['add', 'near', 'true'], /has that name already/],
+      [['add', 'a.b', 'true'], /a name is 1 to 64/],
+      [['add', 'nothing'], /either a command or a URL/],
+      [['add', 'ftp', '--url', 'ftp://127.0.0.1'], /http:\/\//],
+      [['remove', 'far'], /no plugin `far`/],
+    ]) {
+      const { code, stderr } = await s.run(['plugin', ...args]);
+      assert.equal(code, 1);
+      assert.match(stderr, cause);
+    }
+  });
+});
