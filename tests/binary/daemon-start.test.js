@@ -77,3 +77,12 @@ test('a home that cannot be made is named at once', async (t) => {
   assert.equal(code, 1);
   assert.match(stderr, /cannot create the folder .*file\/home/);
 });
+
+test('a long log is set aside at a start', async (t) => {
+  const s = scratch(t);
+  const long = 'line\n'.repeat(1 << 20);
+  s.home.write('logs/daemon.log', long);
+  await s.status();
+  assert.ok(s.home.read('logs/daemon.log.old') === long);
+  assert.ok(!s.home.read('logs/daemon.log').startsWith('line'));
+});

@@ -273,6 +273,9 @@ fn describe(home: &Home, machine: &Machine, outcome: &SetupOutcome) -> std::io::
             dir.display()
         ))?;
     }
+    if std::env::var_os("SUDO_USER").is_some() && std::env::var("USER").is_ok_and(|u| u == "root") {
+        print("  This is for root alone. For your own browser, run `setup` without sudo.")?;
+    }
     for one in &outcome.registered {
         let (browser, place) = (&one.registration.browser, &one.registration.place);
         print(match (&one.failure, &one.earlier_fault) {
