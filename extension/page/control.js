@@ -1,7 +1,7 @@
 // Keeps the control (panel/control.html) just above the composer. The control is a frame of the
 // extension's own origin, so the page's scripts can neither read it nor press its buttons.
 
-const WIDTH = 440;
+const WIDTH = 480;
 const GAP = 6;
 /** With less room above the composer than this, the control goes below it if that is roomier. */
 const LEAST_ROOM = 48;

@@ -63,7 +63,6 @@ function Navigation({ view, show, waiting }) {
     return html`<button
       data-view=${name}
       title=${label}
-      aria-label=${count ? `${label} ${count}` : label}
       aria-current=${name === view ? 'page' : undefined}
       onClick=${() => show(name)}
     >

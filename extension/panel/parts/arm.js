@@ -1,5 +1,5 @@
 import { useState } from '../../vendor/hooks.js';
-import { call } from '../host.js';
+import { call, useHost } from '../host.js';
 import { html } from '../pieces/html.js';
 import { visibleLine } from '../pieces/visible.js';
 import { lastName, modeKey, t } from '../text.js';
@@ -57,11 +57,12 @@ export function ChatMode({ chat }) {
 /** @param {{tab: number, folders: string[], look?: string}} props */
 export function ArmForm({ tab, folders, look }) {
   const [mode, setMode] = useState(/** @type {Mode} */ ('ask'));
+  const connectorIsOn = useHost('connector.state', {}, ['connector']).value?.on;
   /** @param {Record<string, string>} fields */
   const arm = ({ folder, connector }) => call('chat.arm', { tab, folder, mode, relay: !connector });
   return html`<${Form} action="arm" label=${t('arm')} look=${look} keep submit=${arm}>
     <${FolderField} folders=${folders} />
     <${ModeField} mode=${mode} onChange=${setMode} />
-    <label class="check"><input type="checkbox" name="connector" />${t('connector_only')}</label>
+    ${connectorIsOn && html`<label class="check"><input type="checkbox" name="connector" />${t('connector_only')}</label>`}
   <//>`;
 }

@@ -12,13 +12,13 @@ function Asker({ chat }) {
 }
 
 /** @param {import('../panel.js').Scene} scene */
-export function ApprovalsView({ approvals }) {
+export function ApprovalsView({ chat, approvals }) {
   if (approvals.length === 0) return html`<${Empty} icon="approvals">${t('approvals_empty')}<//>`;
   // One that moves up into the place of an answered one is new to the pointer, so it is keyed anew.
   return approvals.map(
     (approval, place) =>
       html`<div class="field" key="${approval.id} ${place}">
-        ${approval.chat && html`<${Asker} chat=${approval.chat} />`}
+        ${approval.chat && approval.chat !== chat?.id && html`<${Asker} chat=${approval.chat} />`}
         <${Approval} approval=${approval} />
       </div>`,
   );

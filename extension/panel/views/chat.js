@@ -79,7 +79,7 @@ function Armed({ tab, chat, approvals, settings, pick }) {
         }
       </div>
       <${Links} chat=${chat} />
-      <div>
+      <div class="folds">
         <details class="fold" data-fold="mode">
           <summary>${t('folder_and_mode')}</summary>
           <p class="path">${visibleLine(chat.folder)}</p>
