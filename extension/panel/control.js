@@ -77,7 +77,7 @@ function Armed({ tab, chat }) {
     ${
       expanded &&
       html`<div class="stack">
-        <${ChatMode} chat=${chat} />
+        ${!chat.prime && html`<${ChatMode} chat=${chat} />`}
         <${Goal} chat=${chat} />
         <${Queue} chat=${chat} />
         <${Button} action="open-panel" run=${() => openPanel(tab)}>${t('open_panel')}<//>
