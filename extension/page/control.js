@@ -42,7 +42,8 @@ export function controlFrame(role, onSize) {
 
   /** @param {chrome.runtime.Port} caller */
   function onConnect(caller) {
-    if (caller.name !== `control:${secret}`) return;
+    if (!caller.name.startsWith(`control:?${role}#`)) return;
+    if (caller.name !== `control:?${role}#${secret}`) return caller.disconnect();
     port = caller;
     caller.onDisconnect.addListener(() => {
       if (port === caller) port = undefined;

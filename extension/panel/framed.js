@@ -40,7 +40,7 @@ export async function findMaker() {
   const tab = await chrome.tabs.getCurrent();
   if (tab?.id === undefined) return null;
   const port = chrome.tabs.connect(tab.id, {
-    name: `control:${location.hash.slice(1)}`,
+    name: `control:${location.search}${location.hash}`,
     frameId: 0,
   });
   return (await next(port, 'welcome')) && { tab: tab.id, port };
