@@ -1,5 +1,6 @@
 // The side panel's views of a chat at work, and the record behind them.
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { steps } from '../standin/chatgpt.js';
 import { FILES, PATCH, PLAN } from '../support/panel-scene.js';
 import { catchDownloads, openPanel, openReported } from '../support/panel.js';
@@ -293,4 +294,32 @@ it('records neither an unarmed chat nor any while recording is off', async (worl
   await world.configure({ 'recording.enabled': false });
   await world.replied(await world.chat('Off the record'));
   assert.equal(await world.tabhand('log', '--json'), before);
+});
+
+it('a call cut off by a crash is recorded once, and the record expires', async (world) => {
+  world.chatgpt.model = steps(
+    (turn) => turn.call('exec_command', 'sleep 600') + turn.call('exec_command', 'true'),
+  );
+  const chat = await world.chat('Crash');
+  const outcomes = async () =>
+    JSON.parse(await world.tabhand('log', chat.id, '--json')).entries.flatMap(
+      (entry) => entry.outcome ?? [],
+    );
+  await world.until(
+    'the job',
+    async () => (await world.status()).jobs.length > 0 && (await outcomes()).length > 0,
+  );
+  await world.killDaemon();
+  await world.replied(chat);
+  assert.deepEqual(await outcomes(), ['unknown', 'skipped']);
+
+  await world.until('the last reply', async () =>
+    /Done\./.test(await world.tabhand('log', chat.id)),
+  );
+  const age = `import sqlite3, sys
+with sqlite3.connect(sys.argv[1], timeout=60) as store: store.execute('UPDATE record_entries SET at = at - 3 * 86400000')`;
+  execFileSync('python3', ['-c', age, world.home.path('store/tabhand.db')]);
+  assert.match(await world.tabhand('log'), /Crash/);
+  await world.configure({ 'recording.days': 2 });
+  assert.match(await world.tabhand('log'), /^No chat is recorded/);
 });
