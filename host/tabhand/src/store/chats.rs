@@ -56,6 +56,9 @@ pub fn save(
     {
         journal::delivered(store, id, message)?;
     }
+    for message in results(chat).filter(|message| !results(before).any(|old| old == *message)) {
+        journal::decline_held(store, id, message)?;
+    }
     match &before.thread.held {
         Some(held) if before.thread.held != chat.thread.held => {
             journal::forget_held(store, id, &held.message)

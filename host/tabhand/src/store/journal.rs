@@ -5,7 +5,7 @@ use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
 use crate::dispatch::Call;
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
 use crate::tools::Output;
 use crate::wire::ids::{ChatId, MessageId};
 
@@ -92,6 +92,19 @@ pub fn release(store: &Connection, chat: &ChatId, message: &MessageId) -> Result
     let sql =
         "UPDATE journal SET stage = 'pending' WHERE chat = ? AND message = ? AND stage = 'held'";
     Ok(store.execute(sql, (chat, message)).map(drop)?)
+}
+
+/// Gives a result to each call of a reply that was still waiting for a click.
+pub fn decline_held(store: &Connection, chat: &ChatId, message: &MessageId) -> Result<()> {
+    let why =
+        "this chat was interrupted, so this call did not run. Send it again if it is still wanted.";
+    let output = serde_json::to_string(&Output::from(Error::new(Code::Skipped, why)))?;
+    let sql = "UPDATE journal SET stage = 'not-run', output = coalesce(output, ?)
+        WHERE chat = ? AND message = ? AND stage = 'held'";
+    Ok(store
+        .prepare_cached(sql)?
+        .execute((output, chat, message))
+        .map(drop)?)
 }
 
 pub fn forget_held(store: &Connection, chat: &ChatId, message: &MessageId) -> Result<()> {

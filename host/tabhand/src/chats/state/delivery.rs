@@ -35,6 +35,10 @@ impl World {
         {
             return None;
         }
+        if chat.thread.held.is_some() {
+            self.edit(id)?.decline_held();
+        }
+        let chat = self.get(id)?;
         let items = self.pick(chat, |_| true);
         if is_automatic(chat, &items) && self.cap_is_reached(chat.lead()) {
             let lead = chat.lead().clone();
@@ -46,7 +50,8 @@ impl World {
             .id
             .clone();
         let staggered = starts_conversation(chat);
-        if self.now < chat.live.retry_at || (staggered && self.now < self.next_start) {
+        let too_soon = self.now < self.next_start || self.chats().any(is_typing_a_start);
+        if self.now < chat.live.retry_at || (staggered && too_soon) {
             return None;
         }
         if staggered {
@@ -370,6 +375,15 @@ pub(super) fn starts_conversation(chat: &Chat) -> bool {
         || chat
             .worker()
             .is_some_and(|worker| worker.state == WorkerState::Waking)
+}
+
+/// A slow page may take longer than the stagger, and would then click together with the next one.
+fn is_typing_a_start(chat: &Chat) -> bool {
+    let on_its_way = chat
+        .delivery
+        .as_ref()
+        .is_some_and(|delivery| delivery.message.is_none() && !delivery.unconfirmed);
+    on_its_way && chat.live.order != Order::Unanswered && starts_conversation(chat)
 }
 
 fn is_automatic(chat: &Chat, items: &[u64]) -> bool {

@@ -73,6 +73,9 @@ impl World {
         let chat = self.edit(&id)?;
         chat.sit_in(page);
         (chat.thread.model, chat.thread.effort) = (sent.model.clone(), sent.effort.clone());
+        if !sent.regenerate {
+            chat.decline_held();
+        }
         chat.thread.held = None;
         if by_user && !sent.regenerate {
             self.user_wrote(&id);

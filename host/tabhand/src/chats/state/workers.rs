@@ -207,6 +207,16 @@ impl World {
 }
 
 impl Chat {
+    /// No one watches a worker's tab to press Run. When its conversation moves on past a reply
+    /// that was held, it is told that those calls did not run.
+    pub(super) fn decline_held(&mut self) -> Option<()> {
+        self.worker()?;
+        let message = self.thread.held.take()?.message;
+        self.see(&message);
+        self.push(Content::Results(message));
+        Some(())
+    }
+
     /// Says so if its requests did not carry the model or effort asked for.
     pub fn model_mismatch(&self) -> Option<String> {
         let launch = self
