@@ -16,7 +16,8 @@ const briefing =
   (turn) =>
     asksForBrief(turn.text) ? brief(turn) : model(turn);
 
-const compact = (world, chat) => world.tabhand('compact', '--chat', chat.id.slice(0, 8));
+/** `tabhand compact`, which waits for the hand-off to end. */
+const compact = (world, chat) => world.run(['compact', '--chat', chat.id.slice(0, 8)]);
 
 it('a chat is compacted while a job and a worker run, and the new one reaches both', async (world) => {
   const moved = gate();
@@ -53,9 +54,10 @@ it('a chat is compacted while a job and a worker run, and the new one reaches bo
   const old = await world.chat('the long task');
   await world.replied(old);
   await world.chatWith('be the worker');
-  await compact(world, old);
+  const { code, stdout } = await compact(world, old);
 
   const next = await world.chatWith(BRIEF);
+  assert.deepEqual([code, stdout.includes(next.id)], [0, true]);
   assert.ok(tagIn(next.sent[0].text) && next.sent[0].text.includes('Await the build'));
   const { results } = await world.message(next, 1);
   assert.match(results[0].text, /got ping/);
@@ -90,33 +92,40 @@ it(
 );
 
 // The one known sign of a full chat is its English notice.
-it('a full chat cannot answer, so the brief is built from the record', { chatgpt: { language: 'en' } }, async (world) => {
-  world.chatgpt.model = (turn) => {
-    if (turn.chat !== world.chatgpt.chats[0]) return 'Done.';
-    turn.chat.full = true;
-    return turn.call('exec_command', 'echo found $((6 * 7)) | tee -a ledger');
-  };
-  await world.chat('the long task');
-  const next = await world.until('a new chat', () => world.chatgpt.chats[1]);
-  assert.match(next.sent[0].text, /the long task/);
-  await world.told(next, 'found 42');
-  assert.deepEqual(ledger(world), ['found 42']);
-});
+it(
+  'a full chat cannot answer, so the brief is built from the record',
+  { chatgpt: { language: 'en' } },
+  async (world) => {
+    world.chatgpt.model = (turn) => {
+      if (turn.chat !== world.chatgpt.chats[0]) return 'Done.';
+      turn.chat.full = true;
+      return turn.call('exec_command', 'echo found $((6 * 7)) | tee -a ledger');
+    };
+    await world.chat('the long task');
+    const next = await world.until('a new chat', () => world.chatgpt.chats[1]);
+    assert.match(next.sent[0].text, /the long task/);
+    await world.told(next, 'found 42');
+    assert.deepEqual(ledger(world), ['found 42']);
+  },
+);
 
 it('one hand-off at a time, and a cancel sticks', async (world) => {
   const slow = gate();
   world.chatgpt.model = briefing(steps(), (turn) => turn.hold(slow.opened).then(() => BRIEF));
   const chat = await world.chat('the long task');
   await world.replied(chat);
-  await compact(world, chat);
+  const first = compact(world, chat);
   await world.message(chat, 1);
-  await world.run(['compact', '--chat', chat.id]);
+  assert.match((await compact(world, chat)).stderr, /COMPACTION_IN_PROGRESS/);
   const tab = await world.browser.tabShowing(chat);
-  await tab.control.click('cancel-compact');
-  await world.until(
-    'the cancel',
-    async () => (await world.view(chat)).activity.type !== 'compacting',
+  // The side panel's page, in a tab behind the chat's, shows that chat as the real panel does.
+  const panel = await world.browser.driver.newPage();
+  await panel.goto(await world.browser.extensionUrl('panel/panel.html'));
+  await tab.page.bringToFront();
+  await world.until('a button to cancel with', () =>
+    panel.$eval('[data-action=cancel-compact]', (button) => (button.click(), true)),
   );
+  assert.notEqual((await first).code, 0);
   slow.open();
   assert.deepEqual(await settledLedger(world, tab), []);
   await grace();
@@ -129,12 +138,13 @@ it('a new chat that fails leaves the old one working', async (world) => {
   const chat = await world.chat('the long task');
   await world.replied(chat);
   world.chatgpt.onPageLoad = () => ({ redesigned: true });
-  await compact(world, chat);
+  const compacting = compact(world, chat);
   const tab = await world.browser.tabShowing(chat);
   const opened = await world.until('the new tab', async () =>
     (await world.browser.tabs()).find((other) => other !== tab),
   );
   await opened.close();
+  assert.notEqual((await compacting).code, 0);
   await tab.control.shows('warning_handoff_failed');
   assert.deepEqual(await settledLedger(world, tab), []);
 });

@@ -98,14 +98,15 @@ it("a loop gives way to the user's message", async (world) => {
   assert.ok(chat.sent.length <= 4);
 });
 
-it('messages queued for a busy chat go in order, one for each answer', async (world) => {
+it('messages queued for a busy chat go in order, as one message', async (world) => {
   const queued = gate();
   world.chatgpt.model = steps((turn) => turn.hold(queued.opened));
   const chat = await world.chat('go');
   const { control } = await world.browser.tabShowing(chat);
   await control.click('more');
+  await control.frame.locator('[data-fold=queue] summary').click();
   for (const text of ['withdrawn', 'first *note*', 'second note']) {
-    await control.frame.type('textarea', text);
+    await control.frame.type('[data-fold=queue] form textarea', text);
     await control.click('queue');
     await world.until(
       'the message to be queued',
@@ -115,9 +116,5 @@ it('messages queued for a busy chat go in order, one for each answer', async (wo
   await control.click('withdraw');
   await world.until('the message to go', async () => (await world.view(chat)).queued.length === 2);
   queued.open();
-  await world.message(chat, 2);
-  assert.deepEqual(
-    chat.sent.slice(1).map(({ text }) => text.match(/withdrawn|\w+ \*?note\*?/g)),
-    [['first *note*'], ['second note']],
-  );
+  assert.match((await world.message(chat, 1)).text, /^first \*note\*\s+second note\s+\[tabhand/);
 });

@@ -46,37 +46,30 @@ const TAB_FAULTS = {
       const [tab] = await chrome.tabs.query({ url: `https://chatgpt.com/c/${id}` });
       await chrome.tabs.discard(tab.id);
     }, chat.id),
-  'steered to another chat': (_world, tab) => tab.switchTo(),
+  'steered to another chat': (world, tab) => tab.switchTo(world.chatgpt.chats[0]),
 };
 
 for (const [name, fault] of Object.entries(TAB_FAULTS)) {
   it(`a worker's tab is ${name}: the prime is told, and can wake it`, async (world) => {
     const gone = gate();
     const { prime, worker, workerTab } = await primeAndWorker(world, (turn) =>
-      turn.text.includes('Wake up.') ? 'Awake again.' : turn.hold(gone.opened).then(() => 'Lost.'),
+      turn.index > 0 ? 'Awake again.' : turn.hold(gone.opened).then(() => mark(turn, 'unseen')),
     );
+    const primeTab = await world.browser.tabShowing(prime);
     await fault(world, workerTab, worker);
     await slotIsFreed(world, prime);
     gone.open();
-    await (await world.browser.tabShowing(prime)).send('wake it');
+    await primeTab.send('wake it');
     await world.told(prime, 'Awake again.');
     assert.equal(world.chatgpt.chats.length, 2, 'it wakes in its own conversation');
+    await world.until('the worker to hear of its call', () => worker.results.length > 0);
+    assert.deepEqual(
+      worker.results.map(({ outcome }) => outcome),
+      ['not-run'],
+    );
+    assert.deepEqual(ledger(world), []);
   });
 }
-
-it("a worker's tab is logged out: the prime is told, and the slot is freed", async (world) => {
-  world.chatgpt.model = steps((turn) => {
-    world.chatgpt.onPageLoad = () => ({ loggedOut: true });
-    return spawn(turn, { task: 'be the worker' });
-  });
-  const prime = await world.chat('lead them');
-  await world.until(
-    'the prime to be told',
-    () => prime.sent.slice(1).some(({ prose }) => prose.includes('worker-1')),
-    { timeout: 200_000 },
-  );
-  await slotIsFreed(world, prime);
-});
 
 it(
   "a worker's rate limit halts the whole team, which goes on when the user continues",

@@ -1,16 +1,21 @@
-// The scripted model of the chaos run. It keeps books of every call it writes and every result,
-// order and report it is sent, and throws at the first that is doubled or in the wrong chat.
+// The scripted model of the chaos run. It keeps books of every call it writes and every result and
+// note it is sent, and throws at the first that is doubled or in the wrong chat.
 import assert from 'node:assert/strict';
+import { reportsIn, workerNameIn } from '../standin/protocol.js';
 import { spawn, tell } from '../standin/team.js';
 
 const MOST_CALLS_IN_A_REPLY = 7;
 const WORKERS_EACH = 2;
+/** A worker stops for the prime after one reply in this many. */
+const REST_EVERY = 6;
 
 export class Books {
-  /** Every call with a side effect: `{name, outcome}`. */
+  /** Every call with a side effect: `{name, by, outcome}`. */
   calls = [];
-  /** Every order and report: `{text, to, sent, arrived}`. */
+  /** Every message between agents: `{text, to, sent, arrived}`. */
   notes = [];
+  /** The workers whose prime was told that they failed. They hear nothing more. */
+  failed = new Set();
   #chats = new Map();
   #deliveries = new Set();
 
@@ -19,17 +24,24 @@ export class Books {
     this.random = random;
   }
 
-  /** Whether every call has been written and answered, and every note sent has arrived. */
-  get closed() {
-    return this.calls.length >= this.total && this.open.length === 0;
+  get spent() {
+    return this.calls.length >= this.total;
   }
 
-  /** What is still awaited. */
+  /** The calls without a result, and the notes that were sent and have not arrived. */
   get open() {
     return [
-      ...this.calls.filter(({ outcome }) => !outcome).map(({ name }) => name),
-      ...this.notes.filter(({ sent, arrived }) => sent && !arrived).map(({ text }) => text),
-    ];
+      ...this.calls
+        .filter(({ outcome }) => !outcome)
+        .map(({ name, by }) => ({ what: name, to: by })),
+      ...this.notes
+        .filter(({ sent, arrived }) => sent && !arrived)
+        .map(({ text, to }) => ({ what: text, to })),
+    ].filter(({ to }) => !this.failed.has(to));
+  }
+
+  get closed() {
+    return this.spent && this.open.length === 0;
   }
 
   /** Answers one turn. */
@@ -37,13 +49,13 @@ export class Books {
     const chat = this.#chatOf(turn);
     this.#checkMessage(chat, turn.chat.sent.at(-1));
     if (chat.awaited) return 'I am waiting for my results.';
-    const batch = chat.leads ? this.#lead(chat, turn) : this.#work(chat, turn);
-    if (batch.length === 0) return 'I have nothing more to do.';
+    const batch = chat.name === chat.team ? this.#lead(chat, turn) : this.#work(chat, turn);
+    if (batch.length === 0) return 'That is all for now.';
     chat.awaited = batch;
     return batch.map(({ text }) => text).join('');
   };
 
-  /** Checks the outcomes that the chats were told against what really ran. */
+  /** Checks what the chats were told against what really ran. */
   checkLedger(lines) {
     assert.deepEqual(
       lines.filter((line, at) => lines.indexOf(line) !== at),
@@ -51,29 +63,37 @@ export class Books {
       'calls ran twice',
     );
     const ran = new Set(lines);
-    for (const { name, outcome } of this.calls) {
-      if (outcome !== 'unknown')
-        assert.equal(ran.has(name), outcome === 'ok', `${name} was ${outcome}`);
+    for (const { name, outcome } of this.calls.filter(({ outcome }) => outcome !== 'unknown')) {
+      assert.equal(ran.has(name), outcome === 'ok', `${name} was reported as ${outcome}`);
     }
   }
 
   #chatOf(turn) {
     if (!this.#chats.has(turn.chat)) {
-      const [, name, team] = /Play ((team\d+)(?:-hand\d+)?)\b/.exec(turn.heard[0]);
-      assert.ok(!this.#named(name), `${name} was opened twice`);
-      this.#chats.set(turn.chat, { name, team, leads: name === team, toWake: new Set(), count: 0 });
+      const [, team] = /Play in (team\d+)/.exec(turn.heard[0]);
+      const name = [team, workerNameIn(turn.heard[0])].filter(Boolean).join('.');
+      const twin = [...this.#chats.values()].find((chat) => chat.name === name);
+      assert.ok(!twin, `${name} was opened twice`);
+      this.#chats.set(turn.chat, {
+        name,
+        team,
+        toWake: new Set(),
+        vacancies: WORKERS_EACH,
+        hired: 0,
+        count: 0,
+      });
     }
     return this.#chats.get(turn.chat);
-  }
-
-  #named(name) {
-    return [...this.#chats.values()].find((chat) => chat.name === name);
   }
 
   #checkMessage(chat, { deliveryId, results, prose }) {
     assert.ok(!this.#deliveries.has(deliveryId), `${chat.name} was sent ${deliveryId} twice`);
     this.#deliveries.add(deliveryId);
-    for (const [worker] of prose.matchAll(/worker-\d+/g)) chat.toWake.add(worker);
+    for (const { from, failed } of reportsIn(prose)) {
+      chat.toWake[failed ? 'delete' : 'add'](from);
+      if (failed) this.failed.add(`${chat.team}.${from}`);
+      chat.vacancies += Number(failed);
+    }
     for (const [text] of prose.matchAll(/note-\d+/g)) {
       const note = this.notes.find((candidate) => candidate.text === text);
       assert.equal(note.to, chat.name, `${text} reached the wrong chat`);
@@ -92,48 +112,44 @@ export class Books {
   }
 
   #lead(chat, turn) {
-    const hands = Array.from(
-      { length: WORKERS_EACH },
-      (_, index) => `${chat.name}-hand${index + 1}`,
-    );
-    if (!chat.spawned) {
-      const text = spawn(turn, ...hands.map((name) => ({ task: `Play ${name}` })));
-      const started = () => hands.some((name) => this.#named(name));
-      const settle = ({ outcome }) => (chat.spawned = outcome === 'ok' || started());
-      return [{ tool: 'agents', text, settle }];
-    }
-    const orders = [...(this.closed ? [] : chat.toWake)].flatMap((worker) => {
-      const hand = worker.replace('worker-', `${chat.name}-hand`);
-      const owed = this.#named(hand)?.awaited || this.#notesOwedTo(hand);
+    if (chat.vacancies > 0 && !this.spent) return [this.#hire(chat, turn)];
+    const wanted = (to) => !this.spent || this.open.some((item) => item.to === to);
+    const orders = [...chat.toWake].flatMap((worker) => {
+      const to = `${chat.team}.${worker}`;
       chat.toWake.delete(worker);
-      if (this.calls.length >= this.total && !owed) return [];
-      return this.#note(
-        hand,
-        (text) => tell(turn, worker, text),
-        () => chat.toWake.add(worker),
-      );
+      return wanted(to) ? this.#note(turn, to, worker, () => chat.toWake.add(worker)) : [];
     });
     return [...orders, ...this.#marks(chat, turn)];
   }
 
-  #notesOwedTo(name) {
-    return this.notes.some(({ to, sent, arrived }) => to === name && sent && !arrived);
+  /** A spawn whose outcome is unknown is repeated word for word, which must make no second worker. */
+  #hire(chat, turn) {
+    const settle = ({ outcome }) => {
+      if (outcome === 'unknown' || outcome === 'not-run') return;
+      chat.vacancies--;
+      chat.hired++;
+    };
+    const text = spawn(turn, { task: `Play in ${chat.team}, as hire ${chat.hired}` });
+    return { tool: 'agents', text, settle };
   }
 
   #work(chat, turn) {
-    const marks = this.#marks(chat, turn);
-    if (marks.length === 0 || this.random.below(4) > 0) return marks;
-    return [this.#note(chat.team, (text) => tell(turn, 'prime', text)), ...marks];
+    const dice = this.random.below(REST_EVERY);
+    if (this.spent || dice === 0) return [];
+    return [
+      ...(dice === 1 ? [this.#note(turn, chat.team, 'prime')] : []),
+      ...this.#marks(chat, turn),
+    ];
   }
 
-  #note(to, write, onDoubt) {
+  #note(turn, to, agent, onDoubt) {
     const note = { text: `note-${this.notes.length}`, to };
     this.notes.push(note);
     const settle = ({ outcome }) => {
       note.sent = outcome === 'ok';
       if (outcome === 'unknown' || outcome === 'not-run') onDoubt?.();
     };
-    return { tool: 'agents', text: write(note.text), settle };
+    return { tool: 'agents', text: tell(turn, agent, note.text), settle };
   }
 
   #marks(chat, turn) {
@@ -142,7 +158,7 @@ export class Books {
       this.total - this.calls.length,
     );
     return Array.from({ length: count }, () => {
-      const call = { name: `${chat.name}-call${++chat.count}` };
+      const call = { name: `${chat.name}.call-${++chat.count}`, by: chat.name };
       this.calls.push(call);
       // Some calls linger, so that faults also strike while one runs.
       const command = `echo ${call.name} | tee -a ledger${this.random.below(3) ? '' : '; sleep 0.3'}`;

@@ -7,7 +7,7 @@ import { Books } from './books.js';
 
 const PRIMES = 3;
 /** Faults are paced by progress, so that a slow machine gets as many as a fast one. */
-const MOST_MESSAGES_BETWEEN_FAULTS = 8;
+const MOST_CALLS_BETWEEN_FAULTS = 36;
 const LONGEST_AIM_MS = 600;
 /** Longer than the host's longest wait for a worker's tab. */
 const STALL_MS = 240_000;
@@ -60,51 +60,53 @@ class User {
   }
 }
 
-/** Throws if a call ran twice, was misreported or never answered. Returns counts of what happened. */
-export async function chaos({ seed, calls }) {
+/**
+ * Throws if a call ran twice, was misreported or was never answered, and else returns counts of what
+ * happened. `say` is given a line for each fault.
+ */
+export async function chaos({ seed, calls, say = () => {} }) {
   const config = { 'relay.max_auto_messages': 100_000, 'compact.at_tokens': 0 };
   const world = await World.start({ config, chatgpt: { seed } });
+  const { sends, chats } = world.chatgpt;
   const books = new Books(calls, new Random(`calls ${seed}`));
+  const random = new Random(`faults ${seed}`);
   const history = [];
   const counts = {};
   const count = (name) => (counts[name] = (counts[name] ?? 0) + 1);
   try {
     world.chatgpt.model = books.model;
     const primes = [];
-    for (let number = 1; number <= PRIMES; number++)
-      primes.push(await world.chat(`Play team${number}`));
+    for (let number = 1; number <= PRIMES; number++) {
+      primes.push(await world.chat(`Play in team${number}`));
+    }
     for (const prime of primes) await world.browser.tabShowing(prime);
-
     const user = new User(world, primes, count);
-    const random = new Random(`faults ${seed}`);
-    const { sends } = world.chatgpt;
-    for (let round = []; !books.closed;) {
-      const due = sends.length + 1 + random.below(MOST_MESSAGES_BETWEEN_FAULTS);
-      const progressed = async () =>
-        sends.length >= due || books.closed || void (await user.look());
-      await world.until('the chats to go on', progressed, { timeout: STALL_MS });
-      if (books.calls.length >= calls) continue;
+    const until = (what, reached) =>
+      world.until(what, async () => reached() || void (await user.look()), { timeout: STALL_MS });
+
+    for (let round = []; !books.spent;) {
+      const due = books.calls.length + 1 + random.below(MOST_CALLS_BETWEEN_FAULTS);
+      await until('the chats to go on', () => books.calls.length >= due || books.spent);
       // Each kind of fault comes once before any comes again.
       if (round.length === 0) round = Object.keys(FAULTS);
       const [fault] = round.splice(random.below(round.length), 1);
       await sleep(random.below(LONGEST_AIM_MS));
-      history.push(`${new Date().toISOString()} ${fault}`);
+      history.push(`${new Date().toISOString()} after ${books.calls.length} calls: ${fault}`);
+      say(history.at(-1));
       count(fault);
       await FAULTS[fault](world, random);
     }
+    await until('every call to be answered', () => books.closed);
 
     books.checkLedger(ledger(world));
-    for (const { outcome } of books.calls) count(`calls ${outcome}`);
-    return {
-      seed,
-      chats: world.chatgpt.chats.length,
-      messages: sends.length,
-      notes: books.notes.length,
-      ...counts,
-    };
+    for (const { outcome } of books.calls)
+      count(`calls ${outcome ?? 'of a failed worker, not run'}`);
+    const totals = { chats: chats.length, messages: sends.length, notes: books.notes.length };
+    return { seed, ...totals, 'workers failed': books.failed.size, ...counts };
   } catch (error) {
+    const open = books.open.map(({ what, to }) => `${what} to ${to}`);
     console.error(
-      [await world.report(), '--- faults', ...history, `--- awaited: ${books.open}`].join('\n'),
+      [await world.report(), '--- faults', ...history, '--- awaited', ...open].join('\n'),
     );
     throw error;
   } finally {

@@ -45,3 +45,14 @@ export function writeCall(tag, tool, args, body) {
 export function asksForBrief(message) {
   return proseOf(message).includes('Write a hand-off brief');
 }
+
+/** `worker-N`, if this is a worker's first message. */
+export function workerNameIn(message) {
+  return /You are (worker-\d+)/.exec(proseOf(message))?.[1];
+}
+
+/** The workers' reports in a message to their prime: `{from, failed}`. */
+export function reportsIn(message) {
+  const reports = proseOf(message).matchAll(/^<<(\S+) report from (\S+)\n([^]*?)^\1>>/gm);
+  return [...reports].map(([, , from, text]) => ({ from, failed: text.includes('It failed') }));
+}
