@@ -382,6 +382,29 @@ test('a history that a send has overtaken is not reported', () => {
   assert.equal(page.of('history').length, 1);
 });
 
+test('a stream that only names its chat and fails has not taken the message', () => {
+  const token = { type: 'resume_conversation_token', conversation_id: 'C' };
+  const error = { conversation_id: 'C', message: null, error_code: 'conversation_too_large' };
+  const refused = new Page();
+  refused
+    .send()
+    .write(sse(token, error, '[DONE]'))
+    .end();
+  assert.deepEqual(refused.events.slice(1), [
+    { type: 'rejected', message: 'U', status: 200, trouble: 'chat_full' },
+  ]);
+  const taken = new Page();
+  const input = { type: 'input_message', input_message: { id: 'U' } };
+  taken
+    .send()
+    .write(sse(token, input, error, '[DONE]'))
+    .end();
+  assert.deepEqual(
+    taken.events.map(({ type }) => type),
+    ['sent', 'accepted', 'trouble', 'reply'],
+  );
+});
+
 test('refusals are named', () => {
   for (const [status, code, trouble] of [
     [413, 'message_length_exceeds_limit', 'too_long'],

@@ -162,7 +162,8 @@ export class Traffic {
       effort: idOf(body.thinking_effort ?? body.reasoning_effort),
     });
     const ended = (/** @type {Exchange} */ { status, body: answer }) => {
-      if (turn.conversation !== null || turn.handoff) return;
+      turn.accept();
+      if (turn.accepted || turn.handoff) return;
       this.#turns = this.#turns.filter((other) => other !== turn);
       const trouble = status === null ? null : (turn.trouble ?? troubleOf(status, answer));
       this.#emit({ type: 'rejected', message, status, trouble });

@@ -38,6 +38,8 @@ export class Turn {
   activity = 0;
   /** @type {Trouble | null} */
   trouble = null;
+  /** Whether ChatGPT is known to have taken the request's message. */
+  accepted = false;
 
   #emit;
   #shapes;
@@ -50,6 +52,8 @@ export class Turn {
   #stopped = false;
   #errored = false;
   #resumed = false;
+  /** The stream has shown a message, be it only the user's. */
+  #begun = false;
   /** The stream said that the turn is complete. */
   #complete = false;
 
@@ -114,9 +118,6 @@ export class Turn {
     this.#noteMessage(tree.message);
     this.#noteMessage(tree.input_message, true);
     this.#noteRequest(tree.metadata);
-    this.name(idOf(tree.conversation_id));
-    this.#reportEvidence();
-
     if (tree.error || tree.error_code || tree.type === 'error' || name === 'error') {
       // An error's `message` is prose. A tree's is the model's, and says nothing of the error.
       this.#noteError(troubleIn(JSON.stringify({ ...tree, message: stringOf(tree.message) })));
@@ -125,9 +126,11 @@ export class Turn {
     } else if (tree.type === 'stream_handoff') {
       const ids = [tree.turn_exchange_id, ...listOf(tree.options).map((one) => one?.topic_id)];
       this.handoff = new Set(ids.filter(idOf));
-    } else if (tree.type === 'message_stream_complete' && !handedOver) {
-      this.complete();
     }
+    this.name(idOf(tree.conversation_id));
+    if (this.#begun || this.handoff) this.accept();
+    this.#reportEvidence();
+    if (tree.type === 'message_stream_complete' && !handedOver) this.complete();
   }
 
   /** @param {string | null} conversation */
@@ -138,10 +141,18 @@ export class Turn {
     }
     if (conversation === null || this.conversation !== null) return;
     this.conversation = conversation;
-    if (this.#request) {
-      this.#emit({ type: 'accepted', message: this.#request.message, conversation });
-    }
+    // A chat that is full is named too, and then refuses: in a known chat the name proves nothing.
+    if (conversation !== this.#request?.conversation) this.accept();
     if (this.#stopped) this.#emit({ type: 'stopped', conversation });
+  }
+
+  /** The message counts as taken, unless an error came first. */
+  accept() {
+    const { conversation } = this;
+    if (!this.#request || conversation === null || this.accepted) return;
+    if (this.#errored && !this.#begun) return;
+    this.accepted = true;
+    this.#emit({ type: 'accepted', message: this.#request.message, conversation });
     this.#reportTrouble();
   }
 
@@ -211,10 +222,17 @@ export class Turn {
 
   /** @param {Ending} ending */
   #end(ending) {
-    if (this.conversation === null || this.closed || this.reply?.ending === ending) return;
+    this.accept();
+    if (!this.#tells || this.conversation === null) return;
+    if (this.closed || this.reply?.ending === ending) return;
     const final = this.#final();
     this.reply = replyOf(final, this.question ?? this.#firstParent(), ending);
     this.#emit({ type: 'reply', conversation: this.conversation, reply: this.reply });
+  }
+
+  /** A refused request has no turn to tell of: its rejection says all. */
+  get #tells() {
+    return this.#request === null || this.accepted;
   }
 
   #final() {
@@ -237,6 +255,7 @@ export class Turn {
   /** @param {unknown} message */
   #noteMessage(message, isInput = false) {
     if (!isRecord(message)) return;
+    this.#begun = true;
     this.#noteRequest(message.metadata);
     const id = idOf(message.id);
     if (id === null) return;
@@ -266,6 +285,7 @@ export class Turn {
 
   /** @param {Trouble | null} trouble */
   #noteError(trouble) {
+    if (this.#begun) this.accept();
     if (this.trouble === null) {
       this.trouble = trouble;
       this.#reportTrouble();
@@ -275,6 +295,7 @@ export class Turn {
 
   #reportTrouble() {
     const { conversation, trouble } = this;
-    if (conversation && trouble) this.#emit({ type: 'trouble', conversation, trouble });
+    if (conversation && trouble && this.#tells)
+      this.#emit({ type: 'trouble', conversation, trouble });
   }
 }

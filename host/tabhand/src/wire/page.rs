@@ -31,7 +31,7 @@ pub enum PageEvent {
     Shown(PageState),
     /// A conversation request is leaving the page.
     Sent(Sent),
-    /// The request's own stream named its conversation.
+    /// The request's own stream named its conversation and, in a known chat, went on with no error.
     Accepted {
         message: MessageId,
         conversation: ConversationId,
