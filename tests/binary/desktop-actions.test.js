@@ -117,7 +117,7 @@ test('no key repeats when Tabhand is held up while it types', async (t) => {
   assert.equal((await form.printed('submit')).Name, text);
 });
 
-test('the pointer moves,, clicks, drags and scrolls at the very pixel', async (t) => {
+test('the pointer moves, clicks, drags and scrolls at the very pixel', async (t) => {
   const { form, seen, act } = await open(t);
   const middle = seen.control('panel', 'Pad').at;
   const at = (dx, dy) => ({ x: middle.x + dx, y: middle.y + dy });

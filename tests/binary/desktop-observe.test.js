@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { sharedDesktop } from '../desktop/driver.js';
 import { colourAt, GREEN, inspect } from '../desktop/screen.js';
+import { Mcp } from '../support/mcp.js';
 import { waitFor } from '../support/wait.js';
 
 const desktop = sharedDesktop();
@@ -131,6 +132,17 @@ test('a program without accessibility is still pictured', async (t) => {
   assert.match(seen.text, /controls: none, since the program does not publish/);
   assert.ok(seen.png);
   await desktop.driver.expect('observe', { what: 'ui', window: form.id }, 'CONTROLS_UNAVAILABLE');
+});
+
+test('the connector serves both tools at its Desktop URL, pictures included', async (t) => {
+  // Just after a batch the command is refused, since the batch could have typed it.
+  const turnOn = () => desktop.driver.scratch.tabhand('connector', '--json');
+  const urls = JSON.parse(await waitFor('the connector', turnOn));
+  const mcp = await Mcp.http(urls.desktop);
+  t.after(() => mcp.close());
+  assert.deepEqual(await mcp.names(), ['observe', 'computer']);
+  const { images } = await mcp.ok('observe', { max_width: 320 });
+  assert.equal(inspect(Buffer.from(images[0].data, 'base64'), '%m %w'), 'PNG 320');
 });
 
 test('options that do not apply are refused by name', async () => {

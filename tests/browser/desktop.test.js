@@ -4,6 +4,7 @@ import { after, before } from 'node:test';
 import { ALL_CAPABILITIES, colourAt, GREEN, Screen, view } from '../desktop/screen.js';
 import { steps } from '../standin/turn.js';
 import { Mcp } from '../support/mcp.js';
+import { openPanel } from '../support/panel.js';
 import { waitFor } from '../support/wait.js';
 import { worldTests } from '../support/world.js';
 
@@ -58,6 +59,12 @@ it('a chat sees a form behind the browser, and fills it in by ref and by coordin
   for (const { png } of [seen, done]) {
     assert.equal(colourAt(png, seen.control('panel', 'Pad').at), GREEN);
   }
+
+  const panel = await openPanel(world.browser);
+  const shown = () =>
+    panel.page.$$eval('.picture', (all) => all.filter((image) => image.naturalWidth > 0).length);
+  await waitFor('both screenshots in the timeline', async () => (await shown()) === 2);
+  await panel.page.close();
 });
 
 it('a batch cannot click Approve, and keys that the user approves go to their window', async (world, t) => {
