@@ -54,11 +54,11 @@ export class Port {
   }
 
   #first(what, matches) {
-    return waitFor(what, () => this.#messages().find(matches));
+    return waitFor(what, () => this.messages().find(matches));
   }
 
   /** The messages so far, with those that came in parts joined. */
-  #messages() {
+  messages() {
     let parts = '';
     return this.frames.flatMap(({ message }) => {
       if (message.method !== 'part') return [message];

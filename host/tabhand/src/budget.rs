@@ -155,3 +155,7 @@ fn cut(section: &Section, share: u64, scale: &Scale) -> String {
         note(text.len() - head - tail, &advice)
     )
 }
+
+#[cfg(test)]
+#[path = "budget_tests.rs"]
+mod tests;

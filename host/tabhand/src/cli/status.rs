@@ -90,15 +90,14 @@ fn chat_line(chat: &ChatView) -> String {
 }
 
 pub async fn stop(home: &Home) -> anyhow::Result<()> {
-    // With no daemon running there may still be chats to pause, which only a daemon can do.
-    if !home.store_file().exists() {
+    if !home.store_file().exists() && Client::connect_if_running(home).await.is_none() {
         return Ok(print("Tabhand is not running.")?);
     }
-    waiting(
-        "Stopping",
-        Client::connect(home).await?.stop(Stop::default()),
-    )
-    .await?;
+    // With no daemon running there may still be chats to pause, which only a daemon can do.
+    match Client::connect(home).await {
+        Ok(client) => waiting("Stopping", client.stop(Stop::default())).await?,
+        Err(error) => return Ok(print(format!("Tabhand is not running: {error:#}"))?),
+    }
     Ok(print(
         "Stopped. Every chat is paused until you write to it or press Continue.",
     )?)

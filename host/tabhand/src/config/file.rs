@@ -32,9 +32,7 @@ impl ConfigFile {
         let text = self.text()?;
         let mut parsed = self.parsed.lock();
         if parsed.0 != text {
-            let config = toml_edit::de::from_str(&text)
-                .map(Arc::new)
-                .map_err(|error| self.broken(&text, error.span(), error.message()));
+            let config = self.parse(&text).map(Arc::new);
             *parsed = (text, config);
         }
         parsed.1.clone()
@@ -94,8 +92,16 @@ impl ConfigFile {
             (_, None) => drop(table.remove(last)),
         }
         let edited = document.to_string();
-        toml_edit::de::from_str::<Config>(&edited).map_err(|error| refused(error.message()))?;
+        if let Err(error) = toml_edit::de::from_str::<Config>(&edited) {
+            // Where the file was broken before, that comes first.
+            self.parse(&text)?;
+            return Err(refused(error.message()));
+        }
         replace_file(&self.path, &edited).map_err(|error| self.unusable("written", &error))
+    }
+
+    fn parse(&self, text: &str) -> Result<Config> {
+        toml_edit::de::from_str(text).map_err(|error| self.broken(text, error.span(), error.message()))
     }
 
     fn text(&self) -> Result<String> {

@@ -23,6 +23,7 @@ pub struct Config {
     pub sandbox_writable: Option<Vec<String>>,
     pub sandbox_network: bool,
     /// Globs as in `.gitignore`: the last match decides, and `!` makes an exception.
+    #[serde(deserialize_with = "globs")]
     pub hidden: Vec<String>,
     pub shell: Option<String>,
     pub capabilities: Capabilities,
@@ -186,4 +187,10 @@ fn within<'de, D: serde::Deserializer<'de>, const LEAST: usize, const MOST: usiz
     Err(serde::de::Error::custom(format!(
         "{number} is not from {LEAST} to {MOST}"
     )))
+}
+
+fn globs<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
+    let globs = Vec::deserialize(input)?;
+    tabhand_files::Hidden::new(&globs).map_err(serde::de::Error::custom)?;
+    Ok(globs)
 }

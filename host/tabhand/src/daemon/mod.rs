@@ -33,6 +33,7 @@ use browsers::Browsers;
 const IDLE_EXIT: Duration = Duration::from_secs(600);
 /// How often timers and hand-edited files are looked at.
 const TICK: Duration = Duration::from_millis(400);
+const MAX_LOG_BYTES: u64 = 4 << 20;
 /// Lets the answer to `stop` leave before the socket closes.
 const LAST_WORDS: Duration = Duration::from_millis(30);
 
@@ -142,6 +143,7 @@ async fn keep_time(daemon: Arc<Daemon>, clients: TaskTracker) {
     let mut overrides = selectors::load(&daemon.home);
     while last_busy.elapsed() < IDLE_EXIT {
         tokio::time::sleep(TICK).await;
+        limit_log(&daemon.home);
         if !clients.is_empty() || daemon.has_work() {
             last_busy = Instant::now();
         }
@@ -158,6 +160,15 @@ async fn keep_time(daemon: Arc<Daemon>, clients: TaskTracker) {
         }
     }
     daemon.stopping.cancel();
+}
+
+/// Stderr is the log, opened to append, so it is copied aside and emptied rather than renamed.
+fn limit_log(home: &Home) {
+    let log = home.log_file();
+    if log.metadata().is_ok_and(|log| log.len() > MAX_LOG_BYTES) {
+        let _ = std::fs::copy(&log, log.with_extension("log.old"));
+        let _ = std::fs::File::create(&log);
+    }
 }
 
 async fn stop_on_signal(stopping: CancellationToken) -> std::io::Result<()> {

@@ -178,7 +178,7 @@ fn outcome_of_error(error: &str) -> Outcome {
         Some(
             Code::ApprovalDenied
             | Code::ToolDisabled
-            | Code::FeatureDisabled
+            
             | Code::CompactionInProgress
             | Code::ConversationSuperseded,
         ) => Outcome::Refused,

@@ -1,0 +1,76 @@
+// An armed chat on a computer whose disk fills and whose clock jumps.
+import assert from 'node:assert/strict';
+import { spawn, spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import { test } from 'node:test';
+import { resultsIn } from '../standin/protocol.js';
+import { PlayedChat } from '../support/played-chat.js';
+import { scratch } from '../support/scratch.js';
+import { waitFor } from '../support/wait.js';
+
+const MiB = 1 << 20;
+const ADD_FILE = '*** Begin Patch\n*** Add File: new.txt\n+x\n*** End Patch';
+
+function notRun(t, why) {
+  assert.ok(!process.env.CI, why);
+  t.skip(`NOT RUN: ${why}`);
+}
+
+async function startDaemon(s, program, args, env) {
+  spawn(program, args, { env: { ...s.env, ...env }, cwd: s.root, stdio: 'ignore' });
+  await waitFor('the daemon to listen', () => s.home.has('run/daemon.sock'));
+}
+
+test('with the store on a full disk nothing runs, and the reply runs once when there is room', async (t) => {
+  const s = scratch(t);
+  const store = s.folder('home/store').dir;
+  const small = ['--dev-bind', '/', '/', '--size', `${8 * MiB}`, '--tmpfs', store];
+  if (spawnSync('bwrap', [...small, 'true']).status !== 0) return notRun(t, 'bubblewrap cannot mount here');
+  await startDaemon(s, 'bwrap', [...small, s.binary, 'daemon']);
+  const chat = await PlayedChat.arm(s);
+  const filler = `/proc/${(await s.status()).pid}/root${store}/filler`;
+  assert.throws(() => fs.writeFileSync(filler, Buffer.alloc(9 * MiB)), { code: 'ENOSPC' });
+
+  const reply = chat.callsOf(['exec_command', 'echo ran >> log'], ['apply_patch', ADD_FILE]);
+  await assert.rejects(chat.report(reply), /STORE_FAILED: .*Free some disk space/);
+  assert.match((await s.status()).problem, /STORE_FAILED/);
+  assert.deepEqual(fs.readdirSync(s.project.dir), []);
+
+  fs.rmSync(filler);
+  await chat.report(reply);
+  await chat.report(reply);
+  const outcomes = resultsIn(await chat.next()).map(({ outcome }) => outcome);
+  assert.deepEqual(outcomes, ['ok', 'ok']);
+  assert.deepEqual(s.project.lines('log'), ['ran']);
+  assert.equal((await s.status()).problem, null);
+});
+
+test('a clock that jumps ends no job, stalls no chat, and keeps undo in order', async (t) => {
+  const s = scratch(t);
+  const listed = spawnSync('dpkg', ['-L', 'libfaketime'], { encoding: 'utf8' }).stdout ?? '';
+  const library = listed.split('\n').find((file) => file.endsWith('/libfaketimeMT.so.1'));
+  if (!library) return notRun(t, 'libfaketime is not installed');
+  const setClock = (offset) => {
+    s.user.write('clock.new', offset);
+    fs.renameSync(s.user.path('clock.new'), s.user.path('clock'));
+  };
+  setClock('+0');
+  await s.configure({ toolset: 'catdesk' });
+  await startDaemon(s, s.binary, ['daemon'], {
+    LD_PRELOAD: library,
+    FAKETIME_TIMESTAMP_FILE: s.user.path('clock'),
+    FAKETIME_NO_CACHE: '1',
+    FAKETIME_DONT_FAKE_MONOTONIC: '1',
+  });
+  const chat = await PlayedChat.arm(s);
+  await chat.round(['start_command', 'sleep 600']);
+  for (const offset of ['+10y', '-10y']) {
+    setClock(offset);
+    const [write, date] = await chat.round(['write', { path: 'a' }, offset], ['run_command', 'date +%Y']);
+    assert.equal(write.outcome, 'ok');
+    assert.ok(Math.abs(/\b20\d\d\b/.exec(date.text)[0] - new Date().getFullYear()) >= 9, date.text);
+    assert.equal((await s.status()).jobs.length, 1);
+  }
+  await s.tabhand('undo');
+  assert.equal(s.project.read('a'), '+10y\n');
+});
