@@ -25,7 +25,8 @@ test('with the store on a full disk nothing runs, and the reply runs once when t
   const s = scratch(t);
   const store = s.folder('home/store').dir;
   const small = ['--dev-bind', '/', '/', '--size', `${8 * MiB}`, '--tmpfs', store];
-  if (spawnSync('bwrap', [...small, 'true']).status !== 0) return notRun(t, 'bubblewrap cannot mount here');
+  if (spawnSync('bwrap', [...small, 'true']).status !== 0)
+    return notRun(t, 'bubblewrap cannot mount here');
   await startDaemon(s, 'bwrap', [...small, s.binary, 'daemon']);
   const chat = await PlayedChat.arm(s);
   const filler = `/proc/${(await s.status()).pid}/root${store}/filler`;
@@ -66,7 +67,10 @@ test('a clock that jumps ends no job, stalls no chat, and keeps undo in order', 
   await chat.round(['start_command', 'sleep 600']);
   for (const offset of ['+10y', '-10y']) {
     setClock(offset);
-    const [write, date] = await chat.round(['write', { path: 'a' }, offset], ['run_command', 'date +%Y']);
+    const [write, date] = await chat.round(
+      ['write', { path: 'a' }, offset],
+      ['run_command', 'date +%Y'],
+    );
     assert.equal(write.outcome, 'ok');
     assert.ok(Math.abs(/\b20\d\d\b/.exec(date.text)[0] - new Date().getFullYear()) >= 9, date.text);
     assert.equal((await s.status()).jobs.length, 1);

@@ -44,8 +44,13 @@ test('a plan is taken at each limit, and refused just past it', async (t) => {
     (over) => ({ plan: [], explanation: 'e'.repeat(1000 + over) }),
     (over) => ({ plan: steps(1 + over, { status: 'in_progress' }) }),
   ];
-  const results = await chat.round(...pairs.flatMap((plan) => [0, 1].map((over) => ['update_plan', plan(over)])));
-  assert.deepEqual(results.map(codeOf), pairs.flatMap(() => ['ok', 'INVALID_ARGUMENTS']));
+  const results = await chat.round(
+    ...pairs.flatMap((plan) => [0, 1].map((over) => ['update_plan', plan(over)])),
+  );
+  assert.deepEqual(
+    results.map(codeOf),
+    pairs.flatMap(() => ['ok', 'INVALID_ARGUMENTS']),
+  );
   assert.deepEqual((await chat.view()).plan, steps(1, { status: 'in_progress' }));
 });
 
@@ -64,7 +69,10 @@ test('a team is held to each limit, and a refusal does nothing by half', async (
   assert.equal(await spawn([largest], 'c'.repeat(4000)), 'ok');
   assert.equal(await agents({ action: 'message', messages: letters(17) }), 'INVALID_ARGUMENTS');
   // With its task, 200 messages then wait for the worker.
-  const filling = [...Array(12).fill(16), 7].map((count) => ['agents', { action: 'message', messages: letters(count) }]);
+  const filling = [...Array(12).fill(16), 7].map((count) => [
+    'agents',
+    { action: 'message', messages: letters(count) },
+  ]);
   assert.deepEqual(new Set((await chat.round(...filling)).map(codeOf)), new Set(['ok']));
   assert.equal(await agents({ action: 'message', messages: letters(1) }), 'QUEUE_FULL');
 });
@@ -83,12 +91,22 @@ test('a queued message can be edited and withdrawn, and an oversize one is refus
 });
 
 test("an endpoint's opinion decides a goal, and its failure pauses the chat", async (t) => {
-  const opinions = ['```json\n{"action": "continue", "reply": "Add the index."}\n```', null, '{"action":"stop"}'];
+  const opinions = [
+    '```json\n{"action": "continue", "reply": "Add the index."}\n```',
+    null,
+    '{"action":"stop"}',
+  ];
   const requests = [];
   const server = http.createServer(async (request, response) => {
-    requests.push({ url: request.url, key: request.headers.authorization, body: await json(request) });
+    requests.push({
+      url: request.url,
+      key: request.headers.authorization,
+      body: await json(request),
+    });
     const content = opinions.shift();
-    response.writeHead(content ? 200 : 500).end(JSON.stringify({ choices: [{ message: { content } }] }));
+    response
+      .writeHead(content ? 200 : 500)
+      .end(JSON.stringify({ choices: [{ message: { content } }] }));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   t.after(() => server.close().closeAllConnections());
@@ -102,7 +120,10 @@ test("an endpoint's opinion decides a goal, and its failure pauses the chat", as
   await chat.report(chat.replyOf('I wrote a page.'));
   assert.match(await chat.next(), /Add the index\./);
   const [{ body, ...request }] = requests;
-  assert.deepEqual([request, body.model], [{ url: '/v1/chat/completions', key: 'Bearer k-1' }, 'judge']);
+  assert.deepEqual(
+    [request, body.model],
+    [{ url: '/v1/chat/completions', key: 'Bearer k-1' }, 'judge'],
+  );
   assert.match(body.messages[0].content, /the docs are whole[^]*I wrote a page\./);
   assert.doesNotMatch(body.messages[0].content, /tool data/);
 

@@ -67,7 +67,9 @@ export class PlayedChat {
     const isNew = ({ id, method }) => method === 'page.send' && !this.#answered.has(id);
     const { id, params } = await waitFor('a message', () => this.port.messages().find(isNew));
     this.#answered.add(id);
-    this.port.stdin.write(frame(JSON.stringify({ jsonrpc: '2.0', id, result: { type: 'clicked' } })));
+    this.port.stdin.write(
+      frame(JSON.stringify({ jsonrpc: '2.0', id, result: { type: 'clicked' } })),
+    );
     await this.send(params.text);
     return params.text;
   }

@@ -6,14 +6,22 @@ use crate::testing::seeded;
 const ROOMY: usize = 1_000_000;
 
 fn file(lines: usize, line: &str) -> Output {
-    let rows: String = (1..=lines).map(|number| format!("{number}\t{line}\n")).collect();
+    let rows: String = (1..=lines)
+        .map(|number| format!("{number}\t{line}\n"))
+        .collect();
     let advice = "Read a:{line}".to_owned();
     Output::text("--- a ---").with(rows, Rest::Lines { first: 1, advice })
 }
 
 fn log(text: &str) -> Output {
     let advice = "Poll from {offset}".to_owned();
-    Output::default().with(text, Rest::Middle { offset: 100, advice })
+    Output::default().with(
+        text,
+        Rest::Middle {
+            offset: 100,
+            advice,
+        },
+    )
 }
 
 fn fitted<const N: usize>(mut outputs: [Output; N], tokens: usize, chars: usize) -> [String; N] {
@@ -23,11 +31,19 @@ fn fitted<const N: usize>(mut outputs: [Output; N], tokens: usize, chars: usize)
 
 #[test]
 fn a_small_result_stays_whole_and_large_ones_share_the_rest_by_tokens() {
-    let outputs = [file(3, "short"), file(5000, "some English words"), file(5000, "一些中文的字句在這裡")];
+    let outputs = [
+        file(3, "short"),
+        file(5000, "some English words"),
+        file(5000, "一些中文的字句在這裡"),
+    ];
     let [small, english, chinese] = fitted(outputs, 2000, ROOMY);
     assert_eq!(small, file(3, "short").render());
     for large in [english, chinese] {
-        assert!((850..=1000).contains(&tokens::count(&large)), "{}", tokens::count(&large));
+        assert!(
+            (850..=1000).contains(&tokens::count(&large)),
+            "{}",
+            tokens::count(&large)
+        );
     }
 }
 
@@ -35,14 +51,21 @@ fn a_small_result_stays_whole_and_large_ones_share_the_rest_by_tokens() {
 fn a_cut_file_names_the_first_line_left_out() {
     let [text] = fitted([file(5000, "words")], 500, ROOMY);
     let lines: Vec<_> = text.lines().collect();
-    let last: usize = lines[lines.len() - 2].strip_suffix("\twords").unwrap().parse().unwrap();
+    let last: usize = lines[lines.len() - 2]
+        .strip_suffix("\twords")
+        .unwrap()
+        .parse()
+        .unwrap();
     assert!(text.ends_with(&format!("Read a:{}]", last + 1)), "{text}");
 }
 
 #[test]
 fn a_line_that_no_budget_holds_is_shown_in_part_and_passed() {
     let [text] = fitted([file(2, &" ".repeat(1 << 20))], 500, 4000);
-    assert!(text.starts_with("--- a ---\n1\t   ") && text.ends_with("Read a:2]"), "{text}");
+    assert!(
+        text.starts_with("--- a ---\n1\t   ") && text.ends_with("Read a:2]"),
+        "{text}"
+    );
 }
 
 proptest! {

@@ -22,7 +22,7 @@ pub enum Code {
 
     // Permission
     ToolDisabled,
-    
+
     ApprovalDenied,
     WorkspaceRequired,
 

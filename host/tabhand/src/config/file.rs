@@ -101,7 +101,8 @@ impl ConfigFile {
     }
 
     fn parse(&self, text: &str) -> Result<Config> {
-        toml_edit::de::from_str(text).map_err(|error| self.broken(text, error.span(), error.message()))
+        toml_edit::de::from_str(text)
+            .map_err(|error| self.broken(text, error.span(), error.message()))
     }
 
     fn text(&self) -> Result<String> {

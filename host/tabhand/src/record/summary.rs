@@ -178,7 +178,6 @@ fn outcome_of_error(error: &str) -> Outcome {
         Some(
             Code::ApprovalDenied
             | Code::ToolDisabled
-            
             | Code::CompactionInProgress
             | Code::ConversationSuperseded,
         ) => Outcome::Refused,

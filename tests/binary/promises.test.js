@@ -1,0 +1,103 @@
+// What was written against a release keeps working, and what a release stored still opens.
+// `UPDATE=1` rewrites the snapshots and docs/tools.md. A snapshot may gain, and must never lose.
+// The fixtures are never rewritten: each release that changes a format adds a folder.
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { test } from 'node:test';
+import { resultsIn } from '../standin/protocol.js';
+import { connect } from '../support/mcp.js';
+import { PlayedChat } from '../support/played-chat.js';
+import { Folder, REPOSITORY, scratch } from '../support/scratch.js';
+import { toolReference } from '../support/tool-reference.js';
+
+const repository = new Folder(REPOSITORY);
+
+function assertGenerated(name, text) {
+  if (process.env.UPDATE) repository.write(name, text);
+  assert.equal(text, repository.read(name), `${name} is out of date: run this test with UPDATE=1`);
+}
+
+test('the tools have the names and arguments that the manual gives', async (t) => {
+  const s = scratch(t);
+  const listed = async (settings) => {
+    await s.configure(settings);
+    return (await connect(t, s)).tools();
+  };
+  const except = (tools, known) =>
+    tools.filter(({ name }) => !known.some((tool) => tool.name === name));
+  const usual = await listed({});
+  const codex = [...usual, ...except(await listed({ 'capabilities.command': false }), usual)];
+  const catdesk = await listed({ 'capabilities.command': true, toolset: 'catdesk' });
+  const desktop = except(
+    await listed({ 'capabilities.screen': true, 'capabilities.control': true }),
+    catdesk,
+  );
+  const sets = { codex, catdesk, desktop };
+  assertGenerated('tests/snapshots/tools.json', `${JSON.stringify(sets, null, 2)}\n`);
+  assertGenerated('docs/tools.md', toolReference(sets));
+});
+
+test('the command line has the commands and flags that it had', async (t) => {
+  const s = scratch(t);
+  const helpOf = async (command) => {
+    const help = await s.tabhand(...command, '--help');
+    const listed = /^Commands:\n((?: .*\n)+)/m.exec(help)?.[1].match(/^ {2}\S+/gm) ?? [];
+    const names = listed.map((name) => name.trim()).filter((name) => name !== 'help');
+    const below = await Promise.all(names.map((name) => helpOf([...command, name])));
+    return [`$ ${['tabhand', ...command].join(' ')} --help\n${help}`, ...below].join('\n');
+  };
+  assertGenerated('tests/snapshots/help.txt', (await helpOf([])).replace(/ +$/gm, ''));
+});
+
+test('the manual explains every error code and every setting', async (t) => {
+  const variants = /pub enum Code \{([^}]*)\}/.exec(
+    repository.read('host/tabhand/src/error.rs'),
+  )[1];
+  const codes = variants
+    .match(/\w+(?=,$)/gm)
+    .map((name) => name.replace(/\B[A-Z]/g, '_$&').toUpperCase());
+  const errors = repository.read('docs/troubleshooting.md') + repository.read('docs/desktop.md');
+  assert.deepEqual(
+    codes.filter((code) => !errors.includes(`\`${code}\``)),
+    [],
+  );
+  const keys = (await scratch(t).tabhand('config', 'get')).match(/(?<=^(# )?)[\w.]+(?= )/gm);
+  const page = repository.read('docs/configuration.md');
+  assert.ok(codes.length > 50 && keys.length > 25);
+  assert.deepEqual(
+    keys.filter((key) => !page.includes(`${key.split('.').at(-1)}\``)),
+    [],
+  );
+});
+
+test('the config and the store of 0.1.0 open whole', async (t) => {
+  const s = scratch(t, { files: { 'a.txt': 'one\r\n2\r\n', 'new.txt': 'made\n' } });
+  const fixture = (name) => repository.read(path.join('tests/fixtures/0.1.0', name));
+  s.home.write('config.toml', fixture('config.toml'));
+  fs.mkdirSync(s.home.path('store'));
+  const load = 'import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.stdin.read())';
+  const input = fixture('store.sql').replaceAll('@PROJECT@', s.project.dir);
+  execFileSync('python3', ['-c', load, s.home.path('store/tabhand.db')], { input });
+
+  assert.equal(await s.tabhand('config', 'get'), fixture('config-get.txt'));
+  const { folders, chats } = await s.status();
+  assert.deepEqual(folders, [{ path: s.project.dir, read_only: false }]);
+  const prime = chats.find(({ conversation }) => conversation === 'fixture-conversation');
+  assert.deepEqual(
+    [prime.mode, prime.plan[0].step, prime.queued[0].text, prime.goal.text, prime.workers[0].label],
+    ['ask', 'Mend a.txt', 'a queued message', 'go on', 'helper'],
+  );
+  assert.match(await s.tabhand('approvals'), /`echo`/);
+  assert.match(await s.tabhand('log', 'fixture-conv'), /a task[^]*apply_patch/);
+
+  const chat = await PlayedChat.show(s, { conversation: 'fixture-conversation' });
+  await chat.call('chat.continue', { chat: prime.id });
+  const waiting = await chat.next();
+  assert.match(waiting, /^a queued message/);
+  assert.match(resultsIn(waiting)[0].text, /2\t2/);
+
+  await s.tabhand('undo', '--chat', 'fixture-conv');
+  assert.deepEqual([s.project.read('a.txt'), s.project.has('new.txt')], ['one\r\ntwo\r\n', false]);
+});
