@@ -186,7 +186,9 @@ impl World {
             Some(429) => Some(Trouble::RateLimit),
             _ => None,
         });
-        let surely_unsent = status.is_some_and(|status| (400..500).contains(&status));
+        // These two may also come as the first event of a stream, under a 200.
+        let surely_unsent = status.is_some_and(|status| (400..500).contains(&status))
+            || matches!(trouble, Some(Trouble::TooLong | Trouble::ChatFull));
         let carrier = self.carrying(page, message).map(|chat| chat.id.clone());
         let asker = self.chats().find(|chat| {
             chat.thread

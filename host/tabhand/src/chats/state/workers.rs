@@ -12,6 +12,8 @@ use crate::wire::views::WorkerState;
 const START_WITHIN: Duration = Duration::from_secs(120);
 /// For a document to come back after a reload, or for a turn that failed to recover.
 const RETURN_WITHIN: Duration = Duration::from_secs(30);
+/// For the document that was told to send to say late that it did.
+const DOUBT_WITHIN: Duration = Duration::from_secs(5);
 const CLOSE_TAB_AFTER: Duration = Duration::from_secs(300);
 const MAX_REPORT_CHARS: usize = 4000;
 
@@ -156,6 +158,14 @@ impl World {
             .as_ref()
             .is_some_and(|delivery| delivery.unconfirmed);
         let unbound = chat.conversation.is_none();
+        let (doubted, doubt_limit) = match (&chat.delivery, self.holder(chat)) {
+            _ if unbound => (unconfirmed, DOUBT_WITHIN),
+            (Some(sent), Some(page)) if sent.document == *page.id.document() => {
+                (unconfirmed, DOUBT_WITHIN)
+            }
+            // A fresh tab gets the time to load, or a slow one would be replaced without end.
+            (_, page) => (unconfirmed && page.is_some(), RETURN_WITHIN),
+        };
         let unseen = !starting && chat.thread.seat.tab.is_some() && self.holder(chat).is_none();
         let busy = chat.is_answering() || chat.delivery.is_some() || !chat.batches.is_empty();
         let silent = !starting && !busy && !self.has_news(chat) && chat.thread.held.is_none();
@@ -175,7 +185,7 @@ impl World {
             self.lose_tab(id);
             self.give_up(id, "its tab did not load, or would not take a message");
         }
-        if self.lasted(id, "unconfirmed", watched && unconfirmed, RETURN_WITHIN / 6) {
+        if self.lasted(id, "unconfirmed", watched && doubted, doubt_limit) {
             if unbound {
                 return self.retire(
                     id,
