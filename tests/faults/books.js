@@ -3,6 +3,7 @@
 import assert from 'node:assert/strict';
 import { reportsIn, workerNameIn } from '../standin/protocol.js';
 import { spawn, tell } from '../standin/team.js';
+import { gate } from '../support/wait.js';
 
 const MOST_CALLS_IN_A_REPLY = 7;
 const WORKERS_EACH = 2;
@@ -18,6 +19,8 @@ export class Books {
   failed = new Set();
   #chats = new Map();
   #deliveries = new Set();
+  #allowance = 0;
+  #raised = gate();
 
   constructor(total, random) {
     this.total = total;
@@ -44,11 +47,19 @@ export class Books {
     return this.spent && this.open.length === 0;
   }
 
+  /** Lets the model write about this many calls in all. Past that it holds its replies open. */
+  allow(calls) {
+    this.#allowance = calls;
+    this.#raised.open();
+    this.#raised = gate();
+  }
+
   /** Answers one turn. */
-  model = (turn) => {
+  model = async (turn) => {
     const chat = this.#chatOf(turn);
     this.#checkMessage(chat, turn.chat.sent.at(-1));
     if (chat.awaited) return 'I am waiting for my results.';
+    while (this.calls.length >= this.#allowance && !this.spent) await this.#raised.opened;
     const batch = chat.name === chat.team ? this.#lead(chat, turn) : this.#work(chat, turn);
     if (batch.length === 0) return 'That is all for now.';
     chat.awaited = batch;

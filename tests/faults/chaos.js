@@ -8,6 +8,8 @@ import { Books } from './books.js';
 const PRIMES = 3;
 /** Faults are paced by progress, so that a slow machine gets as many as a fast one. */
 const MOST_CALLS_BETWEEN_FAULTS = 36;
+/** How far the model may run ahead of the next fault, so that the fault meets work under way. */
+const CALLS_AHEAD = 15;
 const LONGEST_AIM_MS = 600;
 /** Longer than the host's longest wait for a worker's tab. */
 const STALL_MS = 240_000;
@@ -82,10 +84,11 @@ export async function chaos({ seed, calls, say = () => {} }) {
     for (const prime of primes) await world.browser.tabShowing(prime);
     const user = new User(world, primes, count);
     const until = (what, reached) =>
-      world.until(what, async () => reached() || void (await user.look()), { timeout: STALL_MS });
+      world.until(what, () => user.look().then(reached), { timeout: STALL_MS });
 
-    for (let round = []; !books.spent;) {
-      const due = books.calls.length + 1 + random.below(MOST_CALLS_BETWEEN_FAULTS);
+    for (let round = [], due = 0; due < calls;) {
+      due += 1 + random.below(MOST_CALLS_BETWEEN_FAULTS);
+      books.allow(due + CALLS_AHEAD);
       await until('the chats to go on', () => books.calls.length >= due || books.spent);
       // Each kind of fault comes once before any comes again.
       if (round.length === 0) round = Object.keys(FAULTS);
