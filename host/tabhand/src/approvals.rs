@@ -65,7 +65,7 @@ impl Need {
         commands
             .folder
             .starts_with(workspace)
-            .then(|| (commands, folders::shown(named)))
+            .then(|| (commands, tabhand_files::slashed(named)))
     }
 
     fn prefix_rules(&self, rights: &Rights) -> Option<Vec<Rule>> {

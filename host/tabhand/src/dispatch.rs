@@ -81,7 +81,7 @@ pub fn find(tools: &[Arc<dyn AnyTool>], config: &Config, name: &str) -> Result<A
             .filter(|spec| spec.check(config, None).is_ok())
             .map(|spec| spec.name)
             .collect();
-        let name = crate::tokens::clip(name, 80);
+        let name = crate::text::clip(name, 80);
         let message = format!(
             "there is no tool `{name}`. Nothing ran. Use one of: {}.",
             usable.join(", ")

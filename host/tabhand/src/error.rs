@@ -125,6 +125,11 @@ impl Error {
         Self::new(Code::InvalidArguments, message)
     }
 
+    /// Arguments that the caller can mend.
+    pub fn unfit(cause: impl fmt::Display) -> Self {
+        Self::invalid(format!("{cause}. Nothing ran; mend it and call again."))
+    }
+
     pub fn internal(cause: impl fmt::Display) -> Self {
         let advice = "This is a fault in Tabhand; `tabhand doctor --report` helps to report it.";
         Self::new(Code::Internal, format!("{cause}. {advice}"))
@@ -149,7 +154,6 @@ pub fn parse_arguments<'de, T: Deserialize<'de>>(
 ) -> Result<T> {
     serde_path_to_error::deserialize(value).map_err(|error| {
         // serde quotes the offending value, which may be a whole file.
-        let cause = crate::tokens::clip(&error.to_string(), 600);
-        Error::invalid(format!("{cause}. Nothing ran; mend it and call again."))
+        Error::unfit(crate::text::clip(&error.to_string(), 600))
     })
 }

@@ -57,11 +57,6 @@ pub fn holding<'a>(folders: &'a [Folder], path: &Path) -> Option<&'a Folder> {
     holders.max_by_key(|folder| folder.path.as_os_str().len())
 }
 
-/// With forward slashes, as models and the panel see paths.
-pub fn shown(path: &Path) -> String {
-    path.to_string_lossy()
-        .replace(std::path::MAIN_SEPARATOR, "/")
-}
 
 /// A path as typed into the panel, where no shell expands `~` and nothing is relative.
 pub fn typed(path: &Path) -> Result<PathBuf> {

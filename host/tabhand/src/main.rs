@@ -25,6 +25,7 @@ mod routes;
 mod store;
 #[cfg(test)]
 mod testing;
+mod text;
 mod tokens;
 mod tools;
 mod wire;

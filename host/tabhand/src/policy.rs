@@ -205,11 +205,11 @@ impl Rights {
     /// The caller's folder, to which paths are relative. Always within [`Rights::folders`].
     pub fn workspace(&self) -> Result<&Path> {
         self.workspace.as_deref().ok_or_else(|| {
-            let approved: Vec<_> = self.folders.iter().map(|folder| folders::shown(&folder.path)).collect();
+            let approved: Vec<_> = self.folders.iter().map(|folder| tabhand_files::slashed(&folder.path)).collect();
             let message = match &self.chat {
                 Some(chat) => format!(
                     "this chat's folder {} is no longer approved. Nothing ran. The user can run `tabhand allow` on it.",
-                    folders::shown(&chat.folder)
+                    tabhand_files::slashed(&chat.folder)
                 ),
                 None if approved.is_empty() => {
                     "no folder is approved. Nothing ran. The user can run `tabhand allow FOLDER`.".to_owned()

@@ -27,8 +27,5 @@ pub fn name(length: usize) -> String {
 /// A short name that stands for `text`: 128 bits of its SHA-256.
 pub fn digest(text: &str) -> String {
     let digest = ring::digest::digest(&ring::digest::SHA256, text.as_bytes());
-    digest.as_ref()[..16]
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect()
+    crate::text::hex(&digest.as_ref()[..16])
 }

@@ -25,13 +25,6 @@ pub fn estimate(text: &str) -> u64 {
     quarters.sum::<u64>().div_ceil(4)
 }
 
-/// At most `chars` characters, with `…` where some were dropped.
-pub fn clip(text: &str, chars: usize) -> String {
-    match text.char_indices().nth(chars) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
-}
 
 fn count_slice(slice: &str) -> usize {
     tiktoken_rs::o200k_base_singleton().count_ordinary(slice)

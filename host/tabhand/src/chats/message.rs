@@ -338,6 +338,6 @@ pub(super) fn brief_from_record(daemon: &Daemon, id: &ChatId) -> String {
     }
     format!(
         "The earlier chat could not write a brief. This is what was recorded of it:\n\n{}",
-        tokens::clip(&recent, room)
+        crate::text::clip(&recent, room)
     )
 }

@@ -5,10 +5,11 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
+use tabhand_files::slashed;
+
 use super::state::{Chat, Role};
 use crate::config::Config;
 use crate::daemon::Daemon;
-use crate::folders::shown;
 use crate::policy::Rights;
 use crate::tools::AnyTool;
 use crate::wire::views::Mode;
@@ -81,7 +82,7 @@ pub async fn primer(daemon: &Arc<Daemon>, chat: &Chat, room: usize) -> String {
     let folders: Vec<_> = rights
         .folders
         .iter()
-        .map(|folder| format!("{:?}", shown(&folder.path)))
+        .map(|folder| format!("{:?}", slashed(&folder.path)))
         .collect();
     let (own, others) = folders.split_at(usize::from(rights.workspace().is_ok()));
     let _ = write!(
@@ -96,11 +97,11 @@ pub async fn primer(daemon: &Arc<Daemon>, chat: &Chat, room: usize) -> String {
         let _ = write!(
             text,
             " Also readable: {}.",
-            tokens::clip(&others.join(", "), 300)
+            crate::text::clip(&others.join(", "), 300)
         );
     }
     if let Some(guide) = crate::tools::files::agents_md(daemon, &rights) {
-        let kept = tokens::clip(guide.trim(), room);
+        let kept = crate::text::clip(guide.trim(), room);
         let more = if kept.len() < guide.trim().len() {
             " (its start; read the file for the rest)"
         } else {

@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use tabhand_shell::HelperSpec;
 use tokio::io::{AsyncRead, AsyncReadExt};
+use tabhand_files::slashed;
 
 use crate::config::Sandbox;
 use crate::daemon::Daemon;
 use crate::error::{Code, Error, Result};
-use crate::folders::{self, shown};
+use crate::folders;
 use crate::policy::Worktree;
-use crate::tokens::clip;
+use crate::text::clip;
 
 /// A checkout of a very large repository.
 const GIT_TIMEOUT: Duration = Duration::from_secs(300);
@@ -61,7 +62,7 @@ pub async fn create(daemon: &Daemon, folder: &Path) -> Result<Worktree> {
 
 /// The lines of a report that say where the work is.
 pub async fn survey(daemon: &Daemon, tree: &Worktree) -> String {
-    let (branch, root) = (&tree.branch, shown(&tree.root));
+    let (branch, root) = (&tree.branch, slashed(&tree.root));
     let changes = async {
         let tracked = git(
             daemon,

@@ -1,9 +1,8 @@
 //! `tabhand diff`.
 
-use std::io::IsTerminal;
 
 use anyhow::{Context, bail};
-use clap::builder::styling::{AnsiColor, Style};
+use console::Style;
 use tabhand_installer::Home;
 
 use super::client::Client;
@@ -122,22 +121,18 @@ fn row(file: &ChangedFile, change: &ChangeView) -> String {
     } else {
         ""
     };
-    format!(
-        "  {letter} {from}{}  +{} -{}{undone}",
-        file.path, file.added, file.removed
-    )
-    .replace('\n', "\\n")
+    super::terminal::one_line(&format!("  {letter} {from}{}  +{} -{}{undone}", file.path, file.added, file.removed))
 }
 
 fn print_diff(diff: &DiffText) -> std::io::Result<()> {
     for line in diff.text.iter().flat_map(|text| text.lines()) {
-        let colour = match line.bytes().next() {
-            Some(b'+') => Some(AnsiColor::Green),
-            Some(b'-') => Some(AnsiColor::Red),
-            Some(b'@') => Some(AnsiColor::Cyan),
-            _ => None,
+        let style = match line.bytes().next() {
+            Some(b'+') => Style::new().green(),
+            Some(b'-') => Style::new().red(),
+            Some(b'@') => Style::new().cyan(),
+            _ => Style::new(),
         };
-        paint(Style::new().fg_color(colour.map(Into::into)), line)?;
+        paint(style, line)?;
     }
     if diff.cut {
         print("[the rest of this file's diff is too long to show]")
@@ -147,12 +142,5 @@ fn print_diff(diff: &DiffText) -> std::io::Result<()> {
 }
 
 fn paint(style: Style, line: &str) -> std::io::Result<()> {
-    // An old Windows console would print the codes.
-    let has_colour =
-        std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none() && cfg!(unix);
-    if has_colour {
-        print_raw(format_args!("{style}{}{style:#}", visible(line)))
-    } else {
-        print(line)
-    }
+    print_raw(style.apply_to(visible(line)))
 }

@@ -6,7 +6,7 @@ use super::client::Client;
 use super::terminal::{print, print_raw, visible};
 use crate::record::export::local_time;
 use crate::record::methods::{RecordExport, RecordName, RecordOf, RecordSearch};
-use crate::tokens::clip;
+use crate::text::clip;
 use crate::wire::ids::ChatId;
 use crate::wire::record::{ExportFormat, ExportPiece, RecordedChat, RecordedChats};
 

@@ -46,7 +46,7 @@ impl Status {
         section("Folders", folders, "none; run `tabhand allow FOLDER`")?;
         section("Chats", status.chats.iter().map(chat_line), "none armed")?;
         let jobs = status.jobs.iter().map(|job| {
-            let command = crate::tokens::clip(&job.command, 100);
+            let command = crate::text::clip(&job.command, 100);
             format!("{}  {} s  {command}", job.id, job.elapsed_ms / 1000)
         });
         section("Jobs", jobs, "none running")?;
@@ -64,7 +64,7 @@ fn section(
     }
     print(format!("{title}:"))?;
     rows.into_iter()
-        .try_for_each(|row| print(format!("  {}", row.replace('\n', "\\n"))))
+        .try_for_each(|row| print(format!("  {}", super::terminal::one_line(&row))))
 }
 
 fn chat_line(chat: &ChatView) -> String {

@@ -1,20 +1,23 @@
 //! Writes to a terminal without letting a name, command or result steer it.
 
 use std::io::{ErrorKind, Write};
+use std::sync::LazyLock;
 use std::time::Duration;
 
-/// Control characters and direction marks as `\u{…}`; line breaks and tabs stay.
+use regex::{Captures, Regex};
+
+/// Spells out, as `\u{…}`, the characters that draw nothing or rearrange their neighbours. Line
+/// breaks, tabs and the selector that makes a symbol an emoji stay.
 pub fn visible(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        let steers = matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if steers || (c.is_control() && !matches!(c, '\n' | '\t')) {
-            shown.extend(c.escape_unicode());
-        } else {
-            shown.push(c);
-        }
-    }
-    shown
+    static UNSEEN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}--[\t\n\x{fe0f}]]").expect("a valid pattern")
+    });
+    UNSEEN.replace_all(text, |found: &Captures| found[0].escape_unicode().to_string()).into_owned()
+}
+
+/// For a name or a row, where a line break would pass for another row.
+pub fn one_line(text: &str) -> String {
+    text.replace('\n', "\\n")
 }
 
 /// Prints a line as it is. A reader that has gone, such as `head`, is no error.

@@ -44,7 +44,7 @@ impl Undo {
         ))?;
         files
             .iter()
-            .try_for_each(|file| print(format!("  {}", file.replace('\n', "\\n"))))?;
+            .try_for_each(|file| print(format!("  {}", super::terminal::one_line(file))))?;
         if !skipped.is_empty() {
             print(format!(
                 "Passed over {}: too large to keep, or in a folder that is gone.",

@@ -41,7 +41,7 @@ impl JobView {
             id: entry.id,
             chat: entry.chat().cloned(),
             command: entry.command.clone(),
-            folder: folders::shown(&entry.cwd),
+            folder: tabhand_files::slashed(&entry.cwd),
             pid: entry.job.pid(),
             state: JobState::of(status),
             alive: status.alive,

@@ -133,7 +133,7 @@ impl Methods {
             None => {
                 let message = format!(
                     "there is no method `{}`. Run `tabhand setup`.",
-                    crate::tokens::clip(name, 80)
+                    crate::text::clip(name, 80)
                 );
                 std::future::ready(Err(Error::new(Code::NotFound, message))).boxed()
             }

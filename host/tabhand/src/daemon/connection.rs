@@ -187,7 +187,7 @@ pub fn version_mismatch(other: &str, version: &str) -> Error {
     let message = format!(
         "the daemon is version {VERSION} and {other} is {}, so nothing runs. \
          Run `tabhand setup`, then reload the extension at chrome://extensions.",
-        crate::tokens::clip(version, 40)
+        crate::text::clip(version, 40)
     );
     Error::new(Code::VersionMismatch, message)
 }

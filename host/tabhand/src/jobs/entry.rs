@@ -78,7 +78,7 @@ impl Entry {
         dialect: Dialect,
         start: Start,
     ) -> Self {
-        let command = tokens::clip(&spec.script.commands().join("\n"), MAX_COMMAND_CHARS);
+        let command = crate::text::clip(&spec.script.commands().join("\n"), MAX_COMMAND_CHARS);
         let whole = matches!(&spec.script, Script::Single(single) if *single == command);
         Self {
             id,

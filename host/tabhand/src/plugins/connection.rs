@@ -30,7 +30,7 @@ use crate::config::PluginConfig;
 use crate::daemon::Daemon;
 use crate::dispatch::{Call, Terms};
 use crate::routes::mcp::SERVER_NAME;
-use crate::tokens::clip;
+use crate::text::clip;
 use crate::tools::output::Progress;
 use crate::wire::VERSION;
 

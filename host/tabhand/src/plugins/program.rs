@@ -16,7 +16,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use super::Fault;
 use crate::daemon::Daemon;
 use crate::lines::{self, Line, LineReader};
-use crate::tokens::clip;
+use crate::text::clip;
 
 /// Room for the screenshot of a long page.
 pub const MAX_MESSAGE_BYTES: usize = 16 << 20;

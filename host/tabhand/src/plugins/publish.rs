@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rmcp::model::Tool;
 use serde_json::{Value, json};
 
-use crate::tokens::clip;
+use crate::text::clip;
 use crate::tools::plugin::SCHEMA_TOOL;
 
 /// Clients choose badly among more, and each costs tokens in every conversation.

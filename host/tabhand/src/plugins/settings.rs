@@ -12,7 +12,7 @@ use url::Url;
 
 use crate::config::{ConfigFile, PluginConfig};
 use crate::error::{Code, Error, Result};
-use crate::tokens::clip;
+use crate::text::clip;
 use crate::wire::plugins::{Imported, NotImported};
 
 /// Added under this name with no command, a plugin is browser mode.

@@ -147,7 +147,7 @@ fn named(store: &Connection, start: &str) -> Result<ChatId> {
     } else {
         stored::named(store, start)?
     };
-    let start = crate::tokens::clip(start, 80);
+    let start = crate::text::clip(start, 80);
     match found.as_slice() {
         [only] => Ok(only.clone()),
         [] => Err(Error::new(

@@ -93,7 +93,7 @@ pub fn begin(context: &Context, call: &Call) -> Option<Running> {
         terms.message.as_ref(),
         &call,
     );
-    let folder = crate::folders::shown(&chat.folder);
+    let folder = tabhand_files::slashed(&chat.folder);
     daemon
         .recorder
         .queue(Note::Began(new, folder, Arc::clone(&entry)));

@@ -8,7 +8,7 @@ use super::summary::{one_line, prose, steps_in};
 use crate::daemon::Daemon;
 use crate::error::{Error, Result};
 use crate::store::record::{self as stored, Stored, Walk};
-use crate::tokens::clip;
+use crate::text::clip;
 use crate::wire::ids::ChatId;
 use crate::wire::record::{
     Author, CallSummary, EntryContent, EntrySummary, RecordedChat, RecordedChats, WholeEntry,

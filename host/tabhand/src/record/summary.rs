@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::dispatch::Call;
 use crate::error::Code;
-use crate::tokens::clip;
+use crate::text::clip;
 use crate::tools::Output;
 use crate::tools::output::Verdict;
 use crate::wire::record::{Author, CallSummary, EntrySummary, Outcome};

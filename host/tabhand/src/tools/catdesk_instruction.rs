@@ -71,10 +71,10 @@ fn instruction(Context { daemon, rights, .. }: &Context) -> Output {
     let approved: Vec<_> = rights
         .folders
         .iter()
-        .map(|folder| folders::shown(&folder.path))
+        .map(|folder| tabhand_files::slashed(&folder.path))
         .collect();
     let place = match rights.workspace() {
-        Ok(folder) => format!("Paths are relative to {}.", folders::shown(folder)),
+        Ok(folder) => format!("Paths are relative to {}.", tabhand_files::slashed(folder)),
         Err(_) if approved.is_empty() => {
             "No folder is approved. The user can run `tabhand allow FOLDER`.".to_owned()
         }

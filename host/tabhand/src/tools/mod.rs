@@ -13,6 +13,7 @@ mod schema;
 mod update_plan;
 
 use std::marker::PhantomData;
+use std::ops::RangeInclusive;
 use std::sync::{Arc, OnceLock};
 
 use futures::future::BoxFuture;
@@ -25,7 +26,7 @@ pub use output::Output;
 
 use crate::approvals::Need;
 use crate::config::{Config, Toolset};
-use crate::error::{Result, parse_arguments};
+use crate::error::{Error, Result, parse_arguments};
 use crate::policy::{Capability, disabled};
 use crate::wire::views::Mode;
 
@@ -193,9 +194,18 @@ impl<T: Tool> AnyTool for Erased<T> {
     }
 }
 
+/// Refuses a number, a length or a count outside its limits.
+fn within<T: PartialOrd + std::fmt::Display>(what: &str, value: T, limits: RangeInclusive<T>) -> Result<T> {
+    if limits.contains(&value) {
+        return Ok(value);
+    }
+    let (least, most) = limits.into_inner();
+    Err(Error::unfit(format_args!("{what} must be from {least} to {most}, not {value}")))
+}
+
 /// Gives the number of characters in an argument, if that is within `limits`.
-fn check_length(name: &str, text: &str, limits: std::ops::RangeInclusive<usize>) -> Result<usize> {
-    files::within(
+fn check_length(name: &str, text: &str, limits: RangeInclusive<usize>) -> Result<usize> {
+    within(
         &format!("the length of `{name}`"),
         text.chars().count(),
         limits,

@@ -16,7 +16,7 @@ use crate::dispatch::{self, Call};
 use crate::error::{Code, Error, Result};
 use crate::plugins::{Fault, Plugin, publish};
 use crate::policy::Capability;
-use crate::tokens::clip;
+use crate::text::clip;
 use crate::wire::views::AskKind;
 
 pub const SCHEMA_TOOL: &str = "plugin_schema";

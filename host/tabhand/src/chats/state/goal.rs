@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::{Arming, Content, Effect, Launch, Pursuit, Role, World, not_armed};
 use crate::error::{Code, Error, Result};
-use crate::tokens::clip;
+use crate::text::clip;
 use crate::wire::browser::AlertKind;
 use crate::wire::ids::ChatId;
 use crate::wire::views::{Goal, Mode, Pause};

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Chat, Content, Item, Role, World};
 use crate::error::{Code, Error, Result};
-use crate::tokens::clip;
+use crate::text::clip;
 use crate::tools::Output;
 use crate::wire::ids::ChatId;
 

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use tabhand_files::slashed;
+
 use super::{Chat, Content, Launch, Role, Worker, World, not_armed};
 use crate::error::{Code, Error, Result};
-use crate::folders::shown;
 use crate::policy::Worktree;
 use crate::wire::ids::ChatId;
 use crate::wire::views::WorkerState;
@@ -252,7 +253,7 @@ impl World {
             let both: Vec<_> = new
                 .iter()
                 .filter(|path| other.files.contains(*path))
-                .map(|path| shown(path))
+                .map(|path| slashed(path))
                 .collect();
             if !both.is_empty() {
                 let note = |who: &str| {

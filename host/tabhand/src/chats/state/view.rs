@@ -1,8 +1,9 @@
 //! What the world looks like to the user, and to one call.
 
+use tabhand_files::slashed;
+
 use super::{Chat, Content, Handoff, Role, Worker, World};
 use crate::error::{Code, Error, Result};
-use crate::folders::shown;
 use crate::identity::{Caller, Identity};
 use crate::policy::Armed;
 use crate::wire::browser::{ArmedTab, Standing};
@@ -104,7 +105,7 @@ impl World {
         ChatView {
             id: chat.id.clone(),
             conversation: chat.conversation.clone(),
-            folder: shown(worktree.map_or(&lead.folder, |tree| &tree.folder)),
+            folder: slashed(worktree.map_or(&lead.folder, |tree| &tree.folder)),
             mode: lead.mode,
             relay: chat.relay,
             activity: self.activity(chat),

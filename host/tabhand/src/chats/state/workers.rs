@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use super::{Chat, Content, Effect, Role, World};
-use crate::tokens::clip;
+use crate::text::clip;
 use crate::wire::ids::ChatId;
 use crate::wire::views::WorkerState;
 

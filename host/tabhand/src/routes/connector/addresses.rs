@@ -94,7 +94,7 @@ pub fn configured(config: &Config) -> Result<Option<Url>> {
         let message = format!(
             "`connector.public_url` is `{}`, which is not an address such as \
              https://tabhand.example.com. Set it again with `tabhand config set`.",
-            crate::tokens::clip(typed, 200)
+            crate::text::clip(typed, 200)
         );
         Error::new(Code::ConfigInvalid, message)
     })

@@ -106,7 +106,7 @@ impl Visit {
         let sender = self.identify(claim_of(request), false).await?;
         *daemon.connector.last_call.lock() = Some(LastCall {
             time: jiff::Timestamp::now().as_millisecond(),
-            tool: tokens::clip(&call.tool, 80),
+            tool: crate::text::clip(&call.tool, 80),
             proven: !matches!(sender.caller.identity(), Identity::Unproven(_)),
         });
         daemon.browsers.changed(Topic::Connector, None);

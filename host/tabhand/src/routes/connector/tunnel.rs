@@ -164,7 +164,7 @@ impl Keeper {
                 words = words.replace(entrance.secret(&keys.secrets), "…");
             }
         }
-        crate::tokens::clip(&words, MAX_PROBLEM_CHARS)
+        crate::text::clip(&words, MAX_PROBLEM_CHARS)
     }
 
     fn show(&self, url: Option<String>, problem: Option<String>) {

@@ -79,14 +79,14 @@ pub fn payload(
                 .and_then(|diff| diff.text);
             WidgetFile {
                 file: file.clone(),
-                diff: diff.map(|diff| tokens::clip(&diff, MAX_DIFF_CHARS)),
+                diff: diff.map(|diff| crate::text::clip(&diff, MAX_DIFF_CHARS)),
             }
         })
     });
     let payload = WidgetPayload {
         open: style == Widget::Open,
         tool: call.tool.clone(),
-        target: tokens::clip(&output.summary.target, MAX_TARGET_CHARS),
+        target: crate::text::clip(&output.summary.target, MAX_TARGET_CHARS),
         failed: output.verdict != Verdict::Ok,
         added: output.summary.added,
         removed: output.summary.removed,

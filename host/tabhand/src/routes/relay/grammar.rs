@@ -5,7 +5,7 @@
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::Value;
 
-use crate::tokens::clip;
+use crate::text::clip;
 use crate::tools::JsonObject;
 
 /// More than any model writes in one reply, and as many results as one message can show.

@@ -119,7 +119,7 @@ fn need(context: &Context, tool: &str, spec: &JobSpec) -> Need {
             folder: spec.cwd.clone(),
             words,
         }),
-        ..Need::new(AskKind::Command, tool, folders::shown(&spec.cwd), detail)
+        ..Need::new(AskKind::Command, tool, tabhand_files::slashed(&spec.cwd), detail)
     }
 }
 
@@ -152,13 +152,7 @@ fn window(
 
 /// Refuses a number of milliseconds that is out of range.
 fn checked_ms(name: &str, given: u64, allowed: RangeInclusive<u64>) -> Result<Duration> {
-    if allowed.contains(&given) {
-        return Ok(Duration::from_millis(given));
-    }
-    let (least, most) = allowed.into_inner();
-    Err(Error::invalid(format!(
-        "`{name}` is {given}, and must be {least} to {most} milliseconds. Nothing ran."
-    )))
+    super::within(&format!("`{name}`, in milliseconds,"), given, allowed).map(Duration::from_millis)
 }
 
 fn checked_wait_for(text: Option<&str>) -> Result<Option<&str>> {

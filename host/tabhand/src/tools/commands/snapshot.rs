@@ -60,7 +60,7 @@ pub fn fields(tool: &str, entry: &Entry, status: Status, notes: &[String]) -> Va
         "toolName": tool,
         "jobId": entry.id.to_string(),
         "command": entry.command,
-        "cwd": folders::shown(&entry.cwd),
+        "cwd": tabhand_files::slashed(&entry.cwd),
         "state": JobState::of(status),
         "elapsedMs": status.elapsed.as_millis() as u64,
         "exitCode": status.ending.map(|ending| ending.code),

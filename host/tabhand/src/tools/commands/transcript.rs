@@ -100,10 +100,7 @@ impl Reading {
             }
         };
 
-        let chunk: String = random::bytes::<3>()
-            .iter()
-            .map(|byte| format!("{byte:02x}"))
-            .collect();
+        let chunk = crate::text::hex(&random::bytes::<3>());
         let seconds = (self.began.elapsed().as_secs_f64() * 1e4).round() / 1e4;
         let original_tokens = (log.end() - from).div_ceil(BYTES_PER_TOKEN as u64);
         let mut structured = json!({ "chunk_id": chunk, "wall_time_seconds": seconds, "original_token_count": original_tokens });

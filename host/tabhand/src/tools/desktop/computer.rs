@@ -12,7 +12,7 @@ use tabhand_desktop::{
 use super::errors::{failed, refused};
 use super::observe::MAX_MATCH_CHARS;
 use super::steps::Step;
-use super::{DEFAULT_WIDTH, WIDTHS, capability, invalid, on_desktop, refuse_unused, within, words};
+use super::{DEFAULT_WIDTH, WIDTHS, capability, on_desktop, refuse_unused, within, words};
 use crate::approvals::{self, Freeze};
 use crate::error::{Code, Error, Result};
 use crate::policy::Capability;
@@ -195,7 +195,7 @@ impl Arguments {
             .chain(self.capture_crop.map(crop));
         let target = targets.next();
         if targets.next().is_some() {
-            return Err(invalid(
+            return Err(Error::unfit(
                 "give only one of `captureWindow`, `captureFull` and `captureCrop`",
             ));
         }
@@ -238,7 +238,7 @@ impl Expectation {
         ];
         refuse_unused("this `verify.until`", &unused)?;
         if text.is_empty() && (of_controls || window.is_none()) {
-            return Err(invalid(if of_focus {
+            return Err(Error::unfit(if of_focus {
                 "`verify` needs `window`"
             } else {
                 "`verify` needs `match`"

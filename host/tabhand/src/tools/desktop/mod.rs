@@ -104,11 +104,8 @@ fn within(name: &'static str, value: u32, range: std::ops::RangeInclusive<i64>) 
 /// Refuses the first argument that was given though it would have no effect.
 fn refuse_unused(with: &str, unused: &[(&str, bool)]) -> Result<()> {
     match unused.iter().find(|(_, given)| *given) {
-        Some((name, _)) => Err(invalid(&format!("`{name}` does not apply to {with}"))),
+        Some((name, _)) => Err(Error::unfit(format!("`{name}` does not apply to {with}"))),
         None => Ok(()),
     }
 }
 
-fn invalid(cause: &str) -> Error {
-    Error::invalid(format!("{cause}. Nothing ran; mend it and call again."))
-}

@@ -9,8 +9,8 @@ use tabhand_desktop::{
 };
 
 use super::errors::{failed, refused};
-use super::{DEFAULT_WIDTH, WIDTHS, invalid, on_desktop, refuse_unused, within, words};
-use crate::error::Result;
+use super::{DEFAULT_WIDTH, WIDTHS, on_desktop, refuse_unused, within, words};
+use crate::error::{Error, Result};
 use crate::policy::Capability;
 use crate::tools::output::Rest;
 use crate::tools::{Context, Effect, Output, Spec, Surface, Tool};
@@ -122,7 +122,7 @@ impl Arguments {
             &[("max_width", self.max_width.is_some() && !shot)],
         )?;
         if what == What::Window && !named && self.wait_for.is_none() {
-            return Err(invalid(
+            return Err(Error::unfit(
                 "`what` is window, but neither `window` nor `wait_for` names one",
             ));
         }

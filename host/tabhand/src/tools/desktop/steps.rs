@@ -9,8 +9,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tabhand_desktop::{Action, Button, Point, WindowId};
 
-use super::{invalid, refuse_unused};
-use crate::error::Result;
+use super::{refuse_unused};
+use crate::error::{Error, Result};
 
 /// What models mean by a wait that names no time.
 const DEFAULT_WAIT_MS: u32 = 1_000;
@@ -88,7 +88,7 @@ impl Step {
         let mut left = self.clone();
         let action = left
             .take_action()
-            .map_err(|Missing(name)| invalid(&format!("{title} needs `{name}`")))?;
+            .map_err(|Missing(name)| Error::unfit(format!("{title} needs `{name}`")))?;
         let fields = left.fields();
         let unused: Vec<_> = fields.keys().map(|name| (name.as_str(), true)).collect();
         refuse_unused(&title, &unused).map(|()| action)

@@ -15,7 +15,7 @@ const SHOWN_CHARS: usize = 200;
 
 /// Other programs choose these texts, so they must not be able to start a line of their own.
 pub fn quoted(text: &str) -> String {
-    serde_json::Value::from(tokens::clip(text, SHOWN_CHARS)).to_string()
+    serde_json::Value::from(crate::text::clip(text, SHOWN_CHARS)).to_string()
 }
 
 fn flags(flags: &[(bool, &str)]) -> String {

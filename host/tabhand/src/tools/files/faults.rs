@@ -71,7 +71,7 @@ pub fn explain(FileError { path, fault }: FileError, rights: Option<&Rights>) ->
     } else {
         " Nothing changed."
     };
-    let path = tokens::clip(&path, MAX_PATH_CHARS).replace(char::is_control, "\u{fffd}");
+    let path = crate::text::clip(&path, MAX_PATH_CHARS).replace(char::is_control, "\u{fffd}");
     Error::new(code, format!("{path}: {fault}.{outcome} {advice}"))
 }
 
@@ -96,7 +96,7 @@ fn io_advice(kind: ErrorKind) -> (Code, String) {
 fn outside(rights: Option<&Rights>) -> String {
     let approved = rights.into_iter().flat_map(|rights| &rights.folders);
     let approved: Vec<_> = approved
-        .map(|folder| folders::shown(&folder.path))
+        .map(|folder| tabhand_files::slashed(&folder.path))
         .collect();
     let list = if approved.is_empty() {
         "none".to_owned()

@@ -26,6 +26,8 @@ pub use search::Search;
 pub use view_image::ViewImage;
 
 use super::{Context, Output};
+use crate::text::{counted, size};
+use crate::tools::within;
 use crate::error::{Code, Error, Result};
 
 /// How long a search, or seeking a line in a huge file, may take.
@@ -130,29 +132,5 @@ impl<T> Explain<T> for Result<T, FileError> {
     }
 }
 
-/// Refuses a number, a length or a count outside its limits.
-pub(super) fn within<T: PartialOrd + Display>(
-    what: &str,
-    value: T,
-    limits: RangeInclusive<T>,
-) -> Result<T> {
-    if limits.contains(&value) {
-        return Ok(value);
-    }
-    let (least, most) = limits.into_inner();
-    Err(Error::invalid(format!(
-        "{what} must be from {least} to {most}, not {value}. Nothing ran; mend it and call again."
-    )))
-}
 
-fn size(bytes: u64) -> String {
-    match bytes {
-        0..1024 => format!("{bytes} B"),
-        1024..0x10_0000 => format!("{:.1} KiB", bytes as f64 / 1024.0),
-        _ => format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20)),
-    }
-}
 
-fn counted(count: usize, one: &str, many: &str) -> String {
-    format!("{count} {}", if count == 1 { one } else { many })
-}

@@ -282,7 +282,7 @@ impl Reading<'_> {
 
     fn settle(&mut self, path: &str, outcome: Result<()>) {
         if let Err(error) = outcome {
-            self.heading(&crate::tokens::clip(path, 300), "ERROR");
+            self.heading(&crate::text::clip(path, 300), "ERROR");
             self.output.add(error.to_string(), Rest::Heading);
             self.failures.push(error);
         }
