@@ -29,6 +29,7 @@ test('with the store on a full disk nothing runs, and the reply runs once when t
     return notRun(t, 'bubblewrap cannot mount here');
   await startDaemon(s, 'bwrap', [...small, s.binary, 'daemon']);
   const chat = await PlayedChat.arm(s);
+  await chat.round(['exec_command', { yield_time_ms: 250 }, 'sleep 600']);
   const filler = `/proc/${(await s.status()).pid}/root${store}/filler`;
   assert.throws(() => fs.writeFileSync(filler, Buffer.alloc(9 * MiB)), { code: 'ENOSPC' });
 
@@ -36,6 +37,9 @@ test('with the store on a full disk nothing runs, and the reply runs once when t
   await assert.rejects(chat.report(reply), /STORE_FAILED: .*Free some disk space/);
   assert.match((await s.status()).problem, /STORE_FAILED/);
   assert.deepEqual(fs.readdirSync(s.project.dir), []);
+
+  await assert.rejects(chat.call('chat.stop', { chat: chat.id }), /STORE_FAILED/);
+  await waitFor('Stop to end the job', async () => (await s.status()).jobs.length === 0);
 
   fs.rmSync(filler);
   await chat.report(reply);

@@ -1,5 +1,6 @@
 // The primer, the limits of plans, teams and queues, and a goal that an endpoint judges.
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
@@ -131,4 +132,45 @@ test("an endpoint's opinion decides a goal, and its failure pauses the chat", as
   await waitFor('the pause', async () => (await chat.view()).activity.reason === 'check_failed');
   await chat.call('chat.continue', { chat: chat.id });
   await waitFor('the goal to be met', async () => (await chat.view()).goal === null);
+});
+
+test('a rate limit elsewhere does not lift a pause: the reply that follows is still skipped', async (t) => {
+  const s = scratch(t);
+  const chat = await PlayedChat.arm(s);
+  await chat.call('chat.pause', { chat: chat.id });
+  await chat.report({ type: 'trouble', conversation: null, trouble: 'rate_limit' });
+  assert.equal((await chat.view()).activity.reason, 'user');
+  await chat.report(chat.callsOf(['exec_command', 'touch ran']));
+  await chat.call('chat.continue', { chat: chat.id });
+  assert.match(await chat.next(), /SKIPPED: the user paused/);
+  assert.equal(s.project.has('ran'), false);
+});
+
+test('a goal is still checked when the message that it gave way to is withdrawn', async (t) => {
+  const chat = await PlayedChat.arm(scratch(t));
+  const place = { type: 'chat', conversation: chat.conversation };
+  const goal = { type: 'goal', text: 'done', until: 'true' };
+  await chat.call('chat.set_goal', { chat: chat.id, goal });
+  await chat.report({ type: 'shown', place, obstacle: 'draft', can_read: true });
+  await chat.call('chat.queue', { chat: chat.id, text: 'one more thing' });
+  await chat.report(chat.replyOf('Done.'));
+  const [{ id }] = (await chat.view()).queued;
+  await chat.call('chat.edit_queued', { chat: chat.id, id, text: null });
+  await waitFor('the goal to be met', async () => (await chat.view()).goal === null);
+});
+
+test('with commands off, making a worktree runs no filter that the repository names', async (t) => {
+  const s = scratch(t, { files: { 'a.txt': 'a\n', '.gitattributes': '* filter=mine\n' } });
+  const git = (...args) => execFileSync('git', args, { cwd: s.project.dir, env: s.env });
+  git('init', '-q');
+  git('add', '.');
+  git('-c', 'user.name=Test', '-c', 'user.email=test@example.com', 'commit', '-qm', 'Start');
+  git('config', 'filter.mine.smudge', `touch ${s.project.path('ran')}; cat`);
+  await s.configure({ 'capabilities.command': false });
+  const chat = await PlayedChat.arm(s);
+  const [spawned] = await chat.round([
+    'agents',
+    { action: 'spawn', workers: [{ task: 't', worktree: true }] },
+  ]);
+  assert.deepEqual([spawned.outcome, s.project.has('ran')], ['ok', false]);
 });

@@ -11,9 +11,9 @@ use tokio::sync::oneshot;
 use crate::daemon::Daemon;
 use crate::error::{Code, Error, Result};
 use crate::policy::Rights;
+use crate::store;
 use crate::wire::browser::Topic;
 use crate::wire::views::{Answer, ApprovalView, Ask, AskKind, Remembered, Rule};
-use crate::{folders, store};
 
 /// More cards than anyone could answer.
 const MAX_PENDING: usize = 64;

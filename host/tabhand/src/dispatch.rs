@@ -16,7 +16,7 @@ use crate::identity::Caller;
 use crate::plugins;
 use crate::tools::output::Progress;
 use crate::tools::{AnyTool, Context, Effect, JsonObject, Output};
-use crate::wire::ids::MessageId;
+use crate::wire::ids::{ChatId, MessageId};
 use crate::wire::views::Mode;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,6 +40,8 @@ pub struct Terms {
     pub cancel: CancellationToken,
     /// Ends only its wait for an approval.
     pub withdraw: CancellationToken,
+    /// The chat that the call was taken for. If that is disarmed, the call is refused, not widened.
+    pub chat: Option<ChatId>,
     /// The assistant message that holds the call.
     pub message: Option<MessageId>,
     /// What the user allowed on the card for the whole message.
@@ -143,6 +145,7 @@ async fn permit_and_run(call: &Call, mut context: Context) -> Result<Output> {
         context.permit(needs.clone()).await?;
         // The user may have revoked something while the card waited.
         context.terms.granted.extend(needs);
+        context.terms.chat = context.rights.chat.map(|chat| chat.id);
         context = Context::new(&context.daemon, &context.caller, context.terms)?;
     }
     if context.terms.cancel.is_cancelled() {

@@ -57,7 +57,6 @@ pub fn holding<'a>(folders: &'a [Folder], path: &Path) -> Option<&'a Folder> {
     holders.max_by_key(|folder| folder.path.as_os_str().len())
 }
 
-
 /// A path as typed into the panel, where no shell expands `~` and nothing is relative.
 pub fn typed(path: &Path) -> Result<PathBuf> {
     let expanded = match (path.strip_prefix("~"), std::env::home_dir()) {

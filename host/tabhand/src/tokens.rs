@@ -25,7 +25,6 @@ pub fn estimate(text: &str) -> u64 {
     quarters.sum::<u64>().div_ceil(4)
 }
 
-
 fn count_slice(slice: &str) -> usize {
     tiktoken_rs::o200k_base_singleton().count_ordinary(slice)
 }

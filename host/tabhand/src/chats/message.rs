@@ -12,12 +12,12 @@ use crate::budget::{self, Budget};
 use crate::daemon::Daemon;
 use crate::error::Result;
 use crate::identity::Attested;
+use crate::random;
 use crate::store::journal;
 use crate::tools::Output;
 use crate::tools::output::Rest;
 use crate::wire::ids::{ChatId, DeliveryId};
 use crate::wire::page::{Attachment, SendOrder};
-use crate::{random, tokens};
 
 /// What ChatGPT takes with one message.
 const MAX_ATTACHMENTS: usize = 10;

@@ -190,7 +190,14 @@ pub fn update_with<T>(
         saved.map(|()| value)
     });
     if saved.is_err() {
-        world.roll_back(step);
+        world.roll_back(step.before);
+        drop(world);
+        // Stop must end a job even when that job has filled the disk.
+        let interrupts = step
+            .effects
+            .into_iter()
+            .filter(|effect| matches!(effect, state::Effect::Interrupt { .. }));
+        interrupts.for_each(|effect| effects::carry_out(daemon, effect));
         return saved;
     }
     let mut touched: Vec<_> = step

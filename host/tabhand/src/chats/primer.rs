@@ -13,7 +13,7 @@ use crate::daemon::Daemon;
 use crate::policy::Rights;
 use crate::tools::AnyTool;
 use crate::wire::views::Mode;
-use crate::{dispatch, plugins, store, tokens};
+use crate::{dispatch, plugins, store};
 
 const PROTOCOL: &str = r#"Tabhand, a program on my computer, reads your replies, runs the calls in them and sends the results as my next message. A call:
 ````text

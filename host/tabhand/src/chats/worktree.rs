@@ -3,15 +3,15 @@
 use std::path::Path;
 use std::time::Duration;
 
+use tabhand_files::slashed;
 use tabhand_shell::HelperSpec;
 use tokio::io::{AsyncRead, AsyncReadExt};
-use tabhand_files::slashed;
 
 use crate::config::Sandbox;
 use crate::daemon::Daemon;
 use crate::error::{Code, Error, Result};
 use crate::folders;
-use crate::policy::Worktree;
+use crate::policy::{Capability, Worktree};
 use crate::text::clip;
 
 /// A checkout of a very large repository.
@@ -135,8 +135,8 @@ pub async fn tidy(daemon: &Daemon, tree: &Worktree, repository: &Path) {
     }
 }
 
-/// Git runs here outside the sandbox, and a sandboxed command can write the repository's settings.
-/// So no hook runs, nor, while the sandbox is on, any filter that those settings name.
+/// Git runs here unconfined and unasked, and a model can write the repository's settings. So no
+/// hook runs, nor, unless it may run any command anyway, a filter that those settings name.
 async fn git(daemon: &Daemon, folder: &Path, args: &[&str]) -> Result<String> {
     let no_hooks = daemon
         .home
@@ -151,7 +151,8 @@ async fn git(daemon: &Daemon, folder: &Path, args: &[&str]) -> Result<String> {
         off.into_iter()
             .chain([("diff.ignoreSubmodules".to_owned(), "all".to_owned())]),
     );
-    if daemon.config.load()?.sandbox != Sandbox::Off {
+    let config = daemon.config.load()?;
+    if config.sandbox != Sandbox::Off || Capability::Command.check(&config, None).is_err() {
         let keys = run_git(
             daemon,
             folder,

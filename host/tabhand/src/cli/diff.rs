@@ -1,6 +1,5 @@
 //! `tabhand diff`.
 
-
 use anyhow::{Context, bail};
 use console::Style;
 use tabhand_installer::Home;
@@ -121,7 +120,10 @@ fn row(file: &ChangedFile, change: &ChangeView) -> String {
     } else {
         ""
     };
-    super::terminal::one_line(&format!("  {letter} {from}{}  +{} -{}{undone}", file.path, file.added, file.removed))
+    super::terminal::one_line(&format!(
+        "  {letter} {from}{}  +{} -{}{undone}",
+        file.path, file.added, file.removed
+    ))
 }
 
 fn print_diff(diff: &DiffText) -> std::io::Result<()> {

@@ -254,7 +254,7 @@ async fn paired(home: &Home, known: &[Paired], limit: Duration) -> anyhow::Resul
 /// No answer, as in a script, is a no.
 fn agrees_to_end(jobs: usize) -> std::io::Result<bool> {
     let jobs = crate::text::counted(jobs, "running job", "running jobs");
- eprint!("Upgrading restarts the daemon, which ends {jobs}. Go on? [y/N] ");
+    eprint!("Upgrading restarts the daemon, which ends {jobs}. Go on? [y/N] ");
     std::io::stderr().flush()?;
     let mut answer = String::new();
     std::io::stdin().read_line(&mut answer)?;

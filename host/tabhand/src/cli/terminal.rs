@@ -10,9 +10,14 @@ use regex::{Captures, Regex};
 /// breaks, tabs and the selector that makes a symbol an emoji stay.
 pub fn visible(text: &str) -> String {
     static UNSEEN: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}--[\t\n\x{fe0f}]]").expect("a valid pattern")
+        Regex::new(r"[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}--[\t\n\x{fe0f}]]")
+            .expect("a valid pattern")
     });
-    UNSEEN.replace_all(text, |found: &Captures| found[0].escape_unicode().to_string()).into_owned()
+    UNSEEN
+        .replace_all(text, |found: &Captures| {
+            found[0].escape_unicode().to_string()
+        })
+        .into_owned()
 }
 
 /// For a name or a row, where a line break would pass for another row.

@@ -6,7 +6,6 @@ use ts_rs::TS;
 
 use super::{Methods, Request};
 use crate::error::Result;
-use crate::folders;
 use crate::jobs::{Entry, JobId, JobState};
 use crate::wire::ids::ChatId;
 

@@ -14,7 +14,6 @@ use super::Start;
 use crate::chats::hooks;
 use crate::daemon::Daemon;
 use crate::policy::Owner;
-use crate::tokens;
 use crate::tools::Output;
 use crate::wire::ids::ChatId;
 

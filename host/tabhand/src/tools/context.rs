@@ -21,6 +21,10 @@ pub struct Context {
 impl Context {
     pub fn new(daemon: &Arc<Daemon>, caller: &Caller, terms: Terms) -> Result<Self> {
         let rights = Rights::of(daemon, caller)?;
+        if terms.chat.is_some() && terms.chat.as_ref() != rights.chat.as_ref().map(|chat| &chat.id)
+        {
+            return Err(Self::cancelled());
+        }
         Ok(Self {
             daemon: daemon.clone(),
             caller: caller.clone(),

@@ -195,12 +195,18 @@ impl<T: Tool> AnyTool for Erased<T> {
 }
 
 /// Refuses a number, a length or a count outside its limits.
-fn within<T: PartialOrd + std::fmt::Display>(what: &str, value: T, limits: RangeInclusive<T>) -> Result<T> {
+fn within<T: PartialOrd + std::fmt::Display>(
+    what: &str,
+    value: T,
+    limits: RangeInclusive<T>,
+) -> Result<T> {
     if limits.contains(&value) {
         return Ok(value);
     }
     let (least, most) = limits.into_inner();
-    Err(Error::unfit(format_args!("{what} must be from {least} to {most}, not {value}")))
+    Err(Error::unfit(format_args!(
+        "{what} must be from {least} to {most}, not {value}"
+    )))
 }
 
 /// Gives the number of characters in an argument, if that is within `limits`.

@@ -176,9 +176,10 @@ impl World {
                 _ => self.give_up(id, "its page would not take a message"),
             };
         }
-        if chat.pause == Some(reason)
-            || (chat.pause == Some(Pause::User) && reason == Pause::MessageCap)
-        {
+        // These two also keep calls from running, which no other reason may undo.
+        let stricter = matches!(chat.pause, Some(Pause::User | Pause::WrongChat))
+            && reason != Pause::WrongChat;
+        if stricter || chat.pause == Some(reason) {
             return None;
         }
         if chat.is_prime() && self.holder(chat).is_some() {
@@ -317,7 +318,10 @@ impl World {
             })?;
         match text {
             Some(text) => chat.outbox[place].content = Content::Queued(text),
-            None => drop(chat.outbox.remove(place)),
+            None => {
+                chat.outbox.remove(place);
+                chat.check_when_idle();
+            }
         }
         Ok(())
     }

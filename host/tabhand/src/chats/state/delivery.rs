@@ -11,12 +11,14 @@ use crate::wire::views::{Pause, WorkerState};
 
 /// With no sign of its request for this long, a message is unconfirmed.
 const CONFIRM_WITHIN: Duration = Duration::from_secs(20);
-/// A request that has left may wait longer for its stream.
+/// A page may take longer to send, and a request that has left to get its stream.
 const ACCEPT_WITHIN: Duration = Duration::from_secs(120);
 const RETRY_AFTER: Duration = Duration::from_secs(1);
 const MAX_FAILURES: u8 = 3;
 /// Below this even an error would not fit.
 const MIN_MESSAGE_CHARS: usize = 600;
+/// No plan's limit is this low, so a refusal that suggests one is not held against later messages.
+const MIN_LASTING_CHARS: usize = 12_000;
 
 impl World {
     pub(super) fn begin_delivery(&mut self, id: &ChatId) -> Option<()> {
@@ -185,7 +187,7 @@ impl World {
             .meant
             .take()
             .map_or(limit, |text| text.encode_utf16().count());
-        if shrink && length > MIN_MESSAGE_CHARS {
+        if shrink && !delivery.rides_along && length > MIN_MESSAGE_CHARS {
             chat.thread.max_chars = Some((length.min(limit) / 2).max(MIN_MESSAGE_CHARS));
         }
         let (mut exhausted, mut shortened) = (false, false);
@@ -216,9 +218,11 @@ impl World {
             .as_ref()
             .filter(|delivery| !delivery.unconfirmed && self.is_paired(chat));
         let has_left = waits.is_some_and(|delivery| delivery.message.is_some());
-        let silent = waits.is_some() && !has_left && chat.live.order != Order::Running;
+        let unsent = waits.is_some() && !has_left;
+        let silent = unsent && chat.live.order != Order::Running;
         if self.lasted(id, "request", silent, CONFIRM_WITHIN)
             | self.lasted(id, "stream", has_left, ACCEPT_WITHIN)
+            | self.lasted(id, "page", unsent, ACCEPT_WITHIN)
         {
             return self.doubt(id);
         }
@@ -354,6 +358,10 @@ impl World {
 impl Chat {
     fn accept(&mut self, items: &[u64], primer: bool) {
         self.outbox.retain(|item| !items.contains(&item.id));
+        self.thread.max_chars = self
+            .thread
+            .max_chars
+            .map(|chars| chars.max(MIN_LASTING_CHARS));
         if primer {
             self.thread.primed_at = Some(self.thread.tokens);
         }

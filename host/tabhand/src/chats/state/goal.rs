@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::{Arming, Content, Effect, Launch, Pursuit, Role, World, not_armed};
+use super::{Arming, Chat, Content, Effect, Launch, Pursuit, Role, World, not_armed};
 use crate::error::{Code, Error, Result};
 use crate::text::clip;
 use crate::wire::browser::AlertKind;
@@ -103,10 +103,15 @@ impl World {
         }
         let chat = self.edit(id)?;
         chat.withdraw(|content| matches!(content, Content::FollowUp(_)));
-        chat.live.checking = false;
-        let pursuit = chat.work.goal.as_mut()?;
-        (pursuit.checking, pursuit.round) = (false, pursuit.round + 1);
+        chat.drop_check();
         Some(())
+    }
+
+    /// Whether the chat will go on with no follow-up.
+    pub(super) fn has_more_coming(&self, chat: &Chat) -> bool {
+        let in_hand =
+            chat.work.handoff.is_some() || !chat.batches.is_empty() || chat.delivery.is_some();
+        in_hand || self.has_news(chat) || self.team_is_busy(&chat.id)
     }
 
     /// The chat gave a final answer, and nothing else is on its way to it.
@@ -145,7 +150,7 @@ impl World {
         let has_judge = self
             .chats()
             .any(|judge| matches!(&judge.role, Role::Judge { prime, .. } if prime == id));
-        if has_judge || chat.pause.is_some() || chat.is_answering() {
+        if has_judge || chat.pause.is_some() || chat.is_answering() || self.has_more_coming(chat) {
             return None;
         }
         let (round, answer) = (pursuit.round, pursuit.last_answer.clone());
@@ -233,6 +238,23 @@ impl World {
                 Some(())
             }
             Verdict::Unknown => self.halt(id, Pause::CheckFailed),
+        }
+    }
+}
+
+impl Chat {
+    /// Has the goal looked at once the chat is idle, in case what it waits for never comes.
+    pub(super) fn check_when_idle(&mut self) {
+        if let Some(pursuit) = &mut self.work.goal {
+            pursuit.checking |= self.work.called || matches!(pursuit.goal, Goal::Goal { .. });
+        }
+    }
+
+    /// A new turn has begun, and its answer is the one to judge.
+    pub(super) fn drop_check(&mut self) {
+        self.live.checking = false;
+        if let Some(pursuit) = &mut self.work.goal {
+            (pursuit.checking, pursuit.round) = (false, pursuit.round + 1);
         }
     }
 }

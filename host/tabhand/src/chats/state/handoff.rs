@@ -231,6 +231,7 @@ impl World {
         std::mem::swap(&mut chat.conversation, &mut left.conversation);
         std::mem::swap(&mut chat.thread, &mut left.thread);
         chat.thread.resumed_at = chat.thread.tokens;
+        chat.drop_check();
         (chat.work.handoff, chat.delivery) = (None, None);
         (left.role, left.outbox) = (Role::Superseded { by: id }, Vec::new());
         left.thread.held = None;

@@ -183,8 +183,8 @@ impl World {
     }
 
     /// Takes back a step that could not be saved.
-    pub fn roll_back(&mut self, step: Step) {
-        for (id, chat) in step.before {
+    pub fn roll_back(&mut self, before: BTreeMap<ChatId, Option<Chat>>) {
+        for (id, chat) in before {
             match chat {
                 Some(chat) => self.chats.insert(id, chat),
                 None => self.chats.remove(&id),

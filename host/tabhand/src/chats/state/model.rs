@@ -270,6 +270,9 @@ pub struct Delivery {
 pub struct Batch {
     pub message: MessageId,
     pub pasted: bool,
+    /// It came after the brief was asked for, so each of its calls is refused.
+    #[serde(default)]
+    pub too_late: bool,
     /// Until its calls are started.
     #[serde(skip)]
     pub caller: Option<Caller>,

@@ -120,8 +120,11 @@ impl World {
     pub fn job_ended(&mut self, id: &ChatId, job: &str, report: Output) -> Option<()> {
         let chat = self.edit(id)?;
         let (job, _) = chat.work.jobs.remove_entry(job)?;
-        chat.push(Content::JobEnded { job, report });
-        Some(())
+        chat.push(Content::JobEnded {
+            job: job.clone(),
+            report,
+        });
+        self.wake_for_job(id, &job)
     }
 
     pub fn job_reported(&mut self, id: &ChatId, job: &str) -> Option<()> {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::delivery::starts_conversation;
 use super::pages::STAGGER;
-use super::{Batch, Chat, Content, Effect, Role, Turn, World};
+use super::{Batch, Chat, Content, Effect, Handoff, Role, Turn, World};
 use crate::identity::{Attested, Caller};
 use crate::tokens::estimate;
 use crate::wire::browser::AlertKind;
@@ -90,7 +90,7 @@ impl World {
         }
         let chat = self.edit(id)?;
         let delivery = chat.delivery.as_mut()?;
-        delivery.message = Some(sent.message.clone());
+        (delivery.message, delivery.unconfirmed) = (Some(sent.message.clone()), false);
         (delivery.tab, delivery.document) = (page.tab(), page.document().clone());
         // Editors turn spaces into no-break spaces, which changes nothing for a model.
         let plain = |text: &str| text.trim().replace('\u{a0}', " ");
@@ -123,6 +123,7 @@ impl World {
             spent: false,
         });
         chat.thread.tokens += estimate(text);
+        chat.drop_check();
         Some(())
     }
 
@@ -375,9 +376,15 @@ impl World {
         let chat = self.edit(id)?;
         chat.see(&message);
         chat.thread.held = None;
+        let too_late = chat
+            .work
+            .handoff
+            .as_ref()
+            .is_some_and(|handoff| *handoff != Handoff::Draining);
         chat.batches.push_back(Batch {
             message,
             pasted,
+            too_late,
             caller: Some(caller),
         });
         Some(())
@@ -387,7 +394,7 @@ impl World {
         let chat = self.get(id)?;
         let shows_no_answer = self
             .holder(chat)
-            .is_some_and(|page| page.state.obstacle != Some(Obstacle::Answering));
+            .is_none_or(|page| page.state.obstacle != Some(Obstacle::Answering));
         if self.lasted(
             id,
             "turn",
@@ -415,8 +422,13 @@ impl World {
             .batches
             .iter()
             .position(|batch| batch.message == *message)?;
-        chat.batches.remove(place);
-        chat.push(Content::Results(message.clone()));
+        let too_late = chat.batches.remove(place)?.too_late;
+        self.called_instead_of_briefing(id);
+        let chat = self.edit(id)?;
+        // The new conversation must not inherit refusals that were meant for the old one.
+        if !too_late || matches!(chat.work.handoff, None | Some(Handoff::Asked { .. })) {
+            chat.push(Content::Results(message.clone()));
+        }
         let corrected = malformed || matches!(chat.role, Role::Superseded { .. });
         chat.thread.corrections = if corrected {
             chat.thread.corrections.saturating_add(1)
@@ -426,7 +438,7 @@ impl World {
         if chat.thread.corrections > MAX_CORRECTIONS {
             self.halt(id, Pause::Corrections);
         }
-        self.called_instead_of_briefing(id)
+        Some(())
     }
 
     /// A call of this chat ran. `tokens` is what it added unseen by the page's traffic.
@@ -445,11 +457,12 @@ impl World {
             Role::Worker(_) => self.worker_answered(id, text),
             Role::Judge { .. } => self.judged(id, text),
             Role::Successor { .. } | Role::Superseded { .. } => None,
-            Role::Prime if chat.work.handoff.is_some() => self.answered_in_handoff(id, text),
+
             Role::Prime => {
                 let chat = self.get(id)?;
-                if self.has_news(chat) || self.team_is_busy(id) || !chat.batches.is_empty() {
-                    return None;
+                if self.has_more_coming(chat) {
+                    self.edit(id)?.check_when_idle();
+                    return self.answered_in_handoff(id, text);
                 }
                 if chat.work.goal.is_none() && chat.work.auto_messages >= LONG_TASK_MESSAGES {
                     self.effects.push(Effect::Alert {

@@ -84,7 +84,11 @@ impl World {
                 Some(obstacle) => Activity::Blocked { obstacle },
                 None => Activity::Sending,
             },
-            _ if chat.work.goal.as_ref().is_some_and(|goal| goal.checking) => Activity::Checking,
+            _ if chat.work.goal.as_ref().is_some_and(|goal| goal.checking)
+                && !self.has_more_coming(chat) =>
+            {
+                Activity::Checking
+            }
             _ if chat.relay && chat.thread.primed_at.is_none() && chat.is_prime() => {
                 Activity::Ready
             }

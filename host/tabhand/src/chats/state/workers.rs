@@ -83,6 +83,24 @@ impl World {
         Some(())
     }
 
+    /// With no slot free, its prime is told instead.
+    pub(super) fn wake_for_job(&mut self, id: &ChatId, job: &str) -> Option<()> {
+        let worker = self
+            .get(id)?
+            .worker()
+            .filter(|worker| worker.state == WorkerState::Sleeping)?;
+        let (prime, name) = (worker.prime.clone(), worker.name());
+        if self.free_slots(&prime) > 0 {
+            self.edit(id)?.worker_mut()?.state = WorkerState::Waking;
+        } else {
+            let text = format!(
+                "Job {job} of {name} has ended. It sleeps, since no slot is free; a message wakes it."
+            );
+            self.edit(&prime)?.push(Content::Notice(text));
+        }
+        Some(())
+    }
+
     fn state_at_rest(&self, chat: &Chat) -> WorkerState {
         if chat.thread.tokens >= self.config.agents.ceiling_tokens {
             WorkerState::Finished
@@ -184,6 +202,9 @@ impl World {
             self.close_tab(id);
             self.lose_tab(id);
             self.give_up(id, "its tab did not load, or would not take a message");
+        }
+        if self.lasted(id, "unsettled", watched && unconfirmed, START_WITHIN) {
+            return self.give_up(id, "its conversation would not load");
         }
         if self.lasted(id, "unconfirmed", watched && doubted, doubt_limit) {
             if unbound {

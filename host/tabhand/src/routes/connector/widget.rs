@@ -12,7 +12,7 @@ use crate::dispatch::Call;
 use crate::tools::output::Verdict;
 use crate::tools::{Effect, Output};
 use crate::wire::connector::{WidgetFile, WidgetPayload};
-use crate::{changes, mascot, record, store, tokens};
+use crate::{changes, mascot, record, store};
 
 /// Built from `widget/` by `tests/unit/widget-bundle.test.js`.
 const PAGE: &str = include_str!("../../../../../widget/bundled.html");

@@ -104,6 +104,7 @@ impl Batch {
             patient: true,
             cancel: self.signals.stop.clone(),
             withdraw: self.signals.pause.clone(),
+            chat: Some(self.chat.clone()),
             message: Some(self.message.clone()),
             ..Terms::default()
         }
@@ -147,18 +148,8 @@ impl Batch {
     /// One card for the whole reply.
     async fn ask(&self, entries: &[Entry]) -> Vec<Permit> {
         let context = match Context::new(&self.daemon, &self.caller, self.terms()) {
-            Ok(context)
-                if context
-                    .rights
-                    .chat
-                    .as_ref()
-                    .is_some_and(|armed| armed.id == self.chat) =>
-            {
-                context
-            }
-            refused => {
-                return vec![Err(refused.err().unwrap_or_else(Context::cancelled)); entries.len()];
-            }
+            Ok(context) => context,
+            Err(error) => return vec![Err(error); entries.len()],
         };
         let mut needs = Vec::new();
         let mut doomed = self.is_halted();

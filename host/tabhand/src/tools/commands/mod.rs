@@ -30,7 +30,6 @@ use super::output::Verdict;
 use super::{Context, Output};
 use crate::approvals::{Need, SimpleCommands};
 use crate::error::{Code, Error, Result};
-use crate::folders;
 use crate::jobs::{self, Entry, JobState, Start};
 use crate::policy::Capability;
 use crate::wire::views::AskKind;
@@ -119,7 +118,12 @@ fn need(context: &Context, tool: &str, spec: &JobSpec) -> Need {
             folder: spec.cwd.clone(),
             words,
         }),
-        ..Need::new(AskKind::Command, tool, tabhand_files::slashed(&spec.cwd), detail)
+        ..Need::new(
+            AskKind::Command,
+            tool,
+            tabhand_files::slashed(&spec.cwd),
+            detail,
+        )
     }
 }
 

@@ -11,7 +11,6 @@ use serde_json::{Value, json};
 use tabhand_shell::{Excerpt, Log, Status, Stream};
 
 use super::report;
-use crate::folders;
 use crate::jobs::{Entry, JobId, JobState};
 use crate::tools::output::{Rest, Verdict};
 use crate::tools::{Context, Output};

@@ -108,4 +108,3 @@ fn refuse_unused(with: &str, unused: &[(&str, bool)]) -> Result<()> {
         None => Ok(()),
     }
 }
-

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tabhand_desktop::{Action, Button, Point, WindowId};
 
-use super::{refuse_unused};
+use super::refuse_unused;
 use crate::error::{Error, Result};
 
 /// What models mean by a wait that names no time.

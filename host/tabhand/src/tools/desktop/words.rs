@@ -5,7 +5,6 @@ use base64::prelude::BASE64_STANDARD;
 use tabhand_desktop::{Control, Frame, Route, Screenshot, Source, Window};
 
 use crate::error::{Code, Error, Result};
-use crate::tokens;
 use crate::tools::output::Image;
 
 /// What clients take in one result.

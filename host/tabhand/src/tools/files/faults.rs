@@ -7,7 +7,6 @@ use tabhand_files::{Fault, FileError, Miss};
 
 use crate::error::{Code, Error};
 use crate::policy::{Capability, Rights};
-use crate::{folders, tokens};
 
 const MAX_PATH_CHARS: usize = 300;
 

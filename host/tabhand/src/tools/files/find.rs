@@ -135,7 +135,9 @@ impl Tool for Find {
 
 pub fn check_query(name: &str, query: &str) -> Result<()> {
     if query.trim().is_empty() || query.contains('\n') {
-        return Err(Error::unfit(format_args!("{name} must be one line, and not blank")));
+        return Err(Error::unfit(format_args!(
+            "{name} must be one line, and not blank"
+        )));
     }
     within(
         &format!("the length of {name}"),

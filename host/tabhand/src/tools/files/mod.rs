@@ -10,8 +10,6 @@ mod read;
 mod search;
 mod view_image;
 
-use std::fmt::Display;
-use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -26,9 +24,9 @@ pub use search::Search;
 pub use view_image::ViewImage;
 
 use super::{Context, Output};
+use crate::error::{Code, Error, Result};
 use crate::text::{counted, size};
 use crate::tools::within;
-use crate::error::{Code, Error, Result};
 
 /// How long a search, or seeking a line in a huge file, may take.
 const SCAN_TIME: Duration = Duration::from_secs(10);
@@ -131,6 +129,3 @@ impl<T> Explain<T> for Result<T, FileError> {
         })
     }
 }
-
-
-
