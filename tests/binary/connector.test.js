@@ -132,6 +132,11 @@ describe('the connector', { concurrency: 3 }, () => {
 
     await s.configure({ 'connector.public_url': 'ftp://tabhand.example' });
     assert.match((await s.run(['connector'])).stderr, /connector\.public_url/);
+    s.home.write('config.toml', '\n[connector');
+    assert.match(
+      (await rpc(urls.core, 'ping', {}, { headers: tunnelled[0] })).error.message,
+      /line 2/,
+    );
   });
 
   test('a body that is too large, too deep or not JSON is refused by name', async (t) => {

@@ -1,11 +1,13 @@
 // `tabhand mcp` as a transport: lines, endings and the tool list.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
+import net from 'node:net';
 import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { connect } from '../support/mcp.js';
+import { isAlive } from '../support/processes.js';
 import { scratch } from '../support/scratch.js';
-import { within } from '../support/wait.js';
+import { waitFor, within } from '../support/wait.js';
 
 const request = (id, method, params) => JSON.stringify({ jsonrpc: '2.0', id, method, params });
 const INITIALIZE = request(0, 'initialize', {
@@ -77,4 +79,67 @@ test('when the daemon goes away, it says so and fails', async (t) => {
   const [[code], stderr] = await within('the exit', ended);
   assert.equal(code, 1);
   assert.match(stderr, /the daemon went away/);
+});
+
+test('a call that is still running when the input ends is answered', async (t) => {
+  const s = scratch(t);
+  await s.tabhand('allow', s.project.dir);
+  // Longer than rmcp by itself would wait.
+  const args = { cmd: 'sleep 6; echo late', yield_time_ms: 30_000 };
+  const call = request(1, 'tools/call', { name: 'exec_command', arguments: args });
+  const [, { result }] = await exchange(s, `${INITIALIZE}\n${call}\n`);
+  assert.match(result.content[0].text, /^late$/m);
+});
+
+test('a cancelled call ends its command, and a client that leaves ends its jobs', async (t) => {
+  const s = scratch(t);
+  const mcp = await connect(t, s);
+  const noting = (file) => `echo $$ > ${file}; exec sleep 600`;
+  const pidIn = (file) => waitFor(file, () => s.project.lines(file)[0]);
+  await mcp.ok('exec_command', { cmd: noting('job'), yield_time_ms: 250 });
+  const abort = new AbortController();
+  const running = mcp.call(
+    'exec_command',
+    { cmd: noting('call'), yield_time_ms: 30_000 },
+    { signal: abort.signal },
+  );
+  const [job, command] = [await pidIn('job'), await pidIn('call')];
+  abort.abort();
+  await assert.rejects(running);
+  await waitFor('the command to end', () => !isAlive(command));
+  assert.ok(isAlive(job));
+  await mcp.close();
+  await waitFor('the job to end', () => !isAlive(job));
+});
+
+test('annotations say what a tool can do, and a listed tool stays for the connection', async (t) => {
+  const s = scratch(t);
+  const mcp = await connect(t, s);
+  const hints = Object.fromEntries(
+    (await mcp.tools()).map((tool) => [tool.name, tool.annotations]),
+  );
+  assert.deepEqual(
+    [hints.read, hints.update_plan, hints.apply_patch, hints.exec_command],
+    [
+      { readOnlyHint: true, openWorldHint: false },
+      { readOnlyHint: false, destructiveHint: false, openWorldHint: false },
+      { readOnlyHint: false, openWorldHint: false },
+      { readOnlyHint: false },
+    ],
+  );
+  await s.configure({ read_only: true });
+  assert.ok((await mcp.names()).includes('exec_command'));
+  assert.ok(!(await (await connect(t, s)).names()).includes('exec_command'));
+});
+
+test('a daemon refuses the pipe of another version', async (t) => {
+  const s = scratch(t);
+  await s.tabhand('allow', s.project.dir);
+  const opening = Buffer.from(JSON.stringify({ version: '0.0.0', route: 'mcp', folder: null }));
+  const socket = net.connect(s.home.path('run/daemon.sock'));
+  socket.write(Buffer.concat([Buffer.from(Uint32Array.of(opening.length).buffer), opening]));
+  assert.match(
+    await within('the refusal', text(socket)),
+    /0\.0\.0.*tabhand setup.*VERSION_MISMATCH/,
+  );
 });

@@ -3,7 +3,8 @@ import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parts, steps } from '../standin/turn.js';
 import { rpc, textOf, turnOn } from '../support/connector.js';
-import { gate, waitFor } from '../support/wait.js';
+import { isAlive } from '../support/processes.js';
+import { gate, waitFor, within } from '../support/wait.js';
 import { worldTests } from '../support/world.js';
 
 const it = worldTests();
@@ -119,29 +120,45 @@ it('an unproven call is held to the mode of a chat that is answering, and only t
 
 it('a doubled call asks once and runs once', async (world) => {
   const call = await connector(world);
-  const sent = gate();
+  const [asked, resent] = [gate(), gate()];
   world.chatgpt.model = steps(async (turn) => {
     const args = { cmd: 'echo ran >> runs; echo $$' };
     const first = call(turn, 'exec_command', args);
-    await sent.opened;
+    await asked.opened;
+    // With another call between them, the twin's arrival shows as the last call.
     await call(turn, 'read', { paths: ['.'] });
-    const [one, twin] = await Promise.all([first, call(turn, 'exec_command', args)]);
-    assert.equal(twin, one);
+    resent.open();
+    assert.equal(await call(turn, 'exec_command', args), await first);
   });
   const chat = await chatFor(world, 'Run it', { mode: 'ask' });
   const { control } = await world.browser.tabShowing(chat);
   await control.says(/echo ran/);
-  const lastCall = async () =>
-    /Last call: `(\w+)` from a proven chat, (\d+) s/.exec(await world.tabhand('connector'));
-  await world.until('the first call to have aged', async () => Number((await lastCall())[2]) >= 2);
-  sent.open();
-  await world.until('the twin to arrive', async () => {
-    const [, tool, age] = await lastCall();
-    return tool === 'exec_command' && Number(age) < 2;
-  });
+  asked.open();
+  await within('the call between', resent.opened);
+  await world.until('the twin to arrive', async () =>
+    (await world.tabhand('connector')).includes('`exec_command` from a proven chat'),
+  );
   await control.click('approve-once');
   await world.replied(chat);
   assert.deepEqual(world.project.lines('runs'), ['ran']);
+});
+
+it("Stop ends a chat's running call, and its later calls are refused", async (world) => {
+  const call = await connector(world);
+  const answered = gate();
+  world.chatgpt.model = steps(async (turn) => {
+    await call(turn, 'exec_command', {
+      cmd: 'echo $$ > pid; exec sleep 600',
+      yield_time_ms: 30_000,
+    });
+    answered.open(await call(turn, 'exec_command', { cmd: 'touch later' }));
+  });
+  const chat = await chatFor(world, 'Run for long');
+  const pid = await world.until('the command to start', () => world.project.lines('pid')[0]);
+  await (await world.browser.tabShowing(chat)).press('stop');
+  await world.until('the command to end', () => !isAlive(pid));
+  assert.match(await within('the later call', answered.opened), /^SKIPPED: this chat is paused/);
+  assert.ok(!world.project.has('later'));
 });
 
 it("a prime leads a worker, whose report rides on the prime's result", async (world) => {

@@ -50,6 +50,8 @@ enum Refusal {
     TooSlow,
     #[error("The request is not JSON, or is nested too deeply: {0}. Nothing ran.")]
     Unreadable(serde_json::Error),
+    #[error(transparent)]
+    Settings(crate::error::Error),
     #[error("This session has ended. Open another.")]
     SessionEnded,
 }
@@ -59,6 +61,7 @@ impl IntoResponse for Refusal {
         let (status, code) = match self {
             Self::NotFound | Self::SessionEnded => (StatusCode::NOT_FOUND, -32000),
             Self::ForeignHost | Self::ForeignOrigin => (StatusCode::FORBIDDEN, -32000),
+            Self::Settings(_) => (StatusCode::SERVICE_UNAVAILABLE, -32000),
             Self::TooMany => (StatusCode::TOO_MANY_REQUESTS, -32000),
             Self::TooLarge => (StatusCode::PAYLOAD_TOO_LARGE, -32600),
             Self::TooSlow => (StatusCode::REQUEST_TIMEOUT, -32000),
@@ -116,14 +119,10 @@ fn admit(
 
     let configured = (daemon.config.load()).and_then(|config| addresses::configured(&config));
     let tunnel = connector.tunnel_url().and_then(|url| url.parse().ok());
-    let public: Vec<_> = configured
-        .ok()
-        .flatten()
-        .into_iter()
-        .chain(tunnel)
-        .collect();
+    let public: Vec<_> = configured.iter().flatten().cloned().chain(tunnel).collect();
     if !addresses::host_is_ours(&head.headers, &public) {
-        return Err(Refusal::ForeignHost);
+        // Settings that cannot be read may well name this host.
+        return Err(configured.map_or_else(Refusal::Settings, |_| Refusal::ForeignHost));
     }
     if !addresses::origin_is_ours(&head.headers, port, &public) {
         return Err(Refusal::ForeignOrigin);

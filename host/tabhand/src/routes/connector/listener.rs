@@ -28,7 +28,7 @@ const MAX_HEADER_BYTES: usize = 64 << 10;
 /// Connections that have shown no secret yet: half the descriptors that macOS gives a process.
 const MAX_STRANGERS: usize = 128;
 /// When there are that many, each has this long to show one.
-const CROWDED_PATIENCE: Duration = Duration::from_millis(250);
+const CROWDED_PATIENCE: Duration = Duration::from_millis(500);
 /// Lets the answers of cancelled calls leave before their connections close.
 const CLOSING_GRACE: Duration = Duration::from_secs(2);
 
