@@ -143,22 +143,30 @@ it('a doubled call asks once and runs once', async (world) => {
   assert.deepEqual(world.project.lines('runs'), ['ran']);
 });
 
-it("Stop ends a chat's running call, and its later calls are refused", async (world) => {
+it("after Stop a chat's calls are refused, and Disarm ends the one that runs", async (world) => {
   const call = await connector(world);
-  const answered = gate();
+  const [stopped, answered] = [gate(), gate()];
   world.chatgpt.model = steps(async (turn) => {
-    await call(turn, 'exec_command', {
+    const running = call(turn, 'exec_command', {
       cmd: 'echo $$ > pid; exec sleep 600',
       yield_time_ms: 30_000,
     });
-    answered.open(await call(turn, 'exec_command', { cmd: 'touch later' }));
+    await stopped.opened;
+    const later = await call(turn, 'exec_command', { cmd: 'touch later' });
+    answered.open({ later, running });
   });
   const chat = await chatFor(world, 'Run for long');
   const pid = await world.until('the command to start', () => world.project.lines('pid')[0]);
-  await (await world.browser.tabShowing(chat)).press('stop');
+  const tab = await world.browser.tabShowing(chat);
+  await tab.press('stop');
+  await world.activity(chat, 'paused');
+  stopped.open();
+  const { later, running } = await within('the later call', answered.opened);
+  assert.match(later, /^SKIPPED: this chat is paused/);
+  assert.ok(!world.project.has('later') && isAlive(pid));
+  await tab.control.click('disarm');
   await world.until('the command to end', () => !isAlive(pid));
-  assert.match(await within('the later call', answered.opened), /^SKIPPED: this chat is paused/);
-  assert.ok(!world.project.has('later'));
+  await within('its answer', running);
 });
 
 it("a prime leads a worker, whose report rides on the prime's result", async (world) => {
