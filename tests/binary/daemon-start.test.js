@@ -78,11 +78,11 @@ test('a home that cannot be made is named at once', async (t) => {
   assert.match(stderr, /cannot create the folder .*file\/home/);
 });
 
-test('a long log is set aside at a start', async (t) => {
+test('a long log is set aside', async (t) => {
   const s = scratch(t);
-  const long = 'line\n'.repeat(1 << 20);
+  const long = 'line\n'.repeat(4 << 20);
   s.home.write('logs/daemon.log', long);
   await s.status();
-  assert.ok(s.home.read('logs/daemon.log.old') === long);
-  assert.ok(!s.home.read('logs/daemon.log').startsWith('line'));
+  await waitFor('the log to be emptied', () => !s.home.read('logs/daemon.log').startsWith('line'));
+  assert.ok(s.home.read('logs/daemon.log.old').startsWith(long));
 });

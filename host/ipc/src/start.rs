@@ -18,8 +18,6 @@ const POLL_STEP: Duration = Duration::from_millis(1);
 /// A start that took this long is held up by something else, and is polled less eagerly.
 const EAGER_FOR: Duration = Duration::from_millis(500);
 const PATIENT_STEP: Duration = Duration::from_millis(20);
-/// Months of ordinary use. A larger log is set aside, in place of the one before, at a start.
-const MAX_LOG_BYTES: u64 = 4 << 20;
 /// Far more than one line of the log.
 const LOG_TAIL_BYTES: u64 = 8 * 1024;
 
@@ -100,8 +98,12 @@ struct Started {
 
 impl Started {
     fn spawn(home: &Home, program: PathBuf) -> Result<Self, StartError> {
-        let log = open_log(home).map_err(StartError::Folders)?;
-        match Detached::spawn(&program, home, log) {
+        // The log takes stderr, so that a panic or a refusal to start leaves its reason.
+        let log = File::options()
+            .create(true)
+            .append(true)
+            .open(home.log_file());
+        match Detached::spawn(&program, home, log.map_err(StartError::Folders)?) {
             Ok(process) => Ok(Self { process, program }),
             Err(cause) => Err(StartError::Spawn { program, cause }),
         }
@@ -122,16 +124,6 @@ impl Started {
             }),
         }
     }
-}
-
-/// The log is the daemon's stderr, so that a panic or a refusal to start leaves its reason.
-fn open_log(home: &Home) -> io::Result<File> {
-    let path = home.log_file();
-    if path.metadata().is_ok_and(|log| log.len() > MAX_LOG_BYTES) {
-        // Another caller may have done so just now, and a long log is no reason not to start.
-        let _ = std::fs::rename(&path, path.with_added_extension("old"));
-    }
-    File::options().create(true).append(true).open(path)
 }
 
 fn last_log_line(home: &Home) -> Option<String> {
