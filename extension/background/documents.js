@@ -1,7 +1,7 @@
 // The chatgpt.com documents that have a content script, and what each may ask and hear.
 
+import { CHATGPT } from '../page/site.js';
 import { peerOn, RpcError } from './rpc.js';
-import { CHATGPT } from './tabs.js';
 
 /** @import { SendOrder, Source } from '../wire.js' */
 /** @import { Peer } from './rpc.js' */

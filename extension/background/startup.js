@@ -1,6 +1,6 @@
 // What the service worker does once: for a new profile, a new installation or a new load.
 
-import { CHATGPT } from './tabs.js';
+import { CHATGPT } from '../page/site.js';
 
 /** @import { NativeLink } from './native.js' */
 

@@ -1,10 +1,10 @@
 // Opens, closes and lists chatgpt.com tabs for the host.
 
+import { CHATGPT } from '../page/site.js';
 import { RpcError } from './rpc.js';
 
 /** @import { OpenTab } from '../wire.js' */
 
-export const CHATGPT = 'https://chatgpt.com';
 const OPENED_KEY = 'openedTabs';
 
 export class Tabs {

@@ -1,10 +1,10 @@
 // What the control can know about the page that frames it. That page may hide, cover or move the
 // frame to steal a click, so a button that grants something works only in plain, steady sight.
 
+import { CHATGPT } from '../page/site.js';
 import { useEffect, useMemo, useState } from '../vendor/hooks.js';
 import { useSettled } from './parts/settled.js';
 
-const CHATGPT = 'https://chatgpt.com';
 /** The shortest period that Chrome allows for tracking visibility. */
 const VISIBILITY_DELAY_MS = 100;
 

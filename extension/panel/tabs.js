@@ -1,8 +1,7 @@
 // The browser's tabs, as the side panel and the welcome page need them.
 
+import { CHATGPT } from '../page/site.js';
 import { useEffect, useState } from '../vendor/hooks.js';
-
-export const CHATGPT = 'https://chatgpt.com/';
 
 /**
  * The tabs that match, kept up to date. Undefined at first.
@@ -25,7 +24,7 @@ export function useTabs(query) {
  */
 export function useChatGptTab() {
   const tabs = useTabs({ active: true, currentWindow: true });
-  return tabs && (tabs.find((tab) => tab.url?.startsWith(CHATGPT))?.id ?? null);
+  return tabs && (tabs.find((tab) => tab.url?.startsWith(`${CHATGPT}/`))?.id ?? null);
 }
 
 /**
@@ -34,12 +33,12 @@ export function useChatGptTab() {
  */
 export async function showChat({ tab, conversation }) {
   // The host's tab may have closed since, or belong to another browser.
-  const open = await chrome.tabs.query({ url: `${CHATGPT}*` });
+  const open = await chrome.tabs.query({ url: `${CHATGPT}/*` });
   const found = open.find((each) => each.id === tab);
   if (found?.id !== undefined) {
     await chrome.tabs.update(found.id, { active: true });
     await chrome.windows.update(found.windowId, { focused: true });
   } else if (conversation) {
-    await chrome.tabs.create({ url: `${CHATGPT}c/${encodeURIComponent(conversation)}` });
+    await chrome.tabs.create({ url: `${CHATGPT}/c/${encodeURIComponent(conversation)}` });
   }
 }

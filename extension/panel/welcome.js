@@ -1,5 +1,6 @@
 // The page that opens after installing: what is left to do, ticked off as it happens.
 
+import { CHATGPT } from '../page/site.js';
 import { render } from '../vendor/preact.js';
 import { useLink } from './host.js';
 import { Button, Failures } from './parts/actions.js';
@@ -12,7 +13,7 @@ import { LinkProblem } from './parts/offline.js';
 import { html } from './pieces/html.js';
 import { visibleLine } from './pieces/visible.js';
 import { foldersOf, useSettings } from './settings.js';
-import { CHATGPT, useTabs } from './tabs.js';
+import { useTabs } from './tabs.js';
 import { declareLanguage, t } from './text.js';
 
 /**
@@ -36,7 +37,7 @@ function Welcome() {
   const paired = link.state === 'paired';
   const settings = useSettings();
   const folders = paired && settings.value ? foldersOf(settings.value) : [];
-  const open = Boolean(useTabs({ url: `${CHATGPT}*` })?.length);
+  const open = Boolean(useTabs({ url: `${CHATGPT}/*` })?.length);
   const ready = folders.length > 0 && open;
   const openChatGpt = () => chrome.tabs.create({ url: CHATGPT });
   const openPanel = () => chrome.sidePanel.open({ windowId: chrome.windows.WINDOW_ID_CURRENT });

@@ -1,10 +1,9 @@
 // Each kind of work at a usual size and at ten times that, in a daemon of its own for each size.
 import fs from 'node:fs';
+import { MiB } from '../support/files.js';
 import * as inputs from './inputs.js';
 import { interleave, memoryMiB, ratio } from './measure.js';
 import { inScratch, tabhand } from './servers.js';
-
-const MIB = 1 << 20;
 
 function patchesOf({ project }, server, count, bytes) {
   const paths = Array.from({ length: count }, (_, index) => `file${index}.js`);
@@ -22,16 +21,16 @@ const KINDS = {
     return () => server.time('find', { query: inputs.NEEDLE, mode: 'content' }, inputs.findsAll);
   },
   'Read the end of 1 MiB'(scale, { project }, server) {
-    project.write('long.js', inputs.source(MIB * scale));
-    const last = (MIB * scale) / 64;
+    project.write('long.js', inputs.source(MiB * scale));
+    const last = (MiB * scale) / 64;
     const args = { paths: ['long.js'], start_line: last - 100 };
     return () => server.time('read', args, (text) => text.includes(inputs.line(last)));
   },
   'Patch 15 files': (scale, scratch, server) => patchesOf(scratch, server, 15 * scale, 4096),
   'Patch a file of 256 KiB': (scale, scratch, server) =>
-    patchesOf(scratch, server, 1, (MIB / 4) * scale),
+    patchesOf(scratch, server, 1, (MiB / 4) * scale),
   'A command that prints 2 MiB'(scale, _, server) {
-    const cmd = `yes '${inputs.line(1)}' | head -c ${2 * MIB * scale}; echo finished`;
+    const cmd = `yes '${inputs.line(1)}' | head -c ${2 * MiB * scale}; echo finished`;
     return () => server.time('exec_command', { cmd }, (text) => /^finished$/m.test(text));
   },
   async 'Edit after 300 stored changes'(scale, scratch, server) {

@@ -4,11 +4,11 @@ import { spawn, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import { resultsIn } from '../standin/protocol.js';
+import { MiB } from '../support/files.js';
 import { PlayedChat } from '../support/played-chat.js';
 import { scratch } from '../support/scratch.js';
 import { waitFor } from '../support/wait.js';
 
-const MiB = 1 << 20;
 const ADD_FILE = '*** Begin Patch\n*** Add File: new.txt\n+x\n*** End Patch';
 
 function notRun(t, why) {

@@ -2,11 +2,11 @@
 import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
 import { STUBBORN, assertAllEnd, pidsIn } from '../support/commands.js';
+import { MiB } from '../support/files.js';
 import { Mcp } from '../support/mcp.js';
 import { Scratch } from '../support/scratch.js';
 import { waitFor } from '../support/wait.js';
 
-const MIB = 2 ** 20;
 let s, mcp;
 before(async () => {
   s = new Scratch({ files: { 'src/a.txt': 'a\n' } });
@@ -71,19 +71,19 @@ test('a timeout kills the whole tree and keeps what was printed', async () => {
 
 test('each stream gives 1 MiB, and says how to read on', async () => {
   const print = (bytes) => `head -c ${bytes} /dev/zero | tr '\\0' x`;
-  const whole = await call('run_command', { command: `${print(MIB)}; ${print(MIB)} >&2` });
+  const whole = await call('run_command', { command: `${print(MiB)}; ${print(MiB)} >&2` });
   assert.deepEqual(
     [whole.stdout.length, whole.stderr.length, whole.stdoutTruncated],
-    [MIB, MIB, false],
+    [MiB, MiB, false],
   );
-  const cut = await call('run_command', { command: `${print(MIB)}; printf y` });
-  assert.deepEqual([cut.stdout.length, cut.stdoutTruncated], [MIB, true]);
+  const cut = await call('run_command', { command: `${print(MiB)}; printf y` });
+  assert.deepEqual([cut.stdout.length, cut.stdoutTruncated], [MiB, true]);
   assert.equal(
     textOf(await call('poll_command', JSON.parse(/poll_command (.*)/.exec(cut.message)[1]))),
     'y',
   );
   const flood = await call('run_command', {
-    command: `${print(9 * MIB)}; echo why >&2; ${print(9 * MIB)}`,
+    command: `${print(9 * MiB)}; echo why >&2; ${print(9 * MiB)}`,
   });
   assert.equal(flood.stderr, 'why\n');
   assert.equal((await call('poll_command', { job_id: flood.jobId })).outputTruncated, true);

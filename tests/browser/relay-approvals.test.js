@@ -1,12 +1,10 @@
 // The three modes of an armed chat, and the approvals that `ask` remembers.
 import assert from 'node:assert/strict';
 import { steps } from '../standin/chatgpt.js';
-import { ledger, mark, outcomes } from '../support/ledger.js';
+import { addFile, ledger, mark, outcomes } from '../support/ledger.js';
 import { worldTests } from '../support/world.js';
 
 const it = worldTests({ files: { 'a.txt': 'the text of a\n' } });
-const addFile = (turn, name) =>
-  turn.call('apply_patch', `*** Begin Patch\n*** Add File: ${name}\n+new\n*** End Patch`);
 
 async function ask(world, task, ...answers) {
   world.chatgpt.model = steps(...answers);

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { steps } from '../standin/chatgpt.js';
 import { tagIn } from '../standin/protocol.js';
 import {
+  addFile,
   grace,
   ledger,
   mark,
@@ -18,8 +19,6 @@ import { worldTests } from '../support/world.js';
 
 const it = worldTests({ files: { 'a.txt': 'the text of a\n' } });
 const readA = (turn) => turn.call('read', { paths: ['a.txt'] });
-const addFile = (turn, name) =>
-  turn.call('apply_patch', `*** Begin Patch\n*** Add File: ${name}\n+new\n*** End Patch`);
 
 it('each malformed call is answered with how to mend it, and does not run', async (world) => {
   const malformed = [

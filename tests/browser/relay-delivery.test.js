@@ -4,6 +4,7 @@ import { steps } from '../standin/chatgpt.js';
 import { jobIdIn } from '../standin/protocol.js';
 import {
   grace,
+  inMidCall,
   ledger,
   mark,
   markAndWait,
@@ -17,13 +18,6 @@ import { gate } from '../support/wait.js';
 import { worldTests } from '../support/world.js';
 
 const it = worldTests();
-
-async function inMidCall(world, name = 'work') {
-  world.chatgpt.model = steps((turn) => markAndWait(turn, name));
-  const chat = await world.chat(`start ${name}`);
-  await marked(world, name);
-  return { chat, tab: await world.browser.tabShowing(chat) };
-}
 
 async function assertDeliveredOnce(world, chat) {
   await world.replied(chat);

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { steps } from '../standin/chatgpt.js';
 import {
+  inMidCall,
   ledger,
   mark,
   markAndWait,
@@ -30,14 +31,6 @@ async function heldInMidCall(world, index) {
   const chat = await world.chat('go');
   await held.opened;
   return { chat, tab: await world.browser.tabShowing(chat), finish: rest.open };
-}
-
-/** Starts a chat whose first call runs until it is released. */
-async function inMidCall(world) {
-  world.chatgpt.model = steps((turn) => markAndWait(turn, 'once'));
-  const chat = await world.chat('go');
-  await marked(world, 'once');
-  return { chat, tab: await world.browser.tabShowing(chat) };
 }
 
 async function assertRanOnce(world, tab, chat) {
@@ -92,7 +85,7 @@ it('a socket that drops and catches up', { chatgpt: { handOff: true } }, async (
 });
 
 it('a reload while the call runs, and another after its result', async (world) => {
-  const { chat, tab } = await inMidCall(world);
+  const { chat, tab } = await inMidCall(world, 'once');
   await tab.reload();
   await tab.idle();
   release(world, 'once');
@@ -129,7 +122,7 @@ it('a regenerated reply waits for a click, and then runs once', async (world) =>
 });
 
 it('regenerating a reply whose calls ran does not run them again', async (world) => {
-  const { chat, tab } = await inMidCall(world);
+  const { chat, tab } = await inMidCall(world, 'once');
   await tab.press('regenerate');
   await world.until('the second reply', () => chat.replies.length === 2);
   release(world, 'once');
@@ -157,7 +150,7 @@ const BREAKS = {
 
 for (const [name, cause] of Object.entries(BREAKS)) {
   it(`${name} while the call runs`, async (world) => {
-    const { chat, tab } = await inMidCall(world);
+    const { chat, tab } = await inMidCall(world, 'once');
     await cause(world);
     release(world, 'once');
     await assertRanOnce(world, tab, chat);
@@ -177,7 +170,7 @@ for (const [name, cause] of Object.entries({ ...BREAKS, 'a killed daemon': killD
 
 for (const crash of [false, true]) {
   it(`a browser that ${crash ? 'crashes' : 'quits'} while the call runs`, async (world) => {
-    const { chat } = await inMidCall(world);
+    const { chat } = await inMidCall(world, 'once');
     await world.browser.restart({ crash });
     release(world, 'once');
     await world.activity(chat, 'no_tab');
@@ -203,7 +196,7 @@ it('a daemon killed in mid-call reports what ran, what may have, and what did no
 });
 
 it('a daemon killed while a result is on its way does not send it twice', async (world) => {
-  const { chat, tab } = await inMidCall(world);
+  const { chat, tab } = await inMidCall(world, 'once');
   world.chatgpt.onSend = async () => {
     world.chatgpt.onSend = () => {};
     await world.killDaemon();

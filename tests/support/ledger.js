@@ -1,11 +1,16 @@
-// Calls with a visible side effect: each adds its name to the project's file `ledger`.
+// Calls with a visible side effect: most add their name to the project's file `ledger`.
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { steps } from '../standin/chatgpt.js';
 
 const LAST_REQUEST = 'One more thing';
 
 export function mark(turn, name) {
   return turn.call('exec_command', `echo ${name} | tee -a ledger`);
+}
+
+export function addFile(turn, name) {
+  return turn.call('apply_patch', `*** Begin Patch\n*** Add File: ${name}\n+new\n*** End Patch`);
 }
 
 /** A shell command that waits until the test calls `release(world, name)`. */
@@ -28,6 +33,14 @@ export function ledger(world) {
 
 export function marked(world, name) {
   return world.until(`the call "${name}" to run`, () => ledger(world).includes(name));
+}
+
+/** Starts a chat whose first call runs until it is released. */
+export async function inMidCall(world, name = 'work') {
+  world.chatgpt.model = steps((turn) => markAndWait(turn, name));
+  const chat = await world.chat(`start ${name}`);
+  await marked(world, name);
+  return { chat, tab: await world.browser.tabShowing(chat) };
 }
 
 export function outcomes(message) {

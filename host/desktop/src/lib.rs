@@ -8,7 +8,6 @@ mod action;
 mod batch;
 mod clipboard;
 mod controls;
-mod environment;
 mod error;
 #[cfg(test)]
 mod fake;
@@ -30,7 +29,6 @@ pub use action::{Action, Button, Need, Route};
 pub use batch::{Batch, CaptureRequest, Failure, Outcome, Refusal};
 pub use clipboard::ClipboardText;
 pub use controls::{Control, Filter, Listing};
-pub use environment::missing_session_variables;
 pub use error::{Error, Unavailable};
 pub use frame::{Frame, FrameId};
 pub use geometry::{Point, Rect};

@@ -1,6 +1,8 @@
 //! The private channel to a home's daemon, and starting that daemon when none runs.
 
 mod lock;
+#[cfg(target_os = "linux")]
+mod session;
 mod socket;
 mod start;
 

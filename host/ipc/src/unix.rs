@@ -53,7 +53,8 @@ impl Detached {
             .stdout(Stdio::null())
             .stderr(log);
         // An MCP client passes on few variables, and the daemon serves every later caller too.
-        command.envs(tabhand_desktop::missing_session_variables());
+        #[cfg(target_os = "linux")]
+        command.envs(crate::session::missing_variables());
         if let Some(dir) = home.single_dir() {
             command.env(HOME_VARIABLE, dir);
         }

@@ -15,7 +15,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tabhand_shell::{Dialect, JobSpec, Script, Until, syntax};
+use tabhand_shell::{Dialect, JobSpec, Script, Until, Wiring, syntax};
 use tokio::time::Instant;
 
 pub use cancel_command::CancelCommand;
@@ -80,6 +80,20 @@ fn spec(context: &Context, script: Script, folder: Option<&str>) -> Result<JobSp
         ));
     }
     Ok(JobSpec::new(script, working_folder(context, folder)?))
+}
+
+/// A job of the `catdesk` set: its two streams apart, and killed at `timeout`.
+fn timed_spec(
+    context: &Context,
+    command: &str,
+    folder: Option<&str>,
+    timeout: Duration,
+) -> Result<JobSpec> {
+    Ok(JobSpec {
+        timeout: Some(timeout),
+        wiring: Wiring::Split,
+        ..spec(context, Script::Single(command.to_owned()), folder)?
+    })
 }
 
 fn working_folder(context: &Context, written: Option<&str>) -> Result<PathBuf> {

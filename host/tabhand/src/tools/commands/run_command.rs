@@ -1,6 +1,6 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
-use tabhand_shell::{JobSpec, Log, Script, Status, Stream, Until, Wiring};
+use tabhand_shell::{JobSpec, Log, Status, Stream, Until};
 
 use super::{PATIENT_WAIT_MS, checked_ms, need, report, snapshot, start, wait_or_kill};
 use crate::approvals::Need;
@@ -35,19 +35,9 @@ impl Arguments {
         } else {
             USUAL_TIMEOUT_MS
         };
-        Ok(JobSpec {
-            timeout: Some(checked_ms(
-                "timeout",
-                self.timeout.unwrap_or(usual),
-                1..=MAX_TIMEOUT_MS,
-            )?),
-            wiring: Wiring::Split,
-            ..super::spec(
-                context,
-                Script::Single(self.command.clone()),
-                self.cwd.as_deref(),
-            )?
-        })
+        let timeout = self.timeout.unwrap_or(usual);
+let timeout = checked_ms("timeout", timeout, 1..=MAX_TIMEOUT_MS)?;
+ super::timed_spec(context, &self.command, self.cwd.as_deref(), timeout)
     }
 }
 

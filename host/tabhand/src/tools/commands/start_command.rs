@@ -1,6 +1,6 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
-use tabhand_shell::{JobSpec, Script, Until, Wiring};
+use tabhand_shell::{JobSpec, Until};
 
 use super::{
     MAX_WAIT_MS, checked_ms, checked_wait_for, need, snapshot, start, wait_or_kill, window,
@@ -31,15 +31,8 @@ pub struct Arguments {
 impl Arguments {
     fn spec(&self, context: &Context) -> Result<JobSpec> {
         let timeout = self.timeout.unwrap_or(USUAL_TIMEOUT_MS);
-        Ok(JobSpec {
-            timeout: Some(checked_ms("timeout", timeout, 1..=MAX_TIMEOUT_MS)?),
-            wiring: Wiring::Split,
-            ..super::spec(
-                context,
-                Script::Single(self.command.clone()),
-                self.cwd.as_deref(),
-            )?
-        })
+        let timeout = checked_ms("timeout", timeout, 1..=MAX_TIMEOUT_MS)?;
+ super::timed_spec(context, &self.command, self.cwd.as_deref(), timeout)
     }
 }
 
