@@ -159,6 +159,11 @@ impl Locator<'_> {
             .find_map(|pass| Some((self.matches(pass, old, from).next()?, pass)))
     }
 
+    fn at(&self, old: &[&str], line: usize) -> Option<(usize, Pass)> {
+        let fits = |pass: &Pass| self.matches(*pass, old, line).next() == Some(line);
+        Some((line, PASSES.into_iter().find(fits)?))
+    }
+
     /// The first whole line that matches, else the only line that starts so.
     fn anchor(&self, anchor: &str, from: usize, part: usize) -> Result<usize, Fault> {
         if let Some((line, _)) = self.first(&[anchor], from) {
@@ -211,8 +216,13 @@ impl Locator<'_> {
                 cursor
             };
             // The anchor's own line is often repeated as the first line of context.
-            let on_anchor = || (anchored && !chunk.at_end).then(|| self.first(&old, cursor - 1))?;
-            if let Some((start, pass)) = self.first(&old, from).or_else(on_anchor) {
+            let on_anchor = || (anchored && !chunk.at_end).then(|| self.at(&old, cursor - 1))?;
+            let below = self.first(&old, from);
+            let found = match below {
+                Some((start, _)) if start == from => below,
+                _ => on_anchor().or(below),
+            };
+            if let Some((start, pass)) = found {
                 return Ok(Match { start, pass, lines });
             }
             // A blank last line may stand for the end of the file, or only part two chunks.

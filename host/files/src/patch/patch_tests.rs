@@ -84,6 +84,12 @@ fn anchors_narrow_the_place() {
         "@@ class A:\n-    x",
         &classes.replacen("    x\n", "", 1),
     );
+    check(
+        classes,
+        "@@ class A:\n@@   def f():\n   def f():\n-    x\n+    z",
+        &classes.replacen("    x\n", "    z\n", 1),
+    );
+    check("a\na\nb\n", "@@ a\n-a\n+x", "a\nx\nb\n");
     check("a\nb\n\nc\n", "@@ a\n+x\n", "a\nx\nb\n\nc\n");
     check("a\nb\n", "@@\n+z\n@@\n-a\n+x", "x\nb\nz\n");
     assert_fault!(update(classes, "@@ class\n-    x"), Fault::Ambiguous { lines, .. } if lines == [1, 4]);
