@@ -313,3 +313,15 @@ it(
     }
   },
 );
+
+it(
+  'a FIFO in the place of an ignore file stalls no search',
+  { 'a/one': 'x\n', 'b/two': 'x\n' },
+  async ({ mcp, project }) => {
+    const found = async () => (await find(mcp, { query: 'x', mode: 'content' })).join('\n');
+    execFileSync('mkfifo', [project.path('b/.gitignore')]);
+    assert.match(await found(), /a\/one:1/);
+    execFileSync('mkfifo', [project.path('.gitignore')]);
+    assert.match(await found(), /a\/one:1[^]*b\/two:1/);
+  },
+);

@@ -137,6 +137,29 @@ it(
   },
 );
 
+it(
+  'shows a move onto another file as what it did to that file',
+  { a: 'new\n', b: 'old\n' },
+  async ({ mcp, run }) => {
+    await mcp.ok('apply_patch', patch('*** Update File: a', '*** Move to: b'));
+    assert.match((await run('diff')).stdout, /\n-old\n\+new\n/);
+  },
+);
+
+it(
+  'goes back past an edit to a file whose delete was not kept',
+  { a: '1\n', lost: '1\n' },
+  async ({ mcp, project, run }) => {
+    await mcp.ok('apply_patch', edit('a', 1, 2));
+    await mcp.ok('apply_patch', edit('lost', 1, 2));
+    fs.truncateSync(project.path('lost'), 64 * MiB + 1);
+    await mcp.ok('apply_patch', patch('*** Delete File: lost'));
+    const [first] = numbers((await run('diff', '--stat')).stdout);
+    assert.match((await run('undo', '--to', first)).stdout, /Passed over/);
+    assert.deepEqual([project.read('a'), project.has('lost')], ['1\n', false]);
+  },
+);
+
 test('a daemon killed inside a 150-file patch leaves every file old or every file new', async (t) => {
   const files = many(150, (n) => `d${n % 3}/f${String(n).padStart(3, '0')}`, 'old\n');
   const s = scratch(t, { files });

@@ -57,7 +57,12 @@ pub fn diff(steps: &[Step]) -> impl Iterator<Item = FileDiff> {
             (None, ..) => FileStatus::Modified,
         };
         let (mut added, mut removed, mut hunks) = (0, 0, None);
-        if let (Some(old), Some(new)) = (text(&source.unwrap_or(step).before), text(&step.after)) {
+        // A move onto another file is shown by what it does to that file.
+        let before = &source
+            .filter(|_| step.before == Entry::Absent)
+            .unwrap_or(step)
+            .before;
+        if let (Some(old), Some(new)) = (text(before), text(&step.after)) {
             let lines = compare(&old, &new);
             (added, removed) = counts(&lines);
             hunks = Some(lines.unified_diff().to_string());

@@ -149,6 +149,7 @@ pub(crate) fn walker(
     let mut walk = WalkBuilder::new(start);
     // Within a repository, rules from above it must not count; outside one, `.gitignore` still does.
     let in_repository = start.ancestors().any(|folder| folder.join(".git").exists());
+    let honour_ignore_files = honour_ignore_files && !start.ancestors().any(has_endless_rules);
     walk.standard_filters(honour_ignore_files)
         .hidden(false)
         .require_git(in_repository);
@@ -156,8 +157,16 @@ pub(crate) fn walker(
         entry.file_name() != ".git"
             && keep(entry)
             && scope.admit_child(entry.path(), is_folder(entry)).is_ok()
+            && !(honour_ignore_files && is_folder(entry) && has_endless_rules(entry.path()))
     });
     walk
+}
+
+/// Whether a folder's ignore file is a FIFO or a device, which the walk would read without end.
+fn has_endless_rules(folder: &Path) -> bool {
+    [".gitignore", ".ignore"].iter().any(|name| {
+        (folder.join(name).metadata()).is_ok_and(|found| !found.is_file() && !found.is_dir())
+    })
 }
 
 fn is_folder(entry: &DirEntry) -> bool {
