@@ -129,6 +129,11 @@ impl Home {
         self.store_dir().join("browser-profile")
     }
 
+    /// Where plugins keep their downloads while commands are sandboxed.
+    pub fn plugin_cache_dir(&self) -> PathBuf {
+        self.store_dir().join("plugin-cache")
+    }
+
     pub fn worktrees_dir(&self) -> PathBuf {
         self.data.join("worktrees")
     }

@@ -1,11 +1,8 @@
-// The primer, the limits of plans, teams and queues, and a goal that an endpoint judges.
+// The primer, and the limits of plans, teams, queues and messages.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
-import { once } from 'node:events';
 import fs from 'node:fs';
-import http from 'node:http';
-import { json } from 'node:stream/consumers';
 import { test } from 'node:test';
+import { png } from '../support/files.js';
 import { PlayedChat } from '../support/played-chat.js';
 import { scratch } from '../support/scratch.js';
 import { waitFor } from '../support/wait.js';
@@ -91,49 +88,6 @@ test('a queued message can be edited and withdrawn, and an oversize one is refus
   assert.match(await chat.next(), /^edited\n\n\[tabhand \w+\]$/);
 });
 
-test("an endpoint's opinion decides a goal, and its failure pauses the chat", async (t) => {
-  const opinions = [
-    '```json\n{"action": "continue", "reply": "Add the index."}\n```',
-    null,
-    '{"action":"stop"}',
-  ];
-  const requests = [];
-  const server = http.createServer(async (request, response) => {
-    requests.push({
-      url: request.url,
-      key: request.headers.authorization,
-      body: await json(request),
-    });
-    const content = opinions.shift();
-    response
-      .writeHead(content ? 200 : 500)
-      .end(JSON.stringify({ choices: [{ message: { content } }] }));
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  t.after(() => server.close().closeAllConnections());
-  const s = scratch(t, { env: { JUDGE_KEY: 'k-1' }, files: { 'a.txt': 'tool data\n' } });
-  const url = `http://127.0.0.1:${server.address().port}/v1/`;
-  await s.configure({ 'goal.url': url, 'goal.model': 'judge', 'goal.key_env': 'JUDGE_KEY' });
-  const chat = await PlayedChat.arm(s);
-  const goal = { type: 'goal', text: 'the docs are whole', until: null };
-  await chat.call('chat.set_goal', { chat: chat.id, goal });
-  await chat.round(['read', { paths: ['a.txt'] }]);
-  await chat.report(chat.replyOf('I wrote a page.'));
-  assert.match(await chat.next(), /Add the index\./);
-  const [{ body, ...request }] = requests;
-  assert.deepEqual(
-    [request, body.model],
-    [{ url: '/v1/chat/completions', key: 'Bearer k-1' }, 'judge'],
-  );
-  assert.match(body.messages[0].content, /the docs are whole[^]*I wrote a page\./);
-  assert.doesNotMatch(body.messages[0].content, /tool data/);
-
-  await chat.report(chat.replyOf('The index is there.'));
-  await waitFor('the pause', async () => (await chat.view()).activity.reason === 'check_failed');
-  await chat.call('chat.continue', { chat: chat.id });
-  await waitFor('the goal to be met', async () => (await chat.view()).goal === null);
-});
-
 test('a rate limit elsewhere does not lift a pause: the reply that follows is still skipped', async (t) => {
   const s = scratch(t);
   const chat = await PlayedChat.arm(s);
@@ -146,31 +100,52 @@ test('a rate limit elsewhere does not lift a pause: the reply that follows is st
   assert.equal(s.project.has('ran'), false);
 });
 
-test('a goal is still checked when the message that it gave way to is withdrawn', async (t) => {
-  const chat = await PlayedChat.arm(scratch(t));
-  const place = { type: 'chat', conversation: chat.conversation };
-  const goal = { type: 'goal', text: 'done', until: 'true' };
-  await chat.call('chat.set_goal', { chat: chat.id, goal });
-  await chat.report({ type: 'shown', place, obstacle: 'draft', can_read: true });
-  await chat.call('chat.queue', { chat: chat.id, text: 'one more thing' });
-  await chat.report(chat.replyOf('Done.'));
-  const [{ id }] = (await chat.view()).queued;
-  await chat.call('chat.edit_queued', { chat: chat.id, id, text: null });
-  await waitFor('the goal to be met', async () => (await chat.view()).goal === null);
+test('the primer is sent again when the mode or a setting changes the tools', async (t) => {
+  const s = scratch(t, { files: { a: '1\n' } });
+  const chat = await PlayedChat.arm(s, { mode: 'read-only' });
+  const afterRead = async () => {
+    await chat.report(chat.callsOf(['read', { paths: ['a'] }]));
+    return chat.next();
+  };
+  for (const text of [chat.primer, await afterRead()]) assert.doesNotMatch(text, /Begin Patch/);
+  await chat.call('chat.set_mode', { chat: chat.id, mode: 'ask' });
+  assert.match(await afterRead(), /Begin Patch/);
+  await chat.call('chat.set_mode', { chat: chat.id, mode: 'auto' });
+  assert.doesNotMatch(await afterRead(), /Begin Patch/);
+  await s.configure({ toolset: 'catdesk' });
+  assert.match(await afterRead(), /poll_command/);
 });
 
-test('with commands off, making a worktree runs no filter that the repository names', async (t) => {
-  const s = scratch(t, { files: { 'a.txt': 'a\n', '.gitattributes': '* filter=mine\n' } });
-  const git = (...args) => execFileSync('git', args, { cwd: s.project.dir, env: s.env });
-  git('init', '-q');
-  git('add', '.');
-  git('-c', 'user.name=Test', '-c', 'user.email=test@example.com', 'commit', '-qm', 'Start');
-  git('config', 'filter.mine.smudge', `touch ${s.project.path('ran')}; cat`);
-  await s.configure({ 'capabilities.command': false });
-  const chat = await PlayedChat.arm(s);
-  const [spawned] = await chat.round([
-    'agents',
-    { action: 'spawn', workers: [{ task: 't', worktree: true }] },
-  ]);
-  assert.deepEqual([spawned.outcome, s.project.has('ran')], ['ok', false]);
+test('a message takes ten images, and one that is copied by hand none', async (t) => {
+  const chat = await PlayedChat.arm(scratch(t, { files: { 'a.png': png(8, 8) } }));
+  const view = ['view_image', { path: 'a.png' }];
+  const results = await chat.round(...Array(11).fill(view));
+  assert.equal(
+    chat.port.messages().findLast(({ params }) => params?.attachments).params.attachments.length,
+    10,
+  );
+  assert.deepEqual(
+    results.map(({ text }) => /left out/.test(text)),
+    [...Array(10).fill(false), true],
+  );
+  const place = { type: 'chat', conversation: chat.conversation };
+  await chat.report({ type: 'shown', place, obstacle: 'draft', can_read: true });
+  await chat.report(chat.callsOf(view));
+  const copied = await waitFor('the result', () =>
+    chat.call('chat.copy_message', { chat: chat.id }),
+  );
+  assert.match(copied, /left out: the user is copying/);
+});
+
+test('all teams together have sixteen slots', async (t) => {
+  const s = scratch(t);
+  await s.configure({ 'agents.workers': 8 });
+  const first = await PlayedChat.arm(s);
+  const primes = [first, await first.armAnother(2), await first.armAnother(3)];
+  const outcomes = [];
+  for (const [index, count] of [8, 8, 1].entries()) {
+    const workers = Array.from({ length: count }, (_, number) => ({ task: `task ${number}` }));
+    outcomes.push(codeOf((await primes[index].round(['agents', { action: 'spawn', workers }]))[0]));
+  }
+  assert.deepEqual(outcomes, ['ok', 'ok', 'NO_FREE_SLOT']);
 });

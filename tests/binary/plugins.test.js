@@ -141,6 +141,20 @@ describe('plugins', { concurrency: 2 }, () => {
     assert.deepEqual(diary(s, 'call'), []);
   });
 
+  test('with the sandbox on, it has caches that no command can write', async (t) => {
+    const s = scratch(t);
+    await s.configure({ sandbox: 'workspace' });
+    await s.tabhand('plugin', 'add', 'cached', 'sh', '-c', 'echo "$npm_config_cache" >&2');
+    assert.ok((await listed(s)).cached.problem.includes(s.home.path('store/plugin-cache/npm')));
+  });
+
+  test('a timeout is taken from 1 to 1800 s', async (t) => {
+    const s = scratch(t);
+    const add = (seconds) => s.run(['plugin', 'add', `p${seconds}`, '--timeout', seconds, 'true']);
+    for (const seconds of ['1', '1800']) assert.equal((await add(seconds)).code, 0);
+    for (const seconds of ['0', '1801']) assert.match((await add(seconds)).stderr, /1800/);
+  });
+
   test('a tool that is out of shape, or clashes, is left out by itself', async (t) => {
     const s = scratch(t);
     await addListing(s, 'one', {

@@ -12,22 +12,54 @@ export class PlayedChat {
     const chat = Object.assign(new PlayedChat(), { conversation, port: new Port(scratch) });
     chat.source = { origin: 'https://chatgpt.com', tab, frame: 0, document: randomUUID() };
     await chat.port.hello((await scratch.status()).version);
-    const place = { type: 'chat', conversation };
-    await chat.report({ type: 'shown', place, obstacle: null, can_read: true });
+    await chat.#shows();
+    return chat;
+  }
+
+  /** Plays the tab that Tabhand opens next, up to its first message, which is kept as `primer`. */
+  async opened(tab = this.source.tab + 1) {
+    await this.#answer('tab.open', tab);
+    const chat = this.#inTab(tab);
+    await chat.#shows({ type: 'new' });
+    ({ text: chat.primer } = await chat.#answer('page.send', { type: 'clicked' }));
+    chat.tag = tagIn(chat.primer);
+    await chat.send(chat.primer, null);
+    await chat.#shows();
     return chat;
   }
 
   /** Also arms it in the project and sends a first message, whose addition is kept as `primer`. */
   static async arm(scratch, { mode = 'auto', ...options } = {}) {
     await scratch.tabhand('allow', scratch.project.dir);
-    const chat = await PlayedChat.show(scratch, options);
-    const { source } = chat;
-    const arming = { tab: source.tab, folder: scratch.project.dir, mode, relay: true };
-    chat.id = (await chat.call('chat.arm', arming)).id;
-    chat.primer = await chat.call('page.addition', { source });
-    chat.tag = tagIn(chat.primer);
-    await chat.send(`a task\n\n${chat.primer}`);
+    return (await PlayedChat.show(scratch, options)).#arm(scratch.project.dir, mode);
+  }
+
+  /** Another chat like this one, in another tab of the same browser. */
+  async armAnother(tab) {
+    const { folder, mode } = await this.view();
+    const chat = this.#inTab(tab);
+    await chat.#shows();
+    return chat.#arm(folder, mode);
+  }
+
+  async #arm(folder, mode) {
+    const { source } = this;
+    this.id = (await this.call('chat.arm', { tab: source.tab, folder, mode, relay: true })).id;
+    this.primer = await this.call('page.addition', { source });
+    this.tag = tagIn(this.primer);
+    await this.send(`a task\n\n${this.primer}`);
+    return this;
+  }
+
+  #inTab(tab) {
+    const chat = Object.assign(new PlayedChat(), { conversation: randomUUID(), port: this.port });
+    chat.#answered = this.#answered;
+    chat.source = { ...this.source, tab, document: randomUUID() };
     return chat;
+  }
+
+  #shows(place = { type: 'chat', conversation: this.conversation }) {
+    return this.report({ type: 'shown', place, obstacle: null, can_read: true });
   }
 
   /** The method's result. An error is thrown with its code first. */
@@ -45,9 +77,9 @@ export class PlayedChat {
     return this.call('chat.view', { chat: this.id });
   }
 
-  async send(text) {
+  async send(text, into = this.conversation) {
     const [conversation, message] = [this.conversation, (this.asked = randomUUID())];
-    await this.report({ type: 'sent', conversation, message, text, regenerate: false });
+    await this.report({ type: 'sent', conversation: into, message, text, regenerate: false });
     await this.report({ type: 'accepted', conversation, message });
   }
 
@@ -64,14 +96,27 @@ export class PlayedChat {
 
   /** Waits for Tabhand's next message, sends it, and gives its text. */
   async next() {
-    const isNew = ({ id, method }) => method === 'page.send' && !this.#answered.has(id);
-    const { id, params } = await waitFor('a message', () => this.port.messages().find(isNew));
+    const { text } = await this.#answer('page.send', { type: 'clicked' });
+    await this.send(text);
+    return text;
+  }
+
+  /** Waits for the approval card that these calls raise. */
+  async asks(...calls) {
+    await this.report(this.callsOf(...calls));
+    return waitFor('an approval', async () => (await this.call('approvals.pending'))[0]);
+  }
+
+  /** Gives `result` to Tabhand's next order of this kind, and returns the order. */
+  async #answer(order, result) {
+    const isNew = ({ id, method, params }) =>
+      method === order &&
+      !this.#answered.has(id) &&
+      (order === 'tab.open' || params.tab === this.source.tab);
+    const { id, params } = await waitFor(order, () => this.port.messages().find(isNew));
     this.#answered.add(id);
-    this.port.stdin.write(
-      frame(JSON.stringify({ jsonrpc: '2.0', id, result: { type: 'clicked' } })),
-    );
-    await this.send(params.text);
-    return params.text;
+    this.port.stdin.write(frame(JSON.stringify({ jsonrpc: '2.0', id, result })));
+    return params;
   }
 
   /** One round: the results of these calls. */

@@ -14,6 +14,8 @@ mod search;
 #[cfg(test)]
 mod testing;
 mod text;
+#[cfg(all(test, windows))]
+mod windows_tests;
 
 pub use change::{
     Action, ActionKind, Direction, Entry, FileDiff, FileStatus, Journal, MAX_KEPT_BYTES,
@@ -23,7 +25,7 @@ pub use edit::{Edit, MAX_WRITE_BYTES, plan_delete, plan_edit, plan_write};
 pub use error::{Fault, FileError};
 pub use miss::Miss;
 pub use patch::{Patch, PatchError, Problem};
-pub use paths::{Hidden, Place, Root, Scope, ScopeSpec, slashed};
+pub use paths::{Hidden, Place, Replica, Root, Scope, ScopeSpec, slashed};
 pub use read::{
     Content, Expansion, FolderEntry, Found, Image, Kind, Listing, MAX_GLOB_ENTRIES,
     MAX_GLOB_MATCHES, MAX_IMAGE_BYTES, Span, Text, expand_glob, read, read_image,

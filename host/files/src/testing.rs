@@ -83,7 +83,10 @@ impl Project {
             hidden: Hidden::new(&[".env", ".env.*", "!.env.example", "secrets/", "id_rsa"])
                 .unwrap(),
             own: vec![self.dir.join("home")],
-            own_exception: Some(self.dir.join("home/worktrees/one")),
+            replica: Some(Replica {
+                folder: self.dir.join("home/worktrees/one"),
+                original: self.dir.clone(),
+            }),
         }
     }
 

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout};
 
+use crate::Sandbox;
 use crate::process::{Launch, Signal, Tree, Trees};
 
 /// How long a helper has to save its state after a request to terminate.
@@ -22,6 +23,8 @@ pub struct HelperSpec {
     pub env: Vec<(String, String)>,
     /// The home folder by default.
     pub cwd: Option<PathBuf>,
+    /// With one, it also has the environment of a command.
+    pub sandbox: Option<Sandbox>,
 }
 
 /// Both outputs must be read, or the program stalls once a pipe is full.

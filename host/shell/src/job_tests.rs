@@ -178,7 +178,7 @@ async fn a_helper_talks_over_pipes_and_takes_its_children_with_it() {
         program: "sh".into(),
         args: vec!["-c".into(), script.into()],
         env: vec![("GREETING".into(), "hello".into())],
-        cwd: None,
+        ..HelperSpec::default()
     };
     for graceful in [true, false] {
         let mut helper = bench.runner.start_helper(&spec).await.unwrap();

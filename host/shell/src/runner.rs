@@ -149,11 +149,12 @@ impl Runner {
         } = Invocation::new(&shell, &spec.script, manner).map_err(failed)?;
         let mut launch = Launch::new(shell.path.clone(), args, spec.cwd.clone(), environment);
         launch.verbatim = verbatim;
+        let start = |launch: Launch| launch.start(&self.trees, spec.wiring);
         let process = match &spec.sandbox {
-            None => launch.start(&self.trees, spec.wiring),
+            None => start(launch),
             Some(sandbox) => {
                 self.confiner
-                    .start(sandbox, launch, &self.trees, spec.wiring)
+                    .start(sandbox, launch, spec.wiring, start)
                     .await?
             }
         };
@@ -161,7 +162,11 @@ impl Runner {
     }
 
     pub async fn start_helper(&self, spec: &HelperSpec) -> Result<Helper, Error> {
-        let mut environment = self.environment().await.clone();
+        let login = self.login.wait().await;
+        let mut environment = match spec.sandbox {
+            None => login.environment.clone(),
+            Some(_) => login.for_commands.clone(),
+        };
         for (name, value) in &spec.env {
             environment.set(name, value);
         }
@@ -176,7 +181,16 @@ impl Runner {
             .ok_or_else(|| Error::ProgramNotFound(spec.program.clone()))?;
         let args = spec.args.iter().map(Into::into).collect();
         let launch = Launch::new(program.clone(), args, cwd.clone(), environment);
-        Helper::start(launch, &self.trees).map_err(|source| spawn_error(&program, &cwd, source))
+        let start = |launch| Helper::start(launch, &self.trees);
+        let helper = match &spec.sandbox {
+            None => start(launch),
+            Some(sandbox) => {
+                self.confiner
+                    .start(sandbox, launch, Wiring::Split, start)
+                    .await?
+            }
+        };
+        helper.map_err(|source| spawn_error(&program, &cwd, source))
     }
 
     /// Whether commands can be confined on this computer, and by what.

@@ -12,7 +12,7 @@ pub use names::slashed;
 pub use place::Place;
 pub(crate) use place::{is_missing, open_unfollowed};
 pub(crate) use resolve::Last;
-pub use scope::{Root, Scope, ScopeSpec};
+pub use scope::{Replica, Root, Scope, ScopeSpec};
 
 #[cfg(test)]
 mod paths_tests;

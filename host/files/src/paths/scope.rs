@@ -21,7 +21,14 @@ pub struct ScopeSpec {
     /// Tabhand's own folders and files, which are off limits even inside a root.
     pub own: Vec<PathBuf>,
     /// The one folder inside `own` that is not: a worker's worktree.
-    pub own_exception: Option<PathBuf>,
+    pub replica: Option<Replica<PathBuf>>,
+}
+
+/// A copy of a folder. What is hidden in the original is hidden in it.
+#[derive(Clone, Debug)]
+pub struct Replica<P> {
+    pub folder: P,
+    pub original: P,
 }
 
 /// A [`ScopeSpec`] with its links resolved. Make one for each call, since folders come and go.
@@ -32,7 +39,7 @@ pub struct Scope {
     pub(super) base: Option<PathBuf>,
     hidden: Hidden,
     own: Vec<String>,
-    own_exception: Option<String>,
+    replica: Option<Replica<String>>,
 }
 
 /// A rule that grants compares `path` exactly; one that denies compares `caseless`.
@@ -67,7 +74,10 @@ impl Scope {
                 .into_iter()
                 .map(|path| caseless_path(&real(path)))
                 .collect(),
-            own_exception: spec.own_exception.map(|path| caseless_path(&real(path))),
+            replica: spec.replica.map(|Replica { folder, original }| Replica {
+                folder: caseless_path(&real(folder)),
+                original: caseless_path(&real(original)),
+            }),
         }
     }
 
@@ -142,10 +152,22 @@ impl Scope {
 
     fn is_own(&self, whole: &str) -> bool {
         let holds = |folder: &String| below(whole, folder).is_some();
-        self.own.iter().any(holds) && !self.own_exception.as_ref().is_some_and(holds)
+        self.own.iter().any(holds) && !self.replica.iter().any(|replica| holds(&replica.folder))
     }
 
     fn is_hidden(&self, whole: &str, is_folder: bool) -> bool {
+        let original = self
+            .replica
+            .as_ref()
+            .and_then(|Replica { folder, original }| {
+                let rest = below(whole, folder).filter(|rest| !rest.is_empty())?;
+                Some(format!("{}/{rest}", original.trim_end_matches('/')))
+            });
+        self.is_named(whole, is_folder)
+            || original.is_some_and(|path| self.is_named(&path, is_folder))
+    }
+
+    fn is_named(&self, whole: &str, is_folder: bool) -> bool {
         (self
             .roots
             .iter()

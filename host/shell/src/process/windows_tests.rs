@@ -58,7 +58,7 @@ async fn a_helper_is_found_by_pathext_and_its_tree_ends_with_it() {
         program: "tool".into(),
         args: vec!["hi".into()],
         env: vec![("Path".into(), path)],
-        cwd: None,
+        ..HelperSpec::default()
     };
     let mut helper = bench.runner.start_helper(&spec).await.unwrap();
     let mut greeting = [0; 2];

@@ -8,7 +8,7 @@ use std::time::Duration;
 use tempfile::TempDir;
 use tokio::sync::OnceCell;
 
-use crate::process::{Launch, Started, Trees};
+use crate::process::Launch;
 use crate::{Environment, Wiring};
 
 #[cfg(target_os = "linux")]
@@ -150,13 +150,13 @@ impl Confiner {
     }
 
     /// The outer error says that nothing can be confined, the inner that this process did not start.
-    pub async fn start(
+    pub async fn start<T: Send>(
         &self,
         sandbox: &Sandbox,
         mut launch: Launch,
-        trees: &Trees,
         wiring: Wiring,
-    ) -> Result<io::Result<Started>, Unavailable> {
+        start: impl FnOnce(Launch) -> io::Result<T> + Send,
+    ) -> Result<io::Result<T>, Unavailable> {
         let program = self.program(&launch.environment).await?;
         let temp = self.temp()?;
         let layout = Layout::new(sandbox, &temp, &launch.environment)?;
@@ -167,7 +167,7 @@ impl Confiner {
         // Where zsh keeps here-documents.
         launch.environment.set("TMPPREFIX", temp.join("zsh"));
         system::wrap(program, &layout, &mut launch, wiring);
-        Ok(system::restricted(|| launch.start(trees, wiring)))
+        Ok(system::restricted(|| start(launch)))
     }
 
     async fn program(&self, environment: &Environment) -> Result<&Path, Unavailable> {

@@ -126,6 +126,8 @@ fn choose(
     }
 
     let (mut parts, mut skipped) = (Vec::new(), Vec::new());
+    // What a later delete did not keep, earlier changes cannot be taken back in.
+    let mut lost: Vec<String> = Vec::new();
     for (id, mut files) in candidates
         .into_iter()
         .filter(|(_, files)| !files.is_empty())
@@ -134,13 +136,22 @@ fn choose(
         let folder_is_there = history::roots(store, id)?
             .iter()
             .all(|root| Path::new(root).is_dir());
-        if files
-            .extract_if(.., |file| !file.kept || !folder_is_there)
-            .count()
-            > 0
-        {
+        let is_lost =
+            |path: &Path| !path.exists() && lost.iter().any(|gone| path.starts_with(gone));
+        let passed_over: Vec<_> = files
+            .extract_if(.., |file| {
+                !file.kept || !folder_is_there || is_lost(file.path.as_ref())
+            })
+            .collect();
+        if !passed_over.is_empty() {
             skipped.push(id);
         }
+        lost.extend(
+            passed_over
+                .into_iter()
+                .filter(|file| undoing && !file.kept)
+                .map(|file| file.path),
+        );
         if !files.is_empty() {
             parts.push(Part {
                 id,
@@ -190,6 +201,18 @@ fn tell_chats(daemon: &Arc<Daemon>, parts: &[Part], direction: Direction) {
             ),
         };
         hooks::tell(daemon, chat, note);
+        if let Some((prime, worker)) = crate::chats::prime_of(daemon, chat) {
+            let verb = if direction == Direction::Undo {
+                "undid"
+            } else {
+                "restored"
+            };
+            hooks::tell(
+                daemon,
+                &prime,
+                format!("The user {verb} {worker}'s changes to: {list}."),
+            );
+        }
     }
 }
 

@@ -63,15 +63,20 @@ pub fn carry_out(daemon: &Arc<Daemon>, effect: Effect) {
             let brief = message::brief_from_record(&daemon, &chat);
             report(&daemon, |world| world.briefed(&chat, brief.clone())).await;
         }),
-        Effect::Survey { chat, worktree } => spawn(&runtime, async move {
-            let survey = worktree::survey(&daemon, &worktree).await;
+        Effect::Survey {
+            chat,
+            worktree,
+            mode,
+        } => spawn(&runtime, async move {
+            let survey = worktree::survey(&daemon, &worktree, mode).await;
             report(&daemon, |world| world.surveyed(&chat, Some(survey.clone()))).await;
         }),
         Effect::Tidy {
             worktree,
             repository,
+            written,
         } => spawn(&runtime, async move {
-            worktree::tidy(&daemon, &worktree, &repository).await
+            worktree::tidy(&daemon, &worktree, &repository, &written).await
         }),
     }
 }

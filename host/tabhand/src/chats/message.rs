@@ -36,6 +36,13 @@ const BRIEF_REQUEST: &str = "This conversation is getting long, so the work move
 Write a hand-off brief for it now, and make no calls. Cover: the user's requests and constraints, in their words; what is done, with \
 paths; what was learnt and decided, and why; what failed; running jobs and workers by id; the exact next steps.";
 
+#[derive(Clone, Copy, PartialEq)]
+enum Carrier {
+    Page,
+    /// By copy and paste, which takes text only.
+    User,
+}
+
 enum Part {
     Words(String),
     /// Text that is never cut, with its heading.
@@ -90,10 +97,17 @@ impl Draft {
     }
 
     /// Takes the images out, leaving a line in the place of each.
-    fn attachments(&mut self, stem: &str) -> Vec<Attachment> {
+    fn attachments(&mut self, stem: &str, carrier: Carrier) -> Vec<Attachment> {
         let mut attachments = Vec::new();
         for output in &mut self.outputs {
             for image in std::mem::take(&mut output.images) {
+                if carrier == Carrier::User {
+                    output.add(
+                        "[An image is left out: the user is copying this message by hand.]",
+                        Rest::Heading,
+                    );
+                    continue;
+                }
                 if attachments.len() == MAX_ATTACHMENTS {
                     output.add(format!("[An image is left out: a message takes {MAX_ATTACHMENTS}. Ask for it again.]"), Rest::Heading);
                     continue;
@@ -152,6 +166,7 @@ async fn write(
     id: &DeliveryId,
     items: &[Item],
     with_primer: bool,
+    carrier: Carrier,
 ) -> Result<(String, Vec<Attachment>)> {
     let (config, max_chars) = daemon
         .chats
@@ -189,7 +204,7 @@ async fn write(
         .any(|part| !matches!(part, Part::Words(_)));
     let reminder =
         (has_data && chat.relay && !asks_for_brief).then(|| primer::reminder(daemon, chat));
-    let attachments = draft.attachments(&random::name(4));
+    let attachments = draft.attachments(&random::name(4), carrier);
     let text = tokio::task::spawn_blocking(move || {
         let boundary = random::name(10);
         let whole = |draft: &Draft, with_outputs| {
@@ -262,7 +277,15 @@ async fn write_pending(
         .filter(|item| pending.items.contains(&item.id))
         .cloned()
         .collect();
-    let (text, attachments) = write(daemon, &chat, delivery, &items, pending.primer).await?;
+    let (text, attachments) = write(
+        daemon,
+        &chat,
+        delivery,
+        &items,
+        pending.primer,
+        Carrier::Page,
+    )
+    .await?;
     let wanted = super::update(daemon, |world| Ok(world.written(id, delivery, &text)))?;
     Ok(wanted.map(|()| (chat, text, attachments)))
 }
@@ -316,6 +339,7 @@ pub async fn by_hand(daemon: &Arc<Daemon>, id: &ChatId) -> Result<Option<String>
         &DeliveryId(random::name(12)),
         &items,
         with_primer,
+        Carrier::User,
     )
     .await?;
     super::apply(daemon, |world| {

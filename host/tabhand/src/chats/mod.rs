@@ -1,6 +1,7 @@
 //! Armed chats. `state/` decides; this module saves each decision before it is carried out.
 
 mod effects;
+mod git;
 pub mod hooks;
 pub mod message;
 mod opinion;
@@ -148,6 +149,13 @@ pub fn team(daemon: &Daemon, chat: &ChatId) -> Result<Vec<ChatId>> {
     daemon.store.read(|store| store::chats::team(store, chat))
 }
 
+/// For a worker: its prime, and its own name in the team.
+pub fn prime_of(daemon: &Daemon, chat: &ChatId) -> Option<(ChatId, String)> {
+    daemon
+        .chats
+        .read(|world| world.as_armed(world.get(chat)?).ok()?.worker)
+}
+
 /// One step: `change`, all that follows from it, one transaction that `write` can add to, and
 /// then the effects. If any part fails, none of it happened.
 pub fn update_with<T>(
@@ -161,7 +169,7 @@ pub fn update_with<T>(
     world.now = chats.started.elapsed();
     // While the file is broken, calls are refused, and their refusals must still be delivered.
     if let Ok(config) = config {
-        world.config = config;
+        world.configure(config);
     }
     let models = world.models.clone();
     let outcome = change(&mut world).inspect(|_| world.advance());

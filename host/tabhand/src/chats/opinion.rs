@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::Context as _;
 use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
 
 use super::effects::report;
 use super::state::Verdict;
@@ -20,6 +21,7 @@ use crate::wire::ids::ChatId;
 use crate::wire::views::Goal;
 
 const ENDPOINT_TIMEOUT: Duration = Duration::from_secs(180);
+const LOOK_EVERY: Duration = Duration::from_millis(200);
 const MAX_ENDPOINT_BYTES: usize = 1 << 20;
 /// Of the conversation, for a second opinion.
 const CONVERSATION_CHARS: usize = 16_000;
@@ -37,7 +39,17 @@ pub async fn check(daemon: Arc<Daemon>, chat: ChatId, round: u32, answer: String
         return;
     };
     let verdict = match (until, &config.goal.url) {
-        (Some(command), _) => run_check(&daemon, &chat, &text, &command).await,
+        (Some(command), _) => {
+            let cancel = daemon.chats.signals(&chat).stop.child_token();
+            let mut check = std::pin::pin!(run_check(&daemon, &chat, &text, &command, &cancel));
+            tokio::select! {
+                verdict = &mut check => verdict,
+                () = unwanted(&daemon, &chat, round) => {
+                    cancel.cancel();
+                    return drop(check.await);
+                }
+            }
+        }
         (None, Some(url)) => {
             ask_endpoint(
                 &daemon,
@@ -65,13 +77,20 @@ pub async fn check(daemon: Arc<Daemon>, chat: ChatId, round: u32, answer: String
     .await;
 }
 
+/// Completes once the verdict would be ignored: the user has written, or the goal is gone.
+async fn unwanted(daemon: &Daemon, chat: &ChatId, round: u32) {
+    while (daemon.chats.read(|world| world.is_checking(chat, round))).is_some() {
+        tokio::time::sleep(LOOK_EVERY).await;
+    }
+}
+
 async fn run_check(
     daemon: &Arc<Daemon>,
     chat: &ChatId,
     goal: &str,
     command: &str,
+    cancel: &CancellationToken,
 ) -> anyhow::Result<Verdict> {
-    let cancel = daemon.chats.signals(chat).stop;
     let caller = daemon
         .chats
         .read(|world| Caller::checking(world.get(chat)?))
@@ -148,7 +167,8 @@ async fn ask_endpoint(
         bytes.extend(chunk);
         anyhow::ensure!(
             bytes.len() <= MAX_ENDPOINT_BYTES,
-            "`goal.url` answered with more than 1 MiB"
+            "`goal.url` answered with more than {} MiB",
+            MAX_ENDPOINT_BYTES >> 20
         );
     }
     let answer: Value =

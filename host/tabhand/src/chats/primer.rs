@@ -144,6 +144,9 @@ pub fn situation(daemon: &Daemon, chat: &Chat, with_primer: bool) -> Option<Stri
                  End with a reply that has no call; it is your report to the prime.",
                 worker.name()
             );
+            if daemon.connector.is_on() {
+                text += " If Tabhand's tools are in your tool menu after all, call them there: that costs no messages.";
+            }
             if let Some(tree) = &worker.worktree {
                 let _ = write!(
                     text,

@@ -1,25 +1,22 @@
 //! Gives a worker a git worktree and a branch of its own. Unmerged work is never removed.
 
-use std::path::Path;
-use std::time::Duration;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use tabhand_files::slashed;
-use tabhand_shell::HelperSpec;
-use tokio::io::{AsyncRead, AsyncReadExt};
 
+use super::git::{Git, failed};
 use crate::config::Sandbox;
 use crate::daemon::Daemon;
-use crate::error::{Code, Error, Result};
+use crate::error::{Error, Result};
 use crate::folders;
 use crate::policy::{Capability, Worktree};
-use crate::text::clip;
+use crate::wire::views::Mode;
 
-/// A checkout of a very large repository.
-const GIT_TIMEOUT: Duration = Duration::from_secs(300);
-const MAX_GIT_OUTPUT: u64 = 1 << 20;
 const MAX_LISTED_FILES: usize = 50;
 
-pub async fn create(daemon: &Daemon, folder: &Path) -> Result<Worktree> {
+pub async fn create(daemon: &Daemon, folder: &Path, mode: Mode) -> Result<Worktree> {
+    let repository = Git::in_repository(daemon, folder);
     let query = [
         "rev-parse",
         "--path-format=absolute",
@@ -27,66 +24,76 @@ pub async fn create(daemon: &Daemon, folder: &Path) -> Result<Worktree> {
         "HEAD",
         "--show-prefix",
     ];
-    let found = git(daemon, folder, &query).await?;
+    let found = repository.run(&query).await?;
     let mut lines = found.lines();
     let [git_dir, base, prefix] = std::array::from_fn(|_| lines.next().unwrap_or_default());
+    let config = daemon.config.load()?;
+    if config.sandbox != Sandbox::Off || Capability::Command.check(&config, None).is_err() {
+        check_belongs(&repository, folder).await?;
+    }
     let name = crate::random::name(8);
-    let (root, branch) = (
-        daemon.home.worktrees_dir().join(&name),
-        format!("tabhand/{name}"),
-    );
-    git(
-        daemon,
-        folder,
-        &[
-            "worktree",
-            "add",
-            "-b",
-            &branch,
-            &root.to_string_lossy(),
-            base,
-        ],
-    )
-    .await?;
-    // The prime's folder may hold no tracked file.
-    let inside = root.join(prefix);
-    std::fs::create_dir_all(&inside).map_err(failed)?;
-    Ok(Worktree {
-        folder: folders::resolve(&inside)?,
-        root: folders::resolve(&root)?,
-        git_dir: folders::resolve(Path::new(git_dir))?,
-        branch,
-        base: base.to_owned(),
-    })
+    let root = daemon.home.worktrees_dir().join(&name);
+    let (branch, path) = (format!("tabhand/{name}"), root.to_string_lossy());
+    let add = [
+        "worktree",
+        "add",
+        "--no-checkout",
+        "-b",
+        &branch,
+        &path,
+        base,
+    ];
+    repository.run(&add).await?;
+    let filled = async {
+        let checkout = Git::in_checkout(daemon, &root, mode).await?;
+        checkout.run(&["reset", "--hard", "--quiet"]).await?;
+        // The prime's folder may hold no tracked file.
+        let inside = root.join(prefix);
+        std::fs::create_dir_all(&inside).map_err(failed)?;
+        let tree = Worktree {
+            folder: folders::resolve(&inside)?,
+            root: folders::resolve(&root)?,
+            git_dir: folders::resolve(Path::new(git_dir))?,
+            branch: branch.clone(),
+            base: base.to_owned(),
+        };
+        // A tracked link in the folder's place would give the worker whatever it names.
+        (tree.folder.starts_with(&tree.root).then_some(tree))
+            .ok_or_else(|| failed("the commit has a link in this folder's place"))
+    };
+    let filled = filled.await;
+    if filled.is_err() {
+        let _ = remove(&repository, &root, &branch).await;
+    }
+    filled
+}
+
+/// By rewriting `.git`, a model that is kept to its folder could name any other repository.
+async fn check_belongs(repository: &Git<'_>, folder: &Path) -> Result<()> {
+    let listed = repository.run(&["worktree", "list", "--porcelain"]).await?;
+    (listed.lines())
+        .filter_map(|line| folders::resolve(Path::new(line.strip_prefix("worktree ")?)).ok())
+        .any(|checkout| folder.starts_with(checkout))
+        .then_some(())
+        .ok_or_else(|| failed("the repository that `.git` names does not list this folder"))
 }
 
 /// The lines of a report that say where the work is.
-pub async fn survey(daemon: &Daemon, tree: &Worktree) -> String {
+pub async fn survey(daemon: &Daemon, tree: &Worktree, mode: Mode) -> String {
     let (branch, root) = (&tree.branch, slashed(&tree.root));
     let changes = async {
-        let tracked = git(
-            daemon,
-            &tree.root,
-            &[
-                "diff",
-                "--name-only",
-                "--no-renames",
-                "-z",
-                &tree.base,
-                "--",
-            ],
-        )
-        .await?;
-        let new = git(
-            daemon,
-            &tree.root,
-            &["ls-files", "--others", "--exclude-standard", "-z"],
-        )
-        .await?;
-        let dirty = !git(daemon, &tree.root, &["status", "--porcelain"])
-            .await?
-            .is_empty();
-        Ok::<_, Error>((tracked + &new, dirty))
+        let git = Git::in_checkout(daemon, &tree.root, mode).await?;
+        let tracked = [
+            "diff",
+            "--name-only",
+            "--no-renames",
+            "-z",
+            &tree.base,
+            "--",
+        ];
+        let new = ["ls-files", "--others", "--exclude-standard", "-z"];
+        let names = git.run(&tracked).await? + &git.run(&new).await?;
+        Ok::<_, Error>((names, is_dirty(&git).await?))
     };
     match changes.await {
         Ok((names, dirty)) => {
@@ -109,23 +116,18 @@ pub async fn survey(daemon: &Daemon, tree: &Worktree) -> String {
     }
 }
 
-/// Git itself refuses to remove a worktree with changes, or to delete an unmerged branch.
-pub async fn tidy(daemon: &Daemon, tree: &Worktree, repository: &Path) {
+/// Removes a worktree that holds no work of its own. `written` is what file tools changed in it.
+pub async fn tidy(daemon: &Daemon, tree: &Worktree, folder: &Path, written: &BTreeSet<PathBuf>) {
     let removed = async {
-        let head = git(daemon, &tree.root, &["rev-parse", "HEAD"]).await?;
-        git(
-            daemon,
-            repository,
-            &["merge-base", "--is-ancestor", head.trim(), "HEAD"],
-        )
-        .await?;
-        git(
-            daemon,
-            repository,
-            &["worktree", "remove", &tree.root.to_string_lossy()],
-        )
-        .await?;
-        git(daemon, repository, &["branch", "-d", &tree.branch]).await
+        let repository = Git::in_repository(daemon, folder);
+        let git = Git::in_checkout(daemon, &tree.root, Mode::ReadOnly).await?;
+        let head = git.run(&["rev-parse", "HEAD"]).await?;
+        let is_merged = ["merge-base", "--is-ancestor", head.trim(), "HEAD"];
+        repository.run(&is_merged).await?;
+        if is_dirty(&git).await? || holds_unseen_work(&git, &tree.root, written).await? {
+            return Err(failed("it has changes"));
+        }
+        remove(&repository, &tree.root, &tree.branch).await
     };
     if removed.await.is_err() {
         tracing::info!(
@@ -135,87 +137,42 @@ pub async fn tidy(daemon: &Daemon, tree: &Worktree, repository: &Path) {
     }
 }
 
-/// Git runs here unconfined and unasked, and a model can write the repository's settings. So no
-/// hook runs, nor, unless it may run any command anyway, a filter that those settings name.
-async fn git(daemon: &Daemon, folder: &Path, args: &[&str]) -> Result<String> {
-    let no_hooks = daemon
-        .home
-        .data_dir()
-        .join("no-hooks")
-        .to_string_lossy()
-        .into_owned();
-    let mut settings = vec![("core.hooksPath".to_owned(), no_hooks)];
-    let off =
-        ["core.fsmonitor", "submodule.recurse"].map(|key| (key.to_owned(), "false".to_owned()));
-    settings.extend(
-        off.into_iter()
-            .chain([("diff.ignoreSubmodules".to_owned(), "all".to_owned())]),
-    );
-    let config = daemon.config.load()?;
-    if config.sandbox != Sandbox::Off || Capability::Command.check(&config, None).is_err() {
-        let keys = run_git(
-            daemon,
-            folder,
-            &["config", "--list", "--name-only", "-z"],
-            &[],
-        )
+async fn is_dirty(git: &Git<'_>) -> Result<bool> {
+    let status = ["status", "--porcelain", "--ignore-submodules=all"];
+    Ok(!git.run(&status).await?.is_empty())
+}
+
+/// What `git status` leaves out: a checked-out submodule, or a written file that git ignores.
+async fn holds_unseen_work(
+    git: &Git<'_>,
+    root: &Path,
+    written: &BTreeSet<PathBuf>,
+) -> Result<bool> {
+    let folders = git.run(&["ls-tree", "-r", "-d", "-z", "HEAD"]).await?;
+    let has_submodule = (folders.split('\0'))
+        .filter_map(|entry| entry.strip_prefix("160000 ")?.split_once('\t'))
+        .any(|(_, path)| root.join(path).join(".git").exists());
+    let list_ignored = [
+        "ls-files",
+        "--others",
+        "--ignored",
+        "--exclude-standard",
+        "--directory",
+        "-z",
+    ];
+    let ignored = git.run(&list_ignored).await?;
+    let has_written = ignored.split_terminator('\0').any(|name| {
+        let ignored = root.join(name);
+        (written.iter()).any(|file| file.starts_with(&ignored) && file.exists())
+    });
+    Ok(has_submodule || has_written)
+}
+
+/// Without `--force`, git would look at the files once more, and so run filters.
+async fn remove(repository: &Git<'_>, root: &Path, branch: &str) -> Result<()> {
+    let root = root.to_string_lossy();
+    repository
+        .run(&["worktree", "remove", "--force", &root])
         .await?;
-        let filters = keys.split('\0').filter(|key| key.starts_with("filter."));
-        settings.extend(filters.map(|key| (key.to_owned(), String::new())));
-    }
-    run_git(daemon, folder, args, &settings).await
-}
-
-async fn run_git(
-    daemon: &Daemon,
-    folder: &Path,
-    args: &[&str],
-    settings: &[(String, String)],
-) -> Result<String> {
-    let mut env = vec![("GIT_CONFIG_COUNT".to_owned(), settings.len().to_string())];
-    for (index, (key, value)) in settings.iter().enumerate() {
-        env.extend([
-            (format!("GIT_CONFIG_KEY_{index}"), key.clone()),
-            (format!("GIT_CONFIG_VALUE_{index}"), value.clone()),
-        ]);
-    }
-    // Fetching a missing object would run the repository's transport.
-    env.push(("GIT_ALLOW_PROTOCOL".to_owned(), "none".to_owned()));
-    let args = args.iter().map(|arg| arg.to_string()).collect();
-    let spec = HelperSpec {
-        program: "git".to_owned(),
-        args,
-        env,
-        cwd: Some(folder.to_owned()),
-    };
-    let mut git = daemon
-        .jobs
-        .runner
-        .start_helper(&spec)
-        .await
-        .map_err(failed)?;
-    let ended =
-        async { tokio::try_join!(text_of(git.stdout), text_of(git.stderr), git.process.wait()) };
-    let (output, errors, status) = tokio::time::timeout(GIT_TIMEOUT, ended)
-        .await
-        .map_err(failed)?
-        .map_err(failed)?;
-    if status.success() {
-        Ok(output)
-    } else {
-        Err(failed(clip(errors.trim(), 400)))
-    }
-}
-
-async fn text_of(stream: impl AsyncRead + Unpin) -> std::io::Result<String> {
-    let mut bytes = Vec::new();
-    stream.take(MAX_GIT_OUTPUT).read_to_end(&mut bytes).await?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
-}
-
-fn failed(cause: impl std::fmt::Display) -> Error {
-    let message = format!(
-        "git failed ({cause}). A worktree needs a repository with a commit; or spawn without `worktree`."
-    );
-    Error::new(Code::WorktreeFailed, message)
+    repository.run(&["branch", "-d", branch]).await.map(drop)
 }

@@ -2,7 +2,7 @@
 
 mod entry;
 mod refusal;
-mod sandbox;
+pub mod sandbox;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -189,8 +189,9 @@ pub async fn start(
     Ok(entry)
 }
 
+/// Told to every view, since a prime's lists its workers' jobs too.
 async fn show_in_panel(daemon: Arc<Daemon>, entry: Arc<Entry>) {
-    daemon.browsers.changed(Topic::Jobs, entry.chat());
+    daemon.browsers.changed(Topic::Jobs, None);
     entry.job.wait(Until::Gone).await;
-    daemon.browsers.changed(Topic::Jobs, entry.chat());
+    daemon.browsers.changed(Topic::Jobs, None);
 }

@@ -6,9 +6,10 @@ use tabhand_installer::Home;
 use tabhand_shell::Sandbox;
 use tabhand_shell::sandbox::USUAL_CACHES;
 
+use crate::config::{self, Config};
 use crate::error::Result;
+use crate::folders;
 use crate::policy::Rights;
-use crate::{config, folders};
 
 /// `None` while the sandbox is off.
 pub fn of(home: &Home, rights: &Rights, cwd: &Path) -> Result<Option<Sandbox>> {
@@ -27,10 +28,20 @@ pub fn of(home: &Home, rights: &Rights, cwd: &Path) -> Result<Option<Sandbox>> {
         .folders
         .iter()
         .filter(|folder| folder.read_only && folder.path.starts_with(own));
-    Ok(Some(Sandbox {
-        folder: worktree.map_or(own, |worktree| &worktree.root).to_owned(),
+    let folder = worktree.map_or(own, |worktree| &worktree.root);
+    Ok(around(home, config, folder).map(|sandbox| Sandbox {
         folder_writable: folders::holding(&rights.folders, own)
             .is_some_and(|holder| !holder.read_only),
+        read_only: inner.map(|folder| folder.path.clone()).collect(),
+        ..sandbox
+    }))
+}
+
+/// For a program that may change all of `folder`. `None` while the sandbox is off.
+pub fn around(home: &Home, config: &Config, folder: &Path) -> Option<Sandbox> {
+    (config.sandbox != config::Sandbox::Off).then(|| Sandbox {
+        folder: folder.to_owned(),
+        folder_writable: true,
         writable: match &config.sandbox_writable {
             Some(paths) => paths.iter().map(Into::into).collect(),
             None => USUAL_CACHES.iter().map(Into::into).collect(),
@@ -38,7 +49,7 @@ pub fn of(home: &Home, rights: &Rights, cwd: &Path) -> Result<Option<Sandbox>> {
         hidden: home.own_dirs(),
         // If it could not see them, `git worktree prune` would take other workers' for deleted.
         shown: Some(home.worktrees_dir()),
-        read_only: inner.map(|folder| folder.path.clone()).collect(),
+        read_only: Vec::new(),
         network: config.sandbox_network,
-    }))
+    })
 }

@@ -14,6 +14,7 @@ use tokio::sync::{Mutex, watch};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::Fault;
+use crate::config::Sandbox;
 use crate::daemon::Daemon;
 use crate::lines::{self, Line, LineReader};
 use crate::text::clip;
@@ -94,12 +95,29 @@ impl Health {
     }
 }
 
+/// `npx` and `uvx` run a plugin from their caches, and a sandboxed command can write the usual ones.
+fn own_caches(daemon: &Daemon) -> Vec<(String, String)> {
+    if (daemon.config.load()).is_ok_and(|config| config.sandbox == Sandbox::Off) {
+        return Vec::new();
+    }
+    let caches = daemon.home.plugin_cache_dir();
+    [
+        ("npm_config_cache", "npm"),
+        ("UV_CACHE_DIR", "uv"),
+        ("XDG_CACHE_HOME", "other"),
+    ]
+    .map(|(variable, name)| (variable.to_owned(), caches.join(name).display().to_string()))
+    .into()
+}
+
 pub async fn start(
     daemon: &Daemon,
     spec: &HelperSpec,
     health: Arc<Health>,
 ) -> Result<Pipes, Fault> {
-    let started = daemon.jobs.runner.start_helper(spec).await;
+    let mut spec = spec.clone();
+    spec.env.splice(0..0, own_caches(daemon));
+    let started = daemon.jobs.runner.start_helper(&spec).await;
     let Helper {
         stdin,
         stdout,

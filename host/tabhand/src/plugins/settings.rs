@@ -55,6 +55,7 @@ impl Source {
                 args: settings.args.clone(),
                 env: settings.env.clone().into_iter().collect(),
                 cwd: settings.cwd.as_ref().map(Into::into),
+                sandbox: None,
             })),
             (None, Some(url)) => {
                 let header = |(name, value): (&String, &String)| {

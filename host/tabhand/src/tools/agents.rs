@@ -226,7 +226,7 @@ async fn spawn(
     };
     if !matches!(hired, Ok((_, false))) {
         for tree in &trees {
-            worktree::tidy(daemon, tree, &caller.folder).await;
+            worktree::tidy(daemon, tree, &caller.folder, &Default::default()).await;
         }
     }
     let (ids, repeated) = hired?;
@@ -240,7 +240,7 @@ async fn spawn(
         )
     });
     let advice = if repeated {
-        "You made this request before; these are its workers. Use `message` to give them more."
+        "You made this request before; these are its workers. Use `message` to give them more, and spawn the task of one that has failed by itself."
     } else {
         "The workers are starting. Do your own part or end your turn: their reports will wake you."
     };
@@ -278,7 +278,7 @@ async fn hire(
                     "allow changes to it",
                 ));
             }
-            trees.push(worktree::create(&context.daemon, folder).await?);
+            trees.push(worktree::create(&context.daemon, folder, caller.mode).await?);
         }
         hires.push(Hire {
             assignment: shared.as_ref().map_or(task.clone(), |shared| {

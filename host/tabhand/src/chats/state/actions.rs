@@ -106,17 +106,19 @@ impl World {
             {
                 self.close_tab(&member);
             }
-            let worktree = self
-                .remove(&member)
-                .and_then(|chat| chat.worker()?.worktree.clone());
+            let tidy = self.remove(&member).and_then(|chat| {
+                let worker = chat.worker()?;
+                Some(Effect::Tidy {
+                    worktree: worker.worktree.clone()?,
+                    repository: repository.clone(),
+                    written: worker.files.clone(),
+                })
+            });
             self.effects.push(Effect::Interrupt {
                 chat: member,
                 stop: true,
             });
-            self.effects.extend(worktree.map(|worktree| Effect::Tidy {
-                worktree,
-                repository: repository.clone(),
-            }));
+            self.effects.extend(tidy);
         }
     }
 

@@ -33,6 +33,7 @@ impl World {
             || leaving
             || !self.has_news(chat)
             || self.reports_linger(chat)
+            || self.follow_up_lingers(chat)
             || self.pause_of(chat).is_some()
         {
             return None;

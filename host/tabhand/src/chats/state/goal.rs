@@ -14,6 +14,8 @@ use crate::wire::views::{Goal, Mode, Pause};
 const MAX_STALLS: u8 = 3;
 /// For a temporary chat to give its opinion.
 const JUDGE_WITHIN: Duration = Duration::from_secs(300);
+/// For a build or a test run. A job that takes longer may be a server, which never ends.
+const JOB_PATIENCE: Duration = Duration::from_secs(300);
 /// Enough of an answer to tell it from the one before, and to judge it.
 const ANSWER_CHARS: usize = 4000;
 
@@ -82,12 +84,13 @@ impl World {
             });
             self.note(id, format!("The user's goal for this chat: {text}{check}"));
         }
-        let work = &mut self.edit(id).ok_or_else(not_armed)?.work;
+        let chat = self.edit(id).ok_or_else(not_armed)?;
+        let (work, has_begun) = (&mut chat.work, chat.conversation.is_some());
         let round = work.goal.as_ref().map_or(0, |old| old.round + 1);
         work.goal = goal.map(|goal| Pursuit {
             goal,
             round,
-            checking: false,
+            checking: has_begun,
             stalls: 0,
             last_answer: String::new(),
         });
@@ -114,13 +117,27 @@ impl World {
         in_hand || self.has_news(chat) || self.team_is_busy(&chat.id)
     }
 
+    /// A follow-up waits for a job that the chat is waiting for, whose end will wake it anyway.
+    pub(super) fn follow_up_lingers(&self, chat: &Chat) -> bool {
+        let is_recent = |since| self.now < since + JOB_PATIENCE;
+        !chat.work.jobs.is_empty()
+            && chat.live.awaits_job_since.is_some_and(is_recent)
+            && (self.waiting(chat))
+                .all(|item| matches!(item.content, Content::FollowUp(_) | Content::Note(_)))
+    }
+
     /// The chat gave a final answer, and nothing else is on its way to it.
     pub(super) fn pursue(&mut self, id: &ChatId, answer: &str) -> Option<()> {
-        let work = &mut self.edit(id)?.work;
+        let now = self.now;
+        let Chat { work, live, .. } = self.edit(id)?;
         let (called, changed) = (
             std::mem::take(&mut work.called),
             std::mem::take(&mut work.changed),
         );
+        // It may be doing as it was told, and waiting for a job to wake it.
+        if !called {
+            live.awaits_job_since = Some(now);
+        }
         let pursuit = work.goal.as_mut()?;
         let answer = clip(answer, ANSWER_CHARS);
         let progress = changed || (called && answer != pursuit.last_answer);
@@ -168,7 +185,7 @@ impl World {
         }
     }
 
-    fn is_checking(&self, id: &ChatId, round: u32) -> Option<()> {
+    pub fn is_checking(&self, id: &ChatId, round: u32) -> Option<()> {
         self.get(id)?
             .work
             .goal

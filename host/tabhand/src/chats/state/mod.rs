@@ -19,7 +19,9 @@ mod workers;
 #[cfg(test)]
 mod simulation;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 pub use actions::{Arming, Start};
@@ -35,6 +37,7 @@ use crate::policy::Worktree;
 use crate::wire::browser::{AlertKind, OpenTab};
 use crate::wire::ids::{BrowserId, ChatId, ConversationId, DeliveryId, MessageId, TabId};
 use crate::wire::page::PageState;
+use crate::wire::views::Mode;
 
 /// Work for the runtime. Most kinds are answered by a later call into the [`World`].
 #[derive(Clone, Debug, PartialEq)]
@@ -81,11 +84,14 @@ pub enum Effect {
     Survey {
         chat: ChatId,
         worktree: Worktree,
+        mode: Mode,
     },
     /// Remove a worktree if all its work is merged.
     Tidy {
         worktree: Worktree,
-        repository: std::path::PathBuf,
+        repository: PathBuf,
+        /// What file tools changed in it.
+        written: BTreeSet<PathBuf>,
     },
     Alert {
         chat: ChatId,
@@ -106,7 +112,9 @@ pub struct World {
     browsers: Vec<BrowserId>,
     /// Models that the pages' requests have carried, the newest last.
     pub models: Vec<String>,
-    pub config: std::sync::Arc<Config>,
+    pub config: Arc<Config>,
+    /// Stands for those of the settings that choose a chat's tools.
+    offer: String,
     /// Since the daemon started, so that a jump of the wall clock changes nothing.
     pub now: Duration,
     /// When each condition that [`World::lasted`] watches began to hold.
@@ -137,6 +145,7 @@ impl World {
             browsers: Vec::new(),
             models: Vec::new(),
             config: Default::default(),
+            offer: String::new(),
             now: Duration::ZERO,
             timers: Vec::new(),
             next_open: Duration::ZERO,
@@ -147,9 +156,26 @@ impl World {
         }
     }
 
+    pub fn configure(&mut self, config: Arc<Config>) {
+        if !Arc::ptr_eq(&self.config, &config) {
+            let plugins = config.plugins.iter().filter(|(_, plugin)| plugin.enabled);
+            let offer = serde_json::json!([
+                config.toolset,
+                config.read_only,
+                config.capabilities,
+                config.agents.enabled,
+                config.recording.enabled,
+                Vec::from_iter(plugins.map(|(name, _)| name)),
+            ]);
+            self.offer = crate::random::digest(&offer.to_string());
+            self.config = config;
+        }
+    }
+
     /// Starts whatever can start now.
     pub fn advance(&mut self) {
-        let steps: [fn(&mut Self, &ChatId) -> Option<()>; 7] = [
+        let steps: [fn(&mut Self, &ChatId) -> Option<()>; 8] = [
+            Self::renew_primer,
             Self::advance_turn,
             Self::advance_worker,
             Self::advance_goal,

@@ -88,6 +88,8 @@ pub struct Thread {
     pub tokens: u64,
     /// Its length when the primer was last sent.
     pub primed_at: Option<u64>,
+    /// Stands for the mode and settings that chose the tools in its primer.
+    pub primed_for: String,
     /// Its length when it took over from another.
     pub resumed_at: u64,
     /// Replies in a row that held a malformed call.
@@ -136,7 +138,7 @@ pub struct Work {
     /// The jobs that the model believes to be running, with their commands.
     pub jobs: BTreeMap<String, String>,
     pub goal: Option<Pursuit>,
-    /// Since the last final answer: a call ran; one that could change something ran.
+    /// Since the last final answer: a call ran; one that could change something succeeded.
     pub called: bool,
     pub changed: bool,
     pub handoff: Option<Handoff>,
@@ -296,6 +298,8 @@ pub struct Live {
     /// Items given to a connector call whose answer has not left yet, and since when.
     pub offered: BTreeMap<u64, Duration>,
     pub last_report_at: Duration,
+    /// When it last started a job, or ended a turn with no call.
+    pub awaits_job_since: Option<Duration>,
 }
 
 /// How far the order to send has come.

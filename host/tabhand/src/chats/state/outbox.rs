@@ -7,6 +7,7 @@ use crate::error::{Code, Error, Result};
 use crate::text::clip;
 use crate::tools::Output;
 use crate::wire::ids::ChatId;
+use crate::wire::views::Mode;
 
 /// Letters and queued messages past this many are refused.
 pub(super) const MAX_WAITING: usize = 200;
@@ -50,7 +51,7 @@ impl World {
             .min(chat.thread.max_chars.unwrap_or(usize::MAX))
     }
 
-    fn waiting<'a>(&'a self, chat: &'a Chat) -> impl Iterator<Item = &'a Item> {
+    pub(super) fn waiting<'a>(&'a self, chat: &'a Chat) -> impl Iterator<Item = &'a Item> {
         chat.outbox.iter().filter(move |item| {
             let offered = chat
                 .live
@@ -110,10 +111,10 @@ impl World {
     }
 
     pub fn job_running(&mut self, id: &ChatId, job: &str, command: &str) -> Option<()> {
-        self.edit(id)?
-            .work
-            .jobs
-            .insert(job.to_owned(), clip(command, 200));
+        let now = self.now;
+        let chat = self.edit(id)?;
+        chat.work.jobs.insert(job.to_owned(), clip(command, 200));
+        chat.live.awaits_job_since = Some(now);
         Some(())
     }
 
@@ -213,6 +214,18 @@ impl World {
             )));
         }
         Ok(())
+    }
+
+    /// A model knows only the tools of its last primer, so another set calls for a new one.
+    pub(super) fn renew_primer(&mut self, id: &ChatId) -> Option<()> {
+        let chat = self.get(id).filter(|chat| chat.delivery.is_none())?;
+        let may_change = self.get(chat.lead())?.mode != Mode::ReadOnly;
+        let offer = format!("{} {may_change}", self.offer);
+        if chat.thread.primed_for != offer {
+            let thread = &mut self.edit(id)?.thread;
+            (thread.primed_for, thread.primed_at) = (offer, None);
+        }
+        Some(())
     }
 
     /// Whether the user's next message should carry something of Tabhand's.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use tabhand_files::slashed;
 
-use super::{Chat, Content, Launch, Role, Worker, World, not_armed};
+use super::{Arming, Chat, Content, Launch, Role, Worker, World, not_armed};
 use crate::error::{Code, Error, Result};
 use crate::policy::Worktree;
 use crate::wire::ids::ChatId;
@@ -116,12 +116,9 @@ impl World {
             return Err(Error::new(Code::NotPermitted, message));
         }
         let team = self.workers_of(prime);
-        let earlier = team
-            .iter()
-            .filter(|(_, worker)| worker.request == request && !worker.is_retired());
-        let earlier: Vec<_> = earlier.map(|(chat, _)| chat.id.clone()).collect();
-        if !earlier.is_empty() {
-            return Ok(Some(earlier));
+        let earlier = team.iter().filter(|(_, worker)| worker.request == request);
+        if earlier.clone().any(|(_, worker)| !worker.is_retired()) {
+            return Ok(Some(earlier.map(|(chat, _)| chat.id.clone()).collect()));
         }
         if team.len() + count > MAX_TEAM {
             let message = format!(
@@ -147,7 +144,12 @@ impl World {
             .filter_map(|hire| hire.launch.model.as_deref())
             .try_for_each(check_slug)?;
         let lead = self.known(prime)?;
-        let (arming, browser) = (lead.arming(), lead.thread.seat.browser.clone());
+        // Nobody is there to attach the connector in a worker's tab, so it always has the relay.
+        let arming = Arming {
+            relay: true,
+            ..lead.arming()
+        };
+        let browser = lead.thread.seat.browser.clone();
         let first = self.workers_of(prime).len() as u32 + 1;
         let hired = hires.into_iter().zip(first..).map(|(hire, number)| {
             let worker = Worker {

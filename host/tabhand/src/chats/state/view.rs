@@ -66,7 +66,7 @@ impl World {
 
     pub fn activity(&self, chat: &Chat) -> Activity {
         let page = self.holder(chat);
-        let waits = self.has_news(chat);
+        let waits = self.has_news(chat) && !self.follow_up_lingers(chat);
         if let Some(reason) = self.pause_of(chat) {
             return Activity::Paused { reason };
         }

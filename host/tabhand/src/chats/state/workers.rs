@@ -192,10 +192,12 @@ impl World {
             .worker()
             .filter(|worker| !worker.unsurveyed.is_empty() && !chat.live.surveying);
         if let Some(worktree) = worktree.and_then(|worker| worker.worktree.clone()) {
+            let mode = self.get(chat.lead())?.mode;
             self.edit(id)?.live.surveying = true;
             self.effects.push(Effect::Survey {
                 chat: id.clone(),
                 worktree,
+                mode,
             });
         }
         if self.lasted(id, "start", watched && starting, START_WITHIN) {

@@ -70,7 +70,7 @@ impl Batch {
                     }
                 };
             if stage != Stage::NotRun && output.verdict != Verdict::Error {
-                (called, changed) = (true, changed || changing);
+                (called, changed) = (true, changed || (changing && stage == Stage::Ok));
             }
             if changing && stage != Stage::Ok {
                 failed_change.get_or_insert(position + 1);

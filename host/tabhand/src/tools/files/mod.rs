@@ -13,7 +13,7 @@ mod view_image;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use tabhand_files::{Fault, FileError, Hidden, Root, Scope, ScopeSpec, Writer};
+use tabhand_files::{Fault, FileError, Hidden, Replica, Root, Scope, ScopeSpec, Writer};
 
 pub use apply_patch::{ApplyPatch, PatchCall};
 pub use catdesk_change::{Delete, Edit, Write};
@@ -90,13 +90,18 @@ fn scope_spec(daemon: &crate::daemon::Daemon, rights: &crate::policy::Rights) ->
         path: folder.path.clone(),
         writable: !folder.read_only,
     });
-    let worktree = rights.chat.as_ref().and_then(|chat| chat.worktree.as_ref());
+    let replica = rights.chat.as_ref().and_then(|chat| {
+        Some(Replica {
+            folder: chat.worktree.as_ref()?.folder.clone(),
+            original: chat.folder.clone(),
+        })
+    });
     Ok(ScopeSpec {
         roots: roots.collect(),
         base: rights.workspace().ok().map(Into::into),
         hidden: daemon.files.hidden(&rights.config.hidden)?,
         own: daemon.home.own_dirs(),
-        own_exception: worktree.map(|tree| tree.folder.clone()),
+        replica,
     })
 }
 

@@ -3,6 +3,7 @@
 
 mod browser;
 mod checks;
+mod timing;
 
 use std::collections::BTreeSet;
 use std::time::Duration;
