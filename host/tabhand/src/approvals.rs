@@ -10,7 +10,7 @@ use tokio::sync::oneshot;
 
 use crate::daemon::Daemon;
 use crate::error::{Code, Error, Result};
-use crate::policy::Rights;
+use crate::policy::{Armed, Rights};
 use crate::store;
 use crate::wire::browser::Topic;
 use crate::wire::views::{Answer, ApprovalView, Ask, AskKind, Remembered, Rule};
@@ -22,16 +22,17 @@ const MAX_PENDING: usize = 64;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Need {
     pub ask: Ask,
-    /// Set when remembered prefixes can answer it: every command of the call is a simple one.
-    pub commands: Option<SimpleCommands>,
+    /// Set when remembered prefixes can answer it: the call is one simple command.
+    pub command: Option<SimpleCommand>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct SimpleCommands {
-    /// Where they run.
+pub struct SimpleCommand {
+    /// Where it runs.
     pub folder: PathBuf,
-    /// Each command as its words, and how many of them to offer as its prefix.
-    pub words: Vec<(Vec<String>, usize)>,
+    pub words: Vec<String>,
+    /// How many of them to offer as its prefix.
+    pub prefix_length: Option<usize>,
 }
 
 impl Need {
@@ -42,10 +43,7 @@ impl Need {
             target,
             detail,
         };
-        Self {
-            ask,
-            commands: None,
-        }
+        Self { ask, command: None }
     }
 
     /// Whether a yes to this covers `other`, of the same call. A diff may differ by then, since
@@ -58,48 +56,32 @@ impl Need {
         !matches!(self.ask.kind, AskKind::Pasted | AskKind::LargeDelete)
     }
 
-    /// The commands, if they run within the caller's folder, and that folder as rules name it.
-    fn in_folder(&self, rights: &Rights) -> Option<(&SimpleCommands, String)> {
-        let (commands, workspace) = (self.commands.as_ref()?, rights.workspace().ok()?);
+    /// The command, if it runs within the caller's folder, and that folder as rules name it.
+    fn in_folder(&self, rights: &Rights) -> Option<(&SimpleCommand, String)> {
+        let (command, workspace) = (self.command.as_ref()?, rights.workspace().ok()?);
         let named = rights.chat.as_ref().map_or(workspace, |chat| &chat.folder);
-        commands
-            .folder
-            .starts_with(workspace)
-            .then(|| (commands, tabhand_files::slashed(named)))
+        (command.folder.starts_with(workspace)).then(|| (command, tabhand_files::slashed(named)))
     }
 
-    fn prefix_rules(&self, rights: &Rights) -> Option<Vec<Rule>> {
-        let (commands, folder) = self.in_folder(rights)?;
-        let rule = |(words, length): &(Vec<String>, usize)| {
-            let prefix = shlex::try_join(words.iter().take(*length).map(String::as_str)).ok()?;
-            (!prefix.is_empty()).then(|| Rule::Prefix {
-                folder: folder.clone(),
-                prefix,
-            })
-        };
-        commands.words.iter().map(rule).collect()
+    fn prefix_rule(&self, rights: &Rights) -> Option<Rule> {
+        let (command, folder) = self.in_folder(rights)?;
+        let words = command.words.iter().take(command.prefix_length?);
+        let prefix = shlex::try_join(words.map(String::as_str)).ok()?;
+        Some(Rule::Prefix { folder, prefix })
     }
 
     fn is_remembered(&self, rights: &Rights, remembered: &[Remembered]) -> bool {
-        let mut rules = remembered.iter().map(|entry| &entry.rule);
-        let by_kind = rights.chat.as_ref().is_some_and(|chat| {
-            let wanted = Rule::Kind {
-                chat: chat.lead().clone(),
-                kind: self.ask.kind,
-            };
-            rules.clone().any(|rule| *rule == wanted)
-        });
-        by_kind
-            || self.in_folder(rights).is_some_and(|(commands, here)| {
-                let prefixes: Vec<_> = (&mut rules)
-                    .filter_map(|rule| match rule {
-                        Rule::Prefix { folder, prefix } if *folder == here => shlex::split(prefix),
-                        _ => None,
-                    })
-                    .collect();
-                (commands.words.iter())
-                    .all(|(words, _)| prefixes.iter().any(|prefix| words.starts_with(prefix)))
-            })
+        let (lead, simple) = (
+            rights.chat.as_ref().map(Armed::lead),
+            self.in_folder(rights),
+        );
+        remembered.iter().any(|entry| match &entry.rule {
+            Rule::Kind { chat, kind } => lead == Some(chat) && *kind == self.ask.kind,
+            Rule::Prefix { folder, prefix } => simple.as_ref().is_some_and(|(command, here)| {
+                here == folder
+                    && shlex::split(prefix).is_some_and(|prefix| command.words.starts_with(&prefix))
+            }),
+        })
     }
 }
 
@@ -183,8 +165,7 @@ pub async fn ask(daemon: &Arc<Daemon>, rights: &Rights, needs: &[Need]) -> Resul
         .collect();
     let mut prefix_rules: Vec<_> = needs
         .iter()
-        .filter_map(|need| need.prefix_rules(rights))
-        .flatten()
+        .filter_map(|need| need.prefix_rule(rights))
         .collect();
     prefix_rules.dedup();
     let id = daemon.approvals.next_id.fetch_add(1, Ordering::Relaxed);

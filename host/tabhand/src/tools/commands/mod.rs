@@ -28,7 +28,7 @@ pub use write_stdin::WriteStdin;
 use super::files::{self, Explain};
 use super::output::Verdict;
 use super::{Context, Output};
-use crate::approvals::{Need, SimpleCommands};
+use crate::approvals::{Need, SimpleCommand};
 use crate::error::{Code, Error, Result};
 use crate::jobs::{self, Entry, JobState, Start};
 use crate::policy::Capability;
@@ -114,22 +114,16 @@ fn need(context: &Context, tool: &str, spec: &JobSpec) -> Need {
     if let Some(shell) = &spec.shell {
         detail = format!("[shell: {shell}]\n{detail}");
     }
-    let simple = |command: &String| {
-        let words = syntax::simple_words(
-            command,
-            Dialect::of(context.rights.config.shell.as_deref())?,
-        )?;
-        let offered = syntax::prefix_length(&words).unwrap_or(0);
-        Some((words, offered))
+    let words = match (commands, &spec.shell) {
+        ([command], None) => Dialect::of(context.rights.config.shell.as_deref())
+            .and_then(|dialect| syntax::simple_words(command, dialect)),
+        // Commands that share a shell are a list: `cd` or `export` changes what the next one does.
+        _ => None,
     };
-    let words = commands
-        .iter()
-        .map(simple)
-        .collect::<Option<_>>()
-        .filter(|_| spec.shell.is_none());
     Need {
-        commands: words.map(|words| SimpleCommands {
+        command: words.map(|words| SimpleCommand {
             folder: spec.cwd.clone(),
+            prefix_length: syntax::prefix_length(&words),
             words,
         }),
         ..Need::new(

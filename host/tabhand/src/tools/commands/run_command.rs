@@ -36,8 +36,8 @@ impl Arguments {
             USUAL_TIMEOUT_MS
         };
         let timeout = self.timeout.unwrap_or(usual);
-let timeout = checked_ms("timeout", timeout, 1..=MAX_TIMEOUT_MS)?;
- super::timed_spec(context, &self.command, self.cwd.as_deref(), timeout)
+        let timeout = checked_ms("timeout", timeout, 1..=MAX_TIMEOUT_MS)?;
+        super::timed_spec(context, &self.command, self.cwd.as_deref(), timeout)
     }
 }
 

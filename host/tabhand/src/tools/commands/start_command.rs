@@ -32,7 +32,7 @@ impl Arguments {
     fn spec(&self, context: &Context) -> Result<JobSpec> {
         let timeout = self.timeout.unwrap_or(USUAL_TIMEOUT_MS);
         let timeout = checked_ms("timeout", timeout, 1..=MAX_TIMEOUT_MS)?;
- super::timed_spec(context, &self.command, self.cwd.as_deref(), timeout)
+        super::timed_spec(context, &self.command, self.cwd.as_deref(), timeout)
     }
 }
 

@@ -94,9 +94,10 @@ impl Tool for WriteStdin {
                 ));
             }
             None if chars.len() > MAX_INPUT_BYTES => {
-                return Err(Error::invalid(
-                    "`chars` is over 1 MiB. Nothing was written; put the text in a file.",
-                ));
+                return Err(Error::invalid(format!(
+                    "`chars` is over {} MiB. Nothing was written; put the text in a file.",
+                    MAX_INPUT_BYTES >> 20
+                )));
             }
             None => {}
         }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use tabhand_files::{Action, ActionKind, Plan, Scope, slashed};
+use tabhand_files::{Action, ActionKind, Plan, Scope, Step, slashed};
 
 use crate::approvals::{self, Need};
 use crate::changes::{self, StoreJournal};
@@ -140,11 +140,12 @@ fn check_approved(mut needs: Vec<Need>, context: &Context) -> Result<()> {
 fn needs_of(tool: &str, scope: &Scope, plan: &Plan) -> Vec<Need> {
     let paths = || plan.steps.iter().map(|step| step.place.path.as_path());
     // `AGENTS.md` is often a link to another assistant's file.
-    let instructions = scope
-        .base()
-        .and_then(|base| base.join("AGENTS.md").canonicalize().ok());
+    let instructions: Vec<_> = (scope.roots().map(|root| root.path))
+        .chain(scope.base().map(Into::into))
+        .filter_map(|folder| folder.join("AGENTS.md").canonicalize().ok())
+        .collect();
     let guarded: HashSet<_> = paths()
-        .filter(|path| is_guarded(scope, path) || Some(*path) == instructions.as_deref())
+        .filter(|path| is_guarded(scope, path) || instructions.iter().any(|file| file == path))
         .collect();
     let outermost = paths().filter(|path| {
         guarded.contains(path) && !path.parent().is_some_and(|parent| guarded.contains(parent))
@@ -185,7 +186,12 @@ fn is_guarded(scope: &Scope, path: &Path) -> bool {
 
 fn whole_diff(scope: &Scope, plan: &Plan) -> String {
     let (folder, mut text) = (scope.base().map(slashed), String::new());
-    for diff in tabhand_files::diff(&plan.steps) {
+    // As a move, a file would come to its guarded place unseen.
+    let unlinked = |step: &Step| Step {
+        moved_from: None,
+        ..step.clone()
+    };
+    for diff in tabhand_files::diff(&Vec::from_iter(plan.steps.iter().map(unlinked))) {
         text += &changes::unified(
             &changes::described(&diff, folder.as_deref()),
             &diff.hunks.unwrap_or_default(),
