@@ -4,6 +4,7 @@ import { spawn, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import { resultsIn } from '../standin/protocol.js';
+import { call, turnOn } from '../support/connector.js';
 import { MiB } from '../support/files.js';
 import { PlayedChat } from '../support/played-chat.js';
 import { scratch } from '../support/scratch.js';
@@ -28,14 +29,22 @@ test('with the store on a full disk nothing runs, and the reply runs once when t
   if (spawnSync('bwrap', [...small, 'true']).status !== 0)
     return notRun(t, 'bubblewrap cannot mount here');
   await startDaemon(s, 'bwrap', [...small, s.binary, 'daemon']);
-  const chat = await PlayedChat.arm(s);
+  const [chat, { core }] = [await PlayedChat.arm(s), await turnOn(s)];
   await chat.round(['exec_command', { yield_time_ms: 250 }, 'sleep 600']);
+  await chat.report({ type: 'evidence', conversation: chat.conversation, request: 'wfr_1' });
   const filler = `/proc/${(await s.status()).pid}/root${store}/filler`;
   assert.throws(() => fs.writeFileSync(filler, Buffer.alloc(9 * MiB)), { code: 'ENOSPC' });
 
   const reply = chat.callsOf(['exec_command', 'echo ran >> log'], ['apply_patch', ADD_FILE]);
   await assert.rejects(chat.report(reply), /STORE_FAILED: .*Free some disk space/);
   assert.match((await s.status()).problem, /STORE_FAILED/);
+  assert.deepEqual(fs.readdirSync(s.project.dir), []);
+
+  const headers = { 'x-request-id': 'wfr_1' };
+  assert.match(
+    await call(core, 'exec_command', { cmd: 'touch ran' }, { headers }),
+    /^STORE_FAILED/,
+  );
   assert.deepEqual(fs.readdirSync(s.project.dir), []);
 
   await assert.rejects(chat.call('chat.stop', { chat: chat.id }), /STORE_FAILED/);

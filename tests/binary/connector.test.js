@@ -5,6 +5,7 @@ import net from 'node:net';
 import { describe, test } from 'node:test';
 import { addPlugin, call, diary, exchange, rpc, turnOn } from '../support/connector.js';
 import { Mcp } from '../support/mcp.js';
+import { PlayedChat } from '../support/played-chat.js';
 import { scratch } from '../support/scratch.js';
 import { waitFor, within } from '../support/wait.js';
 
@@ -141,7 +142,9 @@ describe('the connector', { concurrency: 3 }, () => {
 
   test('a body that is too large, too deep or not JSON is refused by name', async (t) => {
     const { urls } = await start(t);
-    const large = 'x'.repeat(9 << 20);
+    const ping = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'ping' });
+    assert.equal((await exchange(urls.core, { body: ping.padEnd(8 << 20) })).status, 200);
+    const large = ping.padEnd((8 << 20) + 1);
     const chunked = (request) => (request.write(large), request.end());
     for (const [body, expected, cause] of [
       [large, 413, /8 MiB/],
@@ -155,6 +158,29 @@ describe('the connector', { concurrency: 3 }, () => {
     }
     const deepest = JSON.parse('['.repeat(120) + ']'.repeat(120));
     assert.match(await call(urls.core, 'read', { paths: deepest }), /^INVALID_ARGUMENTS/);
+  });
+
+  test('64 calls run at once, and one more is refused until they end', async (t) => {
+    const { s, urls } = await start(t);
+    await addPlugin(s, 'unruly');
+    const wait = (number) => call(urls.plugins, 'wait', { file: s.project.path('go'), number });
+    const running = Array.from({ length: 64 }, (_, number) => wait(number));
+    await waitFor('all to start', () => diary(s, 'call wait').length === 64);
+    assert.match(await wait(64), /^BUSY: 64 calls/);
+    s.project.write('go', '');
+    assert.deepEqual(new Set(await Promise.all(running)), new Set([await wait(64)]));
+  });
+
+  test('an approval that is not given in time is a refusal, and its card goes', async (t) => {
+    const { s, urls } = await start(t);
+    const chat = await PlayedChat.arm(s, { mode: 'ask' });
+    await chat.report({ type: 'evidence', conversation: chat.conversation, request: 'wfr_1' });
+    const began = Date.now();
+    const headers = { 'x-request-id': 'wfr_1' };
+    const answer = await call(urls.core, 'exec_command', { cmd: 'touch ran' }, { headers });
+    assert.match(answer, /^APPROVAL_DENIED/);
+    assert.ok(Date.now() - began < 60_000, 'ChatGPT would have given up');
+    assert.deepEqual([await chat.call('approvals.pending'), s.project.has('ran')], [[], false]);
   });
 
   test('a flood is refused, and another surface is still served', async (t) => {

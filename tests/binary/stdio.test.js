@@ -38,7 +38,8 @@ test('a BOM, CRLF, blank lines and a last line with no ending are all read', asy
 
 test('each bad line is refused with its cause, and the connection goes on', async (t) => {
   const deep = `{"jsonrpc":"2.0","id":1,"method":"ping","params":${'['.repeat(9999)}${']'.repeat(9999)}}`;
-  const lines = [INITIALIZE, 'hello', deep, '{"id":2}', 'x'.repeat(65 << 20), request(3, 'ping')];
+  const longest = request(3, 'ping').padEnd(64 << 20);
+  const lines = [INITIALIZE, 'hello', deep, '{"id":2}', `${longest} `, longest];
   const [, rubbish, nested, shapeless, long, ping] = await exchange(scratch(t), lines.join('\n'));
   assert.match(rubbish.error.message, /not JSON/);
   assert.deepEqual([nested.id, nested.error.code], [1, -32700]);

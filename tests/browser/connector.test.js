@@ -143,9 +143,9 @@ it('a doubled call asks once and runs once', async (world) => {
   assert.deepEqual(world.project.lines('runs'), ['ran']);
 });
 
-it("after Stop a chat's calls are refused, and Disarm ends the one that runs", async (world) => {
+it("after Stop or Disarm a chat's calls are refused, and Disarm ends the one that runs", async (world) => {
   const call = await connector(world);
-  const [stopped, answered] = [gate(), gate()];
+  const [stopped, answered, refused] = [gate(), gate(), gate()];
   world.chatgpt.model = steps(async (turn) => {
     const running = call(turn, 'exec_command', {
       cmd: 'echo $$ > pid; exec sleep 600',
@@ -153,7 +153,9 @@ it("after Stop a chat's calls are refused, and Disarm ends the one that runs", a
     });
     await stopped.opened;
     const later = await call(turn, 'exec_command', { cmd: 'touch later' });
-    answered.open({ later, running });
+    answered.open(later);
+    await running;
+    refused.open(await call(turn, 'exec_command', { cmd: 'touch later' }));
   });
   const chat = await chatFor(world, 'Run for long');
   const pid = await world.until('the command to start', () => world.project.lines('pid')[0]);
@@ -161,12 +163,12 @@ it("after Stop a chat's calls are refused, and Disarm ends the one that runs", a
   await tab.press('stop');
   await world.activity(chat, 'paused');
   stopped.open();
-  const { later, running } = await within('the later call', answered.opened);
-  assert.match(later, /^SKIPPED: this chat is paused/);
+  assert.match(await within('the later call', answered.opened), /^SKIPPED: this chat is paused/);
   assert.ok(!world.project.has('later') && isAlive(pid));
   await tab.control.click('disarm');
   await world.until('the command to end', () => !isAlive(pid));
-  await within('its answer', running);
+  assert.match(await within('a call after Disarm', refused.opened), /^CANCELLED: .*disarmed/);
+  assert.ok(!world.project.has('later'));
 });
 
 it("a prime leads a worker, whose report rides on the prime's result", async (world) => {

@@ -98,6 +98,14 @@ pub async fn dispatch(daemon: &Arc<Daemon>, caller: &Caller, call: &Call, terms:
         Err(error) => return error.into(),
     };
     let recorded = crate::record::begin(&context, call);
+    // A relayed call is in the journal already.
+    if let Some(recorded) = &recorded
+        && context.terms.message.is_none()
+        && could_change(daemon, &call.tool)
+        && let Err(error) = recorded.stored().await
+    {
+        return error.into();
+    }
     let outcome = AssertUnwindSafe(permit_and_run(call, context))
         .catch_unwind()
         .await;

@@ -145,11 +145,18 @@ impl Rights {
                 stranger.folder.clone(),
                 stranger.held_to,
             ),
-            Identity::Conversation(id) => (format!("conversation {id}"), None, None),
-            Identity::Vouched(_) => {
+            // The global settings alone would be wider than the mode that the chat had.
+            Identity::Conversation(id)
+                if !daemon
+                    .store
+                    .read(|store| store::chats::was_armed(store, id))? =>
+            {
+                (format!("conversation {id}"), None, None)
+            }
+            Identity::Conversation(_) | Identity::Vouched(_) => {
                 return Err(Error::new(
                     Code::Cancelled,
-                    "the chat was disarmed. Nothing ran.",
+                    "the user disarmed this chat, so nothing ran. Only they can arm it again.",
                 ));
             }
         };

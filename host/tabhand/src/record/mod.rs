@@ -19,6 +19,7 @@ use std::sync::{Arc, OnceLock};
 
 use crate::daemon::Daemon;
 use crate::dispatch::Call;
+use crate::error::{Code, Error, Result};
 use crate::store::record::NewEntry;
 use crate::tools::{Context, Output};
 use crate::wire::ids::{ChatId, ConversationId, MessageId};
@@ -107,6 +108,16 @@ pub fn begin(context: &Context, call: &Call) -> Option<Running> {
 }
 
 impl Running {
+    /// Waits until the call's entry is in the store.
+    pub async fn stored(&self) -> Result<()> {
+        self.daemon.recorder.flush().await;
+        self.entry.get().map(drop).ok_or_else(|| {
+            let message = "Tabhand's store would not take this call, and nothing runs unrecorded. \
+                           The user can free some disk space, or run `tabhand doctor`.";
+            Error::new(Code::StoreFailed, message)
+        })
+    }
+
     pub fn end(self, output: &Output) {
         let ending = ending(self.call, output, self.budget);
         self.daemon

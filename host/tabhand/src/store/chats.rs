@@ -5,7 +5,7 @@ use rusqlite::Connection;
 use super::{approvals, journal};
 use crate::chats::state::{Chat, Content, Role};
 use crate::error::Result;
-use crate::wire::ids::{ChatId, MessageId};
+use crate::wire::ids::{ChatId, ConversationId, MessageId};
 
 pub const SCHEMA: &str = "
 CREATE TABLE chats (id TEXT PRIMARY KEY, state TEXT NOT NULL);
@@ -82,6 +82,11 @@ pub fn named(store: &Connection, start: &str) -> Result<Vec<ChatId>> {
         .prepare(sql)?
         .query_map([start], |row| row.get(0))?
         .collect::<Result<_, _>>()?)
+}
+
+pub fn was_armed(store: &Connection, conversation: &ConversationId) -> Result<bool> {
+    let mut query = store.prepare_cached("SELECT 1 FROM conversations WHERE id = ?")?;
+    Ok(query.exists([conversation])?)
 }
 
 /// The chat and its workers, disarmed or not.

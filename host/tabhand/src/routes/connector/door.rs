@@ -120,9 +120,12 @@ impl Visit {
             call: call.clone(),
         };
         let (visit, to_run) = (self.clone(), call.clone());
-        let twin = daemon.connector.twins.join(likeness, async move {
-            (visit.run(sender, &to_run, progress).await).unwrap_or_else(Output::from)
-        })?;
+        let twin = daemon
+            .connector
+            .twins
+            .join(likeness, self.arrived, async move {
+                (visit.run(sender, &to_run, progress).await).unwrap_or_else(Output::from)
+            })?;
         let output = twin.output().await;
 
         let (visit, hung_up) = (self.clone(), request.ct.clone());
@@ -138,7 +141,7 @@ impl Visit {
     /// Fits `output` and the chat's inbox to the budget. Both stay owed if the client has `hung_up`.
     fn hand_over(
         &self,
-        twin: &Arc<Twin>,
+        twin: &Twin,
         mut output: Output,
         rights: &Rights,
         hung_up: &CancellationToken,
@@ -158,7 +161,7 @@ impl Visit {
         if hung_up.is_cancelled() {
             return output;
         }
-        daemon.connector.twins.delivered(twin);
+        twin.delivered();
         let Some(inbox) = inbox else {
             return output;
         };
@@ -240,6 +243,7 @@ impl Visit {
             cancel: cancel.clone(),
             withdraw: signals.pause,
             progress,
+            chat: chat.clone(),
             ..Terms::default()
         };
         let mut running = std::pin::pin!(dispatch::dispatch(daemon, caller, call, terms));
@@ -252,7 +256,7 @@ impl Visit {
         };
         if let Some(chat) = chat {
             let changed =
-                output.verdict != Verdict::Error && dispatch::could_change(daemon, &call.tool);
+                output.verdict == Verdict::Ok && dispatch::could_change(daemon, &call.tool);
             let result = tokens::estimate(&output.render()).min(budget as u64);
             hooks::called(
                 daemon,

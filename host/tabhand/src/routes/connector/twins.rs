@@ -1,7 +1,7 @@
 //! ChatGPT sends some calls twice, under new request ids. A call that equals one whose answer is
 //! still owed joins it, and so runs once.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use futures::FutureExt;
@@ -43,11 +43,21 @@ pub struct Twin {
     likeness: Likeness,
     /// With the time at which it was ready.
     outcome: Shared<BoxFuture<'static, (Output, Instant)>>,
+    delivered_at: OnceLock<Instant>,
 }
 
 impl Twin {
     pub async fn output(&self) -> Output {
         self.outcome.clone().await.0
+    }
+
+    /// An equal call that arrives from now on is a new one.
+    pub fn delivered(&self) {
+        self.delivered_at.get_or_init(Instant::now);
+    }
+
+    fn was_owed_at(&self, time: Instant) -> bool {
+        self.delivered_at.get().is_none_or(|at| time < *at)
     }
 
     fn ready_at(&self) -> Option<Instant> {
@@ -60,14 +70,19 @@ pub struct Twins(Mutex<Vec<Arc<Twin>>>);
 
 impl Twins {
     /// Starts `work`, unless the call has a twin. It runs on whether or not anyone waits.
+    ///
+    /// The call may have waited for proof since it `arrived`, and its twin been answered meanwhile.
     pub fn join(
         &self,
         likeness: Likeness,
+        arrived: Instant,
         work: impl Future<Output = Output> + Send + 'static,
     ) -> Result<Arc<Twin>> {
         let mut owed = self.0.lock();
         owed.retain(|twin| twin.ready_at().is_none_or(|at| at.elapsed() < KEPT));
-        if let Some(twin) = owed.iter().find(|twin| twin.likeness.matches(&likeness)) {
+        let is_twin =
+            |twin: &&Arc<Twin>| twin.was_owed_at(arrived) && twin.likeness.matches(&likeness);
+        if let Some(twin) = owed.iter().find(is_twin) {
             return Ok(twin.clone());
         }
         let kept = owed.iter().filter(|twin| twin.ready_at().is_some()).count();
@@ -76,20 +91,23 @@ impl Twins {
                 format!("{MAX_RUNNING} calls are running. Nothing ran; try again shortly.");
             return Err(Error::new(Code::Busy, message));
         }
+        let delivered = owed
+            .iter()
+            .position(|twin| twin.delivered_at.get().is_some());
+        let ready = || owed.iter().position(|twin| twin.ready_at().is_some());
         if kept >= MAX_KEPT
-            && let Some(oldest) = owed.iter().position(|twin| twin.ready_at().is_some())
+            && let Some(oldest) = delivered.or_else(ready)
         {
             owed.remove(oldest);
         }
         let outcome = work.map(|output| (output, Instant::now())).boxed().shared();
         tokio::spawn(outcome.clone());
-        let twin = Arc::new(Twin { likeness, outcome });
+        let twin = Arc::new(Twin {
+            likeness,
+            outcome,
+            delivered_at: OnceLock::new(),
+        });
         owed.push(twin.clone());
         Ok(twin)
-    }
-
-    /// From now on, an equal call is a new one.
-    pub fn delivered(&self, twin: &Arc<Twin>) {
-        self.0.lock().retain(|owed| !Arc::ptr_eq(owed, twin));
     }
 }
