@@ -91,3 +91,8 @@ need_chromium() {
   need_debian openssl
   have chromium || need_debian chromium
 }
+
+# Debian has no PowerShell. Without it, its one test says that it did not run.
+need_powershell() {
+  have pwsh || ! from_conda_forge powershell powershell || PATH=$PATH:$TOOLS/powershell/bin
+}

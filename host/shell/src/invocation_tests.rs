@@ -103,8 +103,12 @@ mod in_real_shells {
     }
 
     #[tokio::test]
-    #[ignore = "needs pwsh on the PATH"]
     async fn powershell_keeps_quotes_codes_and_utf8() {
+        if which::which("pwsh").is_err() {
+            assert!(std::env::var_os("CI").is_none(), "pwsh is not installed");
+            // Straight to the stream, which the test harness does not capture.
+            return writeln!(io::stderr(), "NOT RUN: pwsh is not installed").unwrap();
+        }
         let single = async |command: &str| run("pwsh", Script::Single(command.into())).await;
         assert_eq!(
             single(r#"$x = 'it''s'; "$x `"漢`" \" # note"#).await,
