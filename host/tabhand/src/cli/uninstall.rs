@@ -44,7 +44,7 @@ impl Uninstall {
         for dir in kept {
             print(match history {
                 History::Keep => format!(
-                    "Kept your settings and history in {}; `uninstall --purge` deletes them.",
+                    "Kept your settings and history in {}. Delete that folder if you want them gone.",
                     dir.display()
                 ),
                 History::Remove => format!(
