@@ -17,16 +17,24 @@ import { disconnected, peerOn } from './rpc.js';
  *   | {state: 'missing' | 'forbidden' | 'mismatch' | 'fault' | 'lost', message: string}} Link
  */
 
+/**
+ * What a page knows. With `stuck`, Chrome does not start the service worker.
+ * @typedef {Link | {state: 'stuck', message: string}} PageLink
+ */
+
 /** Longer than anything the host does for a page, such as starting a tunnel or a plugin. */
 export const CALL_LIMIT_MS = 180_000;
 const RECONNECT_MS = 250;
+/** Chrome can lose an extension's worker when it reloads the extension, until the next reload. */
+const TRIES_BEFORE_STUCK = 20;
 
 export class Client {
-  /** @type {Link} */
+  /** @type {PageLink} */
   link = { state: 'connecting' };
   /** @type {Peer | null} */
   #worker = null;
-  /** @type {Set<(link: Link) => void>} */
+  #unanswered = 0;
+  /** @type {Set<(link: PageLink) => void>} */
   #linkListeners = new Set();
   /** @type {Set<(notice: Notice) => void>} */
   #noticeListeners = new Set();
@@ -53,12 +61,13 @@ export class Client {
 
   /** Tries to pair now, without waiting out the backoff. */
   retry() {
-    this.#worker?.notify('retry', null);
+    if (this.link.state === 'stuck') chrome.runtime.reload();
+    else this.#worker?.notify('retry', null);
   }
 
   /**
    * Calls `listener` now and on each change. Views are stale after each new `paired`.
-   * @param {(link: Link) => void} listener
+   * @param {(link: PageLink) => void} listener
    * @returns {() => void} Stops listening.
    */
   onLink(listener) {
@@ -88,6 +97,7 @@ export class Client {
     if (!chrome.runtime?.id) return;
     this.#worker = peerOn(chrome.runtime.connect(), {
       notice: (method, params) => {
+        this.#unanswered = 0;
         if (method === 'link') return this.#setLink(params);
         const notice = /** @type {Notice} */ ({ method, params });
         for (const listener of this.#noticeListeners) listener(notice);
@@ -95,12 +105,14 @@ export class Client {
       closed: () => {
         this.#worker = null;
         if (this.link.state === 'paired') this.#setLink({ state: 'connecting' });
+        if (++this.#unanswered === TRIES_BEFORE_STUCK)
+          this.#setLink({ state: 'stuck', message: '' });
         setTimeout(() => this.#connect(), RECONNECT_MS);
       },
     });
   }
 
-  /** @param {Link} link */
+  /** @param {PageLink} link */
   #setLink(link) {
     this.link = link;
     for (const listener of this.#linkListeners) listener(link);

@@ -3,7 +3,7 @@
 import { Client } from '../background/client.js';
 import { useEffect, useState } from '../vendor/hooks.js';
 
-/** @import { Link } from '../background/client.js' */
+/** @import { PageLink } from '../background/client.js' */
 /** @import { Methods, Notice, Topic } from '../wire.js' */
 
 export const host = new Client();
@@ -16,7 +16,7 @@ export const messageOf = (error) => (error instanceof Error ? error.message : St
 
 /** Whether the host can be reached. A failure stays shown while the next try is under way. */
 export function useLink() {
-  const [link, setLink] = useState(/** @type {Link} */ (host.link));
+  const [link, setLink] = useState(/** @type {PageLink} */ (host.link));
   useEffect(
     () =>
       host.onLink((next) =>

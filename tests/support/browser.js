@@ -5,7 +5,7 @@ import puppeteer from 'puppeteer-core';
 import { ORIGIN } from '../standin/chatgpt.js';
 import { kill } from './processes.js';
 import { Tab } from './tab.js';
-import { PATIENCE_MS, waitFor } from './wait.js';
+import { PATIENCE_MS, waitFor, within } from './wait.js';
 
 const NAMES = ['chromium', 'chromium-browser'];
 /** Puppeteer turns these off, but hidden tabs must be as slow as a user's. */
@@ -14,6 +14,9 @@ const THROTTLING_FLAGS = [
   '--disable-backgrounding-occluded-windows',
   '--disable-renderer-backgrounding',
 ];
+
+const RELOAD_MS = 15_000;
+const MOST_REPEATED_RELOADS = 3;
 
 function findChromium() {
   const onPath = process.env.PATH.split(path.delimiter).flatMap((dir) =>
@@ -140,11 +143,36 @@ export class Browser {
     await (await this.worker()).close();
   }
 
+  /**
+   * Returns how often it had to be repeated. When tabs are loading, Chromium sometimes starts no
+   * worker afterwards, or one whose every call fails with "No SW". A user then presses Reload again.
+   */
   async reloadExtension() {
     const worker = await this.worker();
-    const old = this.#workerTarget();
+    const id = new URL(worker.url()).host;
+    let old = this.#workerTarget();
     await worker.evaluate(() => void setTimeout(() => chrome.runtime.reload()));
-    await waitFor('the extension to come back', () => (this.#workerTarget() ?? old) !== old);
+    let repeats = 0;
+    while (!(await this.#workerReplaces(old))) {
+      if (++repeats > MOST_REPEATED_RELOADS) throw new Error('The extension did not come back.');
+      old = this.#workerTarget();
+      const page = await this.driver.newPage();
+      await page.goto('chrome://extensions');
+      await page.evaluate((id) => chrome.developerPrivate.reload(id, { failQuietly: true }), id);
+      await page.close();
+    }
+    return repeats;
+  }
+
+  /** Whether Chromium starts a worker that it serves, whatever that worker's script does. */
+  #workerReplaces(old) {
+    const isServed = async () => {
+      const target = this.#workerTarget();
+      if (target === old) return false;
+      const ask = async () => (await target.worker()).evaluate(() => chrome.alarms.getAll());
+      return within('an answer', ask(), { timeout: RELOAD_MS });
+    };
+    return waitFor('a new worker', isServed, { timeout: RELOAD_MS }).catch(() => false);
   }
 
   /** Ends the browser as a crash would. */

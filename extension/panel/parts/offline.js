@@ -6,7 +6,7 @@ import { Button } from './actions.js';
 import { Card } from './layout.js';
 import { PageCheckCard } from './page-check.js';
 
-/** @typedef {Extract<import('../../background/client.js').Link, {message: string}>} BrokenLink */
+/** @typedef {Extract<import('../../background/client.js').PageLink, {message: string}>} BrokenLink */
 
 /** @param {{link: BrokenLink}} props */
 export function LinkProblem({ link }) {
