@@ -21,13 +21,19 @@ const world = await World.start({
   chatgpt: PROMPT_PAGE,
 });
 
-/** For each chat, opens when its model is to write its next call. */
 const cues = new Map();
+
+/** Opens when the chat's model is to answer its message of that index. */
+function cue(chat, index) {
+  const key = `${chat.id} ${index}`;
+  if (!cues.has(key)) cues.set(key, gate());
+  return cues.get(key);
+}
 
 /** One `read`, timed by the page from the end of the reply to the click on Send. */
 async function round(chat, hidden) {
   const index = chat.sent.length;
-  cues.get(chat).open();
+  cue(chat, index - 1).open();
   const { results, body } = await world.message(chat, index);
   assert.ok(results[0].text.includes(TEXT));
   assert.equal(body.standin.hidden, hidden);
@@ -36,8 +42,7 @@ async function round(chat, hidden) {
 
 async function measureRounds() {
   world.chatgpt.model = async (turn) => {
-    cues.set(turn.chat, gate());
-    await turn.hold(cues.get(turn.chat).opened);
+    await turn.hold(cue(turn.chat, turn.index).opened);
     return turn.call('read', { paths: ['a.txt'] });
   };
   const hidden = await world.chat('read, out of sight');

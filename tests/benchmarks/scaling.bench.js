@@ -1,9 +1,13 @@
 // Each kind of work at a usual size and at ten times that, in a daemon of its own for each size.
+import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { MiB } from '../support/files.js';
+import { PlayedChat } from '../support/played-chat.js';
 import * as inputs from './inputs.js';
 import { interleave, memoryMiB, ratio } from './measure.js';
 import { inScratch, tabhand } from './servers.js';
+
+const PATCHES_A_SAMPLE = 16;
 
 function patchesOf({ project }, server, count, bytes) {
   const paths = Array.from({ length: count }, (_, index) => `file${index}.js`);
@@ -12,6 +16,13 @@ function patchesOf({ project }, server, count, bytes) {
   const applied = () => project.read(paths.at(-1)).endsWith(`${inputs.version(from)}\n`);
   return () => server.time('apply_patch', { patch: inputs.bump(paths, from++) }, applied);
 }
+
+/** SQLite folds its log in at every 4 MiB, which the median of single small patches would leave out. */
+const meanOf = (patch) => async () => {
+  let ms = 0;
+  for (let done = 0; done < PATCHES_A_SAMPLE; done++) ms += await patch();
+  return ms / PATCHES_A_SAMPLE;
+};
 
 /** Each prepares work of `scale` times the usual size, and returns the call to time. */
 const KINDS = {
@@ -26,17 +37,27 @@ const KINDS = {
     const args = { paths: ['long.js'], start_line: last - 100 };
     return () => server.time('read', args, (text) => text.includes(inputs.line(last)));
   },
-  'Patch 15 files': (scale, scratch, server) => patchesOf(scratch, server, 15 * scale, 4096),
+  'Patch 15 files': (scale, scratch, server) =>
+    meanOf(patchesOf(scratch, server, 15 * scale, 4096)),
   'Patch a file of 256 KiB': (scale, scratch, server) =>
-    patchesOf(scratch, server, 1, (MiB / 4) * scale),
+    meanOf(patchesOf(scratch, server, 1, (MiB / 4) * scale)),
   'A command that prints 2 MiB'(scale, _, server) {
-    const cmd = `yes '${inputs.line(1)}' | head -c ${2 * MiB * scale}; echo finished`;
+    const cmd = `yes '${inputs.line(1)}' | head -c ${2 * MiB * scale}; echo; echo finished`;
     return () => server.time('exec_command', { cmd }, (text) => /^finished$/m.test(text));
   },
   async 'Edit after 300 stored changes'(scale, scratch, server) {
     const edit = patchesOf(scratch, server, 1, 4096);
     for (let stored = 0; stored < 300 * scale; stored++) await edit();
     return edit;
+  },
+  async 'A round after 500 calls'(scale, scratch) {
+    scratch.project.write('a.txt', 'one line\n');
+    await scratch.configure({ 'relay.max_auto_messages': 1000, 'compact.at_tokens': 0 });
+    const chat = await PlayedChat.arm(scratch);
+    const reads = Array(50).fill(['read', { paths: ['a.txt'] }]);
+    const round = async () => assert.match((await chat.round(...reads))[49].text, /one line/);
+    for (let done = 0; done < 10 * scale; done++) await round();
+    return round;
   },
 };
 

@@ -114,6 +114,6 @@ export function bare(scratch) {
 }
 
 /** The resident memory of the daemon and of the pipe to it, in MiB. */
-export async function tabhandMemory(scratch, server) {
-  return memoryMiB((await scratch.status()).pid) + memoryMiB(server.child.pid);
+export async function tabhandMemory(scratch, server, field) {
+  return memoryMiB((await scratch.status()).pid, field) + memoryMiB(server.child.pid, field);
 }

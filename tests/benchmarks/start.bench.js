@@ -28,5 +28,10 @@ await inScratch(async (scratch) => {
     atMost: 0.25,
     unit: 'MiB',
   });
+  const heap = [
+    await tabhandMemory(scratch, ours, 'RssAnon'),
+    memoryMiB(peer.child.pid, 'RssAnon'),
+  ];
+  ratio('  not backed by a file', heap[0], 'server-filesystem', heap[1], { unit: 'MiB' });
   figure('The daemon alone', memoryMiB((await scratch.status()).pid), { atMost: 16, unit: 'MiB' });
 });
