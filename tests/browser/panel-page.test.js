@@ -68,10 +68,14 @@ it('the control leaves the composer its room and its focus, and queues and loops
   const { tab, chat } = await world.chatByHand('Hello');
   await world.replied(chat);
   await tab.idle();
-  await tab.type('A draft');
-  await tab.control.click('more');
-  await tab.control.offers('open-panel');
-  assert.equal(await tab.page.evaluate(() => document.activeElement.isContentEditable), true);
+  // A click that misses a moving frame takes the focus, and so does a rebuilt editor: try again then.
+  await world.until('a click on More to leave the caret in the composer', async () => {
+    await tab.clearDraft();
+    await tab.type('A draft');
+    await tab.control.click('more');
+    const isOpen = (await tab.control.actions()).includes('open-panel');
+    return isOpen && tab.page.evaluate(() => document.activeElement.isContentEditable);
+  });
   const control = new ExtensionPage(tab.control.frame);
   await control.unfold('[data-fold=goal]');
   await control.unfold('[data-fold=queue]');

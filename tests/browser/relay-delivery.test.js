@@ -7,8 +7,6 @@ import {
   inMidCall,
   ledger,
   mark,
-  markAndWait,
-  marked,
   outcomes,
   release,
   settledLedger,

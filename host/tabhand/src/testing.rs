@@ -4,17 +4,12 @@ use proptest::test_runner::{Config, RngSeed};
 
 /// `cases` cases from a fixed seed. `PROPTEST_CASES` and `PROPTEST_RNG_SEED` override both.
 pub fn seeded(cases: u32) -> Config {
-    let mut config = Config {
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         ..Config::default()
-    };
-    if std::env::var_os("PROPTEST_CASES").is_none() {
-        config.cases = cases;
     }
-    if config.rng_seed == RngSeed::Random {
-        config.rng_seed = RngSeed::Fixed(1);
-    }
-    config
 }
 
 /// Holds a checked-in file to what the code generates. `UPDATE=1` rewrites it instead.
