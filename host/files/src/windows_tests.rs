@@ -1,6 +1,7 @@
 //! What only Windows has: locks, junctions and short names.
 
 use std::fs;
+use std::io::{self, Write};
 use std::os::windows::fs::OpenOptionsExt;
 use std::os::windows::process::CommandExt;
 use std::process::Command;
@@ -37,11 +38,13 @@ fn a_file_that_another_program_has_locked_fails_the_change_whole() {
 #[test]
 fn a_short_name_does_not_reach_a_hidden_file() {
     let project = Project::new(&[(".env.production", "x\n")]);
-    let short = cmd(&project, "for %f in (.env.production) do @echo %~snxf");
-    assert!(
-        short.contains('~'),
-        "this volume has no short names: {short}"
-    );
+    let listing = cmd(&project, "dir /x /a");
+    let line = listing.lines().find(|line| line.ends_with(".production"));
+    let short = (line
+        .unwrap()
+        .split_whitespace()
+        .find(|word| word.contains('~')))
+    .expect("this volume has no short names");
     assert_fault!(
         project.plan(&format!("*** Delete File: {short}")),
         Fault::Hidden
@@ -50,6 +53,10 @@ fn a_short_name_does_not_reach_a_hidden_file() {
 
 #[test]
 fn a_junction_does_not_lead_outside() {
+    if std::env::var_os("WINEPREFIX").is_some() {
+        // Straight to the stream, which the test harness does not capture.
+        return writeln!(io::stderr(), "NOT RUN: Wine 8 has no junctions").unwrap();
+    }
     let project = Project::new(&[("../elsewhere/a", "x\n")]);
     cmd(&project, r"mklink /j door ..\elsewhere");
     assert_eq!(project.text("door/a"), "x\n");

@@ -109,10 +109,10 @@ impl Batch<'_> {
         }
         let indexed = || self.steps.iter().enumerate();
         for (index, step) in indexed().rev().filter(|(_, step)| needs_removal(step)) {
-            patiently(|| self.remove(index, step)).at(&step.place.shown())?;
+            patiently(&step.place, || self.remove(index, step)).at(&step.place.shown())?;
         }
         for (index, step) in indexed() {
-            patiently(|| self.install(index, step)).at(&step.place.shown())?;
+            patiently(&step.place, || self.install(index, step)).at(&step.place.shown())?;
         }
         // Modes come last, since a folder's own may forbid filling it.
         for step in self.steps.iter().rev() {
@@ -317,7 +317,7 @@ fn is_spelled_so(place: &Place) -> bool {
     place.open_parent().and_then(listed).unwrap_or(false)
 }
 
-fn patiently(act: impl Fn() -> io::Result<()>) -> io::Result<()> {
+fn patiently(place: &Place, act: impl Fn() -> io::Result<()>) -> io::Result<()> {
     for _ in 0..LOCK_RETRIES {
         match act() {
             // Replacing a file that is open elsewhere is reported as a plain denial.
@@ -330,5 +330,5 @@ fn patiently(act: impl Fn() -> io::Result<()>) -> io::Result<()> {
             outcome => return outcome,
         }
     }
-    act()
+    act().map_err(|error| system::lock_on(place).unwrap_or(error))
 }

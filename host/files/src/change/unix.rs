@@ -73,3 +73,8 @@ fn where_supported(outcome: io::Result<()>) -> io::Result<()> {
         outcome => outcome,
     }
 }
+
+/// No lock keeps a file from being replaced here.
+pub(super) fn lock_on(_: &Place) -> Option<io::Error> {
+    None
+}

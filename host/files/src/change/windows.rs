@@ -3,9 +3,10 @@
 use std::fs::File;
 use std::io;
 
-use cap_std::fs::{Dir, Metadata, OpenOptions};
+use cap_std::fs::{Dir, Metadata, OpenOptions, OpenOptionsExt};
 
 use crate::Place;
+use crate::error::is_lock;
 
 pub(super) fn mode(metadata: &Metadata) -> u32 {
     if metadata.permissions().readonly() {
@@ -41,4 +42,12 @@ pub(super) fn link(_: &Dir, _target: &str, _name: &str) -> io::Result<()> {
 /// NTFS logs a rename itself, and a folder opened for reading cannot be flushed.
 pub(super) fn flush_folder(_: &Place) -> io::Result<()> {
     Ok(())
+}
+
+/// The sharing violation that a rename onto `file` hides behind a plain denial, if there is one.
+pub(super) fn lock_on(file: &Place) -> Option<io::Error> {
+    let (folder, name) = file.open_parent().ok()?;
+    let mut alone = OpenOptions::new();
+    alone.read(true).share_mode(0);
+    folder.open_with(name, &alone).err().filter(is_lock)
 }

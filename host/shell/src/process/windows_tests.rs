@@ -6,13 +6,22 @@ use crate::{HelperSpec, JobSpec, Outcome, Script, Until};
 /// Waits without reading its input, as `timeout` would.
 const SLEEP: &str = "ping -n 999 127.0.0.1";
 
+/// What a script that exits with `code` gives. Wine's `call` makes every failure a 1.
+fn as_called(code: i32) -> i32 {
+    if std::env::var_os("WINEPREFIX").is_some() {
+        1
+    } else {
+        code
+    }
+}
+
 #[tokio::test]
 async fn cmd_keeps_quotes_and_the_exit_code() {
     let bench = Bench::new();
     let (code, output) = bench.run(&bench.spec(r#"echo "a & b"&exit 7"#)).await;
     assert_eq!((code, output.as_str()), (7, "\"a & b\"\r\n"));
     let (code, output) = bench.run(&bench.spec("echo 1\necho 2\nexit /b 4")).await;
-    assert_eq!((code, output.as_str()), (4, "1\r\n2\r\n"));
+    assert_eq!((code, output.as_str()), (as_called(4), "1\r\n2\r\n"));
 }
 
 #[tokio::test]
@@ -31,17 +40,19 @@ async fn a_batch_shares_its_state_and_outlives_failures() {
         .collect();
     let expected = [
         "--- exit code 0 ---",
-        "--- exit code 3 ---",
+        &format!("--- exit code {} ---", as_called(3)),
         "5",
         "--- exit code 0 ---",
     ];
-    assert_eq!((code, lines), (3, expected.to_vec()));
+    assert_eq!((code, lines), (as_called(3), expected.to_vec()));
 }
 
 #[tokio::test]
 async fn cancelling_ends_a_child_that_holds_the_pipe() {
     let bench = Bench::new();
-    let job = bench.start(&format!("start /b {SLEEP} & {SLEEP}")).await;
+    let job = bench
+        .start(&format!("start /b {SLEEP} & echo started & {SLEEP}"))
+        .await;
     wait(&job, Until::Output(0)).await;
     job.cancel();
     assert_eq!(finish(&job).await.0, 143);
