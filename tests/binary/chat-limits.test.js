@@ -31,6 +31,11 @@ test('an AGENTS.md that is huge is cut, and one that links to a hidden file is l
   assert.doesNotMatch((await PlayedChat.arm(s)).primer, /SECRET/);
 });
 
+test('an AGENTS.md that is not text is left out with the cause', async (t) => {
+  const { primer } = await PlayedChat.arm(scratch(t, { files: { 'AGENTS.md': 'rule\0\n' } }));
+  assert.match(primer, /AGENTS\.md:\n\(Left out, since it holds a NUL byte/);
+});
+
 test('a plan is taken at each limit, and refused just past it', async (t) => {
   const chat = await PlayedChat.arm(scratch(t));
   const steps = (count, step = {}) => Array(count).fill({ step: 's', status: 'pending', ...step });

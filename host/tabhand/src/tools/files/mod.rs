@@ -80,6 +80,9 @@ pub fn agents_md(daemon: &crate::daemon::Daemon, rights: &crate::policy::Rights)
             tabhand_files::Content::Text(found) => {
                 Some(found.text).filter(|text| !text.trim().is_empty())
             }
+            tabhand_files::Content::Binary => {
+                Some("(Left out, since it holds a NUL byte. Tell the user.)".to_owned())
+            }
             _ => None,
         }
     })
