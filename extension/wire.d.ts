@@ -45,7 +45,11 @@ export type ArmedTab = { tab: number, chat: ChatId, tag: string,
 /**
  * When the user sends, hold the send, ask `page.addition` for text, append it, and go on.
  */
-addition_due: boolean, };
+addition_due: boolean,
+/**
+ * Its calls come by the connector, so the user's messages get the app's mention.
+ */
+mention_app: boolean, };
 
 /**
  * One call, shown whole.
@@ -697,7 +701,11 @@ text: string, attachments: Array<Attachment>,
  * A reasoning effort to choose in the picker first, if the page does not show it already.
  * Failing to is no obstacle.
  */
-effort: string | null, };
+effort: string | null,
+/**
+ * Whether to add the mention of Tabhand's connector app. Failing to is no obstacle.
+ */
+mention_app: boolean, };
 
 /**
  * The answer to `page.send`, within 90 s. An error instead means that the outcome is unknown.

@@ -94,6 +94,7 @@ class ContentScript {
     this.#sender = new Sender(parts, this.#status, this.#draft);
     holdUsersSend(parts, this.#status, this.#draft, {
       isDue: () => this.#armed?.addition_due ?? false,
+      mentionsApp: () => this.#armed?.mention_app ?? false,
       fetch: () => this.#fetchAddition(),
     });
 

@@ -26,6 +26,8 @@ export const SELECTORS = Object.freeze({
   uploading: '[role=progressbar], [aria-busy=true], [data-inline-file-uploading]',
   /** Inside the composer: the preview of an attached image. */
   thumbnail: 'img[src^="blob:"]',
+  /** Inside the editor: the chip that attaches a user's own connector app to the message. */
+  appMention: '[app-mention-path^="app://asdk_app_"]',
   /** While this is open, Enter picks from it and sends nothing. */
   suggestions: '[role=listbox]',
 

@@ -17,6 +17,8 @@ export const DEFAULTS = Object.freeze({
   dropsFirstPaste: true,
   /** False: text gets into the editor by paste alone. */
   acceptsInsertion: true,
+  /** False: an app's chip that is inserted as markup becomes its label, as plain text. */
+  readsMentions: true,
   /** The editor silently drops what lies past this many characters. */
   editorLimit: null,
   /** Older turns leave the DOM, and long code blocks are cut. */

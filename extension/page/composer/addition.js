@@ -2,7 +2,16 @@
 
 import { deliveriesIn } from '../traffic/messages.js';
 import { nextTask } from '../waiting.js';
-import { append, endsWith, erase, INSERTIONS, isEmpty, isWritable, read } from './editor.js';
+import {
+  append,
+  byHtmlBefore,
+  endsWith,
+  erase,
+  INSERTIONS,
+  isEmpty,
+  isWritable,
+  read,
+} from './editor.js';
 
 /** @import { Parts } from '../main.js' */
 /** @import { Status } from '../status.js' */
@@ -13,7 +22,7 @@ const WAIT_LIMIT_MS = 5000;
 
 /**
  * @param {Parts} parts @param {Status} status @param {Draft} draft
- * @param {{isDue: () => boolean, fetch: () => Promise<string | null>}} addition
+ * @param {{isDue: () => boolean, mentionsApp: () => boolean, fetch: () => Promise<string | null>}} addition
  */
 export function holdUsersSend({ changes, dom, signal, tap, traffic }, status, draft, addition) {
   let holding = false;
@@ -26,10 +35,18 @@ export function holdUsersSend({ changes, dom, signal, tap, traffic }, status, dr
     return editor.contains(event.target) && dom.visible('suggestions').length === 0;
   }
 
+  /** The user's own choice of chips is left as it is. */
+  const missingMention = () =>
+    addition.mentionsApp() && draft.mentions.inDraft().length === 0
+      ? draft.mentions.written()
+      : null;
+
   /** @param {Event} event */
   function intercept(event) {
-    const editor = event.isTrusted && (holding || addition.isDue()) ? dom.editor() : null;
+    const wanted = event.isTrusted && (holding || addition.isDue() || addition.mentionsApp());
+    const editor = wanted ? dom.editor() : null;
     if (!editor || !sends(event, editor)) return;
+    if (!holding && !addition.isDue() && !missingMention()) return;
     const pageWouldSend = draft.isUsers() && !status.answering() && !draft.tiles.uploading();
     if (!holding && !pageWouldSend) return;
     event.preventDefault();
@@ -55,6 +72,7 @@ export function holdUsersSend({ changes, dom, signal, tap, traffic }, status, dr
     await changes.until(() => left() || usable(), WAIT_LIMIT_MS);
     const addedTo = usable();
     if (!addedTo) return;
+    await mention(addedTo);
     const written = read(addedTo);
     // A send that failed leaves its addition in the draft.
     const present = deliveriesIn(written);
@@ -68,6 +86,18 @@ export function holdUsersSend({ changes, dom, signal, tap, traffic }, status, dr
     if (editor && button) button.click();
     else if (editor) editor.dispatchEvent(enter());
     else if (isNew && endsWith(addedTo, text)) erase(addedTo, written.length);
+  }
+
+  /** @param {HTMLElement} editor */
+  async function mention(editor) {
+    const chips = missingMention();
+    if (!chips) return;
+    const kept = read(editor).length;
+    append(editor, '', () => byHtmlBefore('', chips.html));
+    await Promise.resolve();
+    // An editor that does not know the chip has left its label as text.
+    if (missingMention()) erase(editor, kept);
+    await Promise.resolve();
   }
 
   /** @param {HTMLElement} editor @param {string} text */

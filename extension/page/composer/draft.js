@@ -3,6 +3,7 @@
 
 import { deliveriesIn } from '../traffic/messages.js';
 import { isEmpty, read } from './editor.js';
+import { Mentions } from './mentions.js';
 import { Tiles } from './tiles.js';
 
 /** @import { Parts } from '../main.js' */
@@ -17,6 +18,7 @@ export class Draft {
   /** Set while our text is in the composer. Called just before the user's input lands. @type {(() => void) | null} */
   onIntrusion = null;
   tiles;
+  mentions;
 
   #parts;
   /**
@@ -41,6 +43,7 @@ export class Draft {
     this.#parts = parts;
     this.#shared = shared;
     this.tiles = new Tiles(parts);
+    this.mentions = new Mentions(parts);
     const options = { capture: true, signal: parts.signal };
     for (const type of USER_INPUTS) addEventListener(type, (event) => this.#input(event), options);
     addEventListener('compositionstart', ({ target }) => this.#compose(target), options);

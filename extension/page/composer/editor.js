@@ -97,6 +97,11 @@ export function byHtml(_editor, text) {
   document.execCommand('insertHTML', false, literal(text));
 }
 
+/** As `byHtml`, with trusted markup after the text. @param {string} text @param {string} html */
+export function byHtmlBefore(text, html) {
+  document.execCommand('insertHTML', false, (text && literal(text)) + html);
+}
+
 /** @type {Insertion} */
 function byPaste(editor, text) {
   // ProseMirror pastes at the selection that it last heard of.

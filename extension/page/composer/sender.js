@@ -6,6 +6,7 @@ import { isOrphan } from '../worker-port.js';
 import {
   append,
   byHtml,
+  byHtmlBefore,
   byTyping,
   erase,
   holds,
@@ -22,6 +23,7 @@ import { chooseEffort, leaveWorkMode } from './picker.js';
 /** @import { Status } from '../status.js' */
 /** @import { Draft } from './draft.js' */
 /** @import { Insertion } from './editor.js' */
+/** @import { Mentions } from './mentions.js' */
 
 /**
  * One use of the composer.
@@ -31,6 +33,7 @@ import { chooseEffort, leaveWorkMode } from './picker.js';
  * @property {string | null} delivery Null for a dry run.
  * @property {number} deadline
  * @property {number} stepMs How long each wait may take.
+ * @property {ReturnType<Mentions['written']>} [mention] To follow the text, if the editor takes it.
  * @property {number} [view] The view that it began to work in.
  * @property {boolean} [intruded] The user began to type.
  */
@@ -85,13 +88,17 @@ export class Sender {
   }
 
   /** @param {SendOrder} order @returns {Promise<SendOutcome>} */
-  async send({ place, text, delivery, attachments, effort }) {
+  async send({ place, text, delivery, attachments, effort, mention_app }) {
     const { tap } = this.#parts;
     const deadline = performance.now() + SEND_LIMIT_MS;
     /** @type {Job} */
     const job = { place, text, delivery, deadline, stepMs: STEP_LIMIT_MS };
     const obstacle = await this.#run(job, async () => {
       const interrupted = () => this.#obstacle(job, PASSING);
+      if (mention_app) {
+        await this.#draft.mentions.loaded;
+        job.mention = this.#draft.mentions.written();
+      }
       if (place.type === 'new') await leaveWorkMode(this.#parts);
       if (effort) await chooseEffort(this.#parts, effort, interrupted);
       if (attachments.length > 0) {
@@ -162,7 +169,15 @@ export class Sender {
    */
   async #write(job, finish) {
     const { dom } = this.#parts;
-    for (const insert of dom.shell() === 'classic' ? [...INSERTIONS, byTyping] : INSERTIONS) {
+    const { text, mention } = job;
+    const plainly = dom.shell() === 'classic' ? [...INSERTIONS, byTyping] : INSERTIONS;
+    const ways = plainly.map((insert) => ({ insert, text }));
+    if (mention) {
+      const way = { insert: () => byHtmlBefore(text, mention.html), text: text + mention.text };
+      ways.unshift(way, way);
+    }
+    for (const { insert, text } of ways) {
+      job.text = text;
       let blocked;
       // The page may have changed again by the time that a wait returns.
       do blocked = await this.#ready(job);

@@ -1,6 +1,6 @@
 // The composer of either shell: editor, attachments, and the Send and Stop button.
 import { Spell, button, classic, h, labels, options, setAttributes } from './dom.js';
-import { createEditor, plainText, serialise, setContent } from './editor.js';
+import { createEditor, mentionApp, plainText, serialise, setContent } from './editor.js';
 import { api } from './network.js';
 import { Picker } from './picker.js';
 
@@ -77,6 +77,10 @@ export class Composer {
   rest() {
     this.#readOnly.start();
     this.refresh();
+  }
+
+  mention(app) {
+    mentionApp(this.view, app);
   }
 
   saveDraft() {

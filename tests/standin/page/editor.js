@@ -14,6 +14,30 @@ const schema = new Schema({
     doc: { content: 'paragraph+' },
     paragraph: { content: 'inline*', parseDOM: [{ tag: 'p' }], toDOM: () => ['p', 0] },
     text: { group: 'inline' },
+    // The chip of an app. That it is read back from its own markup is ProseMirror's habit, not a fact.
+    mention: {
+      inline: true,
+      group: 'inline',
+      atom: true,
+      attrs: { name: {}, path: {} },
+      leafText: ({ attrs }) => attrs.name,
+      parseDOM: options.readsMentions
+        ? [
+            {
+              tag: 'span[app-mention-path]',
+              getAttrs: (chip) => ({
+                name: chip.getAttribute('app-mention-display-name'),
+                path: chip.getAttribute('app-mention-path'),
+              }),
+            },
+          ]
+        : [],
+      toDOM: ({ attrs: { name, path } }) => [
+        'span',
+        { 'app-mention-path': path, 'app-mention-display-name': name },
+        name,
+      ],
+    },
     hard_break: {
       inline: true,
       group: 'inline',
@@ -55,6 +79,7 @@ function paragraphs(doc, write) {
   return doc.children.map((paragraph) =>
     paragraph.children
       .map((node, index, nodes) => {
+        if (node.type === schema.nodes.mention) return `[${node.attrs.name}](${node.attrs.path})`;
         const text = has(node, 'spacer') ? ' ' : (node.text ?? '\n');
         return write(text, node, !nodes[index - 1]?.isText);
       })
@@ -143,4 +168,10 @@ export function setContent(view, saved) {
   const doc = saved ? schema.nodeFromJSON(saved) : schema.topNodeType.createAndFill();
   const change = view.state.tr.replaceWith(0, view.state.doc.content.size, doc.content);
   view.dispatch(change.setSelection(Selection.atEnd(change.doc)).setMeta('own', true));
+}
+
+/** As choosing an app from the page's menu does. */
+export function mentionApp(view, attrs) {
+  const chip = schema.nodes.mention.create(attrs);
+  view.dispatch(view.state.tr.replaceSelectionWith(chip).setMeta('own', true));
 }

@@ -305,6 +305,7 @@ pub(super) async fn order(
             place: chat.place(),
             text,
             attachments,
+            mention_app: chat.needs_app(),
             effort: chat
                 .thread
                 .launch

@@ -127,6 +127,8 @@ pub struct ArmedTab {
     pub tag: String,
     /// When the user sends, hold the send, ask `page.addition` for text, append it, and go on.
     pub addition_due: bool,
+    /// Its calls come by the connector, so the user's messages get the app's mention.
+    pub mention_app: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, TS)]

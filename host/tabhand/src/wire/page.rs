@@ -185,6 +185,8 @@ pub struct SendOrder {
     /// A reasoning effort to choose in the picker first, if the page does not show it already.
     /// Failing to is no obstacle.
     pub effort: Option<String>,
+    /// Whether to add the mention of Tabhand's connector app. Failing to is no obstacle.
+    pub mention_app: bool,
 }
 
 #[derive(Clone, Debug, Serialize, TS)]

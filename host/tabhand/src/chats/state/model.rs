@@ -359,6 +359,11 @@ impl Chat {
         }
     }
 
+    /// Whether its only way to call a tool is the connector.
+    pub fn needs_app(&self) -> bool {
+        !self.relay && !matches!(self.role, Role::Judge { .. })
+    }
+
     pub fn is_prime(&self) -> bool {
         matches!(self.role, Role::Prime)
     }

@@ -165,6 +165,7 @@ impl World {
                     chat: chat.id.clone(),
                     tag: chat.tag.clone(),
                     addition_due: self.addition_due(chat),
+                    mention_app: chat.needs_app(),
                 })
             });
             let here = self.chats().filter(|chat| {
