@@ -28,6 +28,7 @@ async function chooseOnce(world) {
 async function twoMessages(world) {
   const chat = await world.chat('Begin the work', { flags: ['--connector'] });
   await world.replied(chat);
+  assert.equal((await world.view(chat)).warning, null);
   await (await world.browser.tabShowing(chat)).send('Go on');
   return [chat.sent[0], await world.message(chat, 1)];
 }

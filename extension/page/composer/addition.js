@@ -68,7 +68,7 @@ export function holdUsersSend({ changes, dom, signal, tap, traffic }, status, dr
       return editor === first || read(editor).startsWith(words) ? editor : null;
     };
 
-    const text = await addition.fetch();
+    const text = addition.isDue() ? await addition.fetch() : null;
     await changes.until(() => left() || usable(), WAIT_LIMIT_MS);
     const addedTo = usable();
     if (!addedTo) return;

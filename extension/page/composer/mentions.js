@@ -64,13 +64,15 @@ export class Mentions {
       .filter((chip) => OUR_NAME.test(chip.label) && JSON.stringify(chip).length <= MAX_CHIP_CHARS);
   }
 
-  /** An app that was made anew has another id, and replaces the chip of its name. */
+  /** A chip replaces that of its name or its id, since an app can be made anew or renamed. */
   #learn() {
     const pathOf = (/** @type {Chip} */ chip) => new Map(chip.attributes).get('app-mention-path');
     for (const chip of this.inDraft()) {
       if (this.#kept.some((kept) => kept.label === chip.label && pathOf(kept) === pathOf(chip)))
         continue;
-      const others = this.#kept.filter(({ label }) => label !== chip.label);
+      const others = this.#kept.filter(
+        (kept) => kept.label !== chip.label && pathOf(kept) !== pathOf(chip),
+      );
       this.#kept = [...others, chip].slice(-MAX_CHIPS);
       void chrome.storage.local.set({ [KEY]: this.#kept });
     }

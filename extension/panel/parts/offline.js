@@ -20,7 +20,7 @@ export function LinkProblem({ link }) {
 export function Offline({ link, tab }) {
   return html`<${Card}>
       <${LinkProblem} link=${link} />
-      <small>${t('offline_recovers')}</small>
+      ${link.state !== 'stuck' && html`<small>${t('offline_recovers')}</small>`}
     <//>
     <${PageCheckCard} tab=${tab ?? null} />`;
 }

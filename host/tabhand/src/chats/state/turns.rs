@@ -89,6 +89,7 @@ impl World {
             self.next_start = self.now + STAGGER;
         }
         let chat = self.edit(id)?;
+        let may_have_mention = chat.needs_app();
         let delivery = chat.delivery.as_mut()?;
         (delivery.message, delivery.unconfirmed) = (Some(sent.message.clone()), false);
         (delivery.tab, delivery.document) = (page.tab(), page.document().clone());
@@ -96,7 +97,7 @@ impl World {
         let plain = |text: &str| text.trim().replace('\u{a0}', " ");
         let altered = chat.live.meant.as_deref().is_some_and(|meant| {
             let (meant, sent) = (plain(meant), plain(&sent.text));
-            if delivery.rides_along {
+            if delivery.rides_along || may_have_mention {
                 !sent.contains(&meant)
             } else {
                 sent != meant
