@@ -186,7 +186,8 @@ describe('the connector', { concurrency: 3 }, () => {
   test('a flood is refused, and another surface is still served', async (t) => {
     const { urls } = await start(t);
     const { port, pathname } = new URL(urls.core);
-    const socket = net.connect(port, '127.0.0.1');
+    // The daemon ends with requests still unread, which resets the connection.
+    const socket = net.connect(port, '127.0.0.1').on('error', () => {});
     t.after(() => socket.destroy());
     let heard = '';
     socket.on('data', (chunk) => (heard += chunk));

@@ -127,7 +127,7 @@ fn admit(
     if !addresses::origin_is_ours(&head.headers, port, &public) {
         return Err(Refusal::ForeignOrigin);
     }
-    if !(connector.rates).admit((entrance, head.headers.get(SESSION_HEADER)), arrived) {
+    if !(connector.rates).admit(entrance, head.headers.get(SESSION_HEADER), arrived) {
         return Err(Refusal::TooMany);
     }
     let stated = head.headers.get(header::CONTENT_LENGTH);

@@ -1,37 +1,33 @@
 //! How many requests a caller may make.
 
+use std::collections::HashMap;
 use std::hash::{BuildHasher, Hash, RandomState};
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
+use super::Entrance;
+
 /// ChatGPT makes three requests for a call, and a few calls a second at most.
 pub const PER_SECOND: u32 = 100;
 const BURST: u32 = 200;
-/// Callers are hashed into this many allowances, so that inventing names costs us no memory.
+/// A surface's callers are hashed into this many allowances, so that inventing names costs us no memory.
 const ALLOWANCES: usize = 64;
 
+#[derive(Default)]
 pub struct Rates {
     hasher: RandomState,
     /// When each allowance will be whole again.
-    whole_at: Mutex<[Instant; ALLOWANCES]>,
-}
-
-impl Default for Rates {
-    fn default() -> Self {
-        Self {
-            hasher: RandomState::new(),
-            whole_at: Mutex::new([Instant::now(); ALLOWANCES]),
-        }
-    }
+    whole_at: Mutex<HashMap<(Entrance, usize), Instant>>,
 }
 
 impl Rates {
-    pub fn admit(&self, caller: impl Hash, now: Instant) -> bool {
+    pub fn admit(&self, entrance: Entrance, caller: impl Hash, now: Instant) -> bool {
         let cost = Duration::from_secs(1) / PER_SECOND;
         let index = self.hasher.hash_one(caller) as usize % ALLOWANCES;
-        let whole_at = &mut self.whole_at.lock()[index];
+        let mut allowances = self.whole_at.lock();
+        let whole_at = allowances.entry((entrance, index)).or_insert(now);
         let later = now.max(*whole_at) + cost;
         let admitted = later <= now + cost * BURST;
         if admitted {
