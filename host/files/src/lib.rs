@@ -14,7 +14,8 @@ mod search;
 #[cfg(test)]
 mod testing;
 mod text;
-#[cfg(all(test, windows))]
+#[cfg(test)]
+#[cfg(windows)]
 mod windows_tests;
 
 pub use change::{
