@@ -132,22 +132,24 @@
    * @param {() => void} answered
    */
   async function copyResponse(id, answer, noted, answered) {
+    // Reading must not wait for the request's record: an abort throws away all that is unread.
+    /** @param {Parameters<typeof note>[0]} record */
+    const noteInTurn = (record) => void noted.then(() => note(record));
     try {
       let copy;
       try {
         copy = (await answer).clone();
       } finally {
         answered();
-        await noted;
       }
-      note({ kind: 'response', id, status: copy.status });
+      noteInTurn({ kind: 'response', id, status: copy.status });
       const decoder = new TextDecoder();
       for await (const bytes of copy.body ?? []) {
-        note({ kind: 'chunk', id, text: decoder.decode(bytes, { stream: true }) });
+        noteInTurn({ kind: 'chunk', id, text: decoder.decode(bytes, { stream: true }) });
       }
-      note({ kind: 'end', id, how: 'closed' });
+      noteInTurn({ kind: 'end', id, how: 'closed' });
     } catch (error) {
-      note({ kind: 'end', id, how: error instanceof TypeError ? 'broken' : 'aborted' });
+      noteInTurn({ kind: 'end', id, how: error instanceof TypeError ? 'broken' : 'aborted' });
     }
   }
 

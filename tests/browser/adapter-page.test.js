@@ -209,8 +209,8 @@ it('waits while a dialog keeps the focus', {}, async (rig) => {
     document.body.appendChild(document.createElement('dialog')).showModal(),
   );
   const outcome = rig.send(rig.message(tab, 'ours'));
-  const states = rig.host.events('shown').length;
-  await rig.host.shown(({ obstacle }) => obstacle && rig.host.events('shown').length > states);
+  await rig.host.shown(({ obstacle }) => obstacle === 'no_editor');
+  assert.deepEqual(rig.chatgpt.sends, []);
   await tab.page.evaluate(() => document.querySelector('dialog').close());
   assert.deepEqual(await outcome, CLICKED);
 });
