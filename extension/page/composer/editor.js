@@ -13,8 +13,8 @@ const NOT_TEXT = 'style, script, .ProseMirror-widget, .ProseMirror-trailingBreak
 
 /** @typedef {(editor: HTMLElement, text: string) => void} Insertion Writes at the selection. */
 
-/** A fresh editor can drop what it is given, so each way is tried twice. */
-export const INSERTIONS = [byHtml, byPaste, byHtml, byPaste];
+/** A fresh editor can drop what it is given, and may be rebuilt meanwhile, so each way has three tries. */
+export const INSERTIONS = [byHtml, byPaste, byHtml, byPaste, byHtml, byPaste];
 
 /** @param {HTMLElement} editor */
 export function isWritable(editor) {
