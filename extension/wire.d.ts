@@ -101,6 +101,11 @@ export type Cards = { calls: { [key in MessageId]: Array<CallSummary> }, held: H
 export type CardsWanted = { source: Source, messages: Array<MessageId>, };
 
 /**
+ * Answered once the host has heard all that the tab has seen so far: `false` if that takes too long.
+ */
+export type CatchUp = { tab: number, };
+
+/**
  * What one call of a file tool changed.
  */
 export type ChangeView = { id: number, chat: ChatId | null,
@@ -971,4 +976,5 @@ export interface Orders {
   'tab.list': { params: ListTabs; result: Array<number> };
   'page.send': { params: SendOrder; result: SendOutcome };
   'page.check': { params: CheckPage; result: PageCheck };
+  'page.catch_up': { params: CatchUp; result: boolean };
 }

@@ -77,6 +77,11 @@ export class Documents {
     return (await this.#expect(tab)).peer.call('page.check', null, ORDER_LIMIT_MS);
   }
 
+  /** @param {number} tab */
+  async catchUp(tab) {
+    return (await this.#expect(tab)).peer.call('page.catch_up', null, ORDER_LIMIT_MS);
+  }
+
   /** @param {number} tab @returns {Promise<boolean>} */
   async isHidden(tab) {
     const asked = this.#find(tab)?.peer.call('page.hidden', null, HIDDEN_LIMIT_MS);

@@ -96,6 +96,8 @@ export class Hub {
         return this.#documents.send(params);
       case 'page.check':
         return this.#documents.check(params.tab);
+      case 'page.catch_up':
+        return this.#documents.catchUp(params.tab);
       case 'tab.list':
         return this.#listTabs();
       case 'tab.close':

@@ -33,8 +33,8 @@ import { isOrphan, WorkerPort } from './worker-port.js';
 const DECORATIONS = [startControl, startCards];
 
 const ROLL_CALL = 'tabhand:roll-call';
-/** The user is waiting: past this, their message goes as it is. */
-const ADDITION_LIMIT_MS = 3000;
+/** The user may be waiting: past this, their message goes as it is. */
+const HOST_LIMIT_MS = 3000;
 
 /** Starts, unless a live content script is here already. An orphan that hears this one retires. */
 export async function start() {
@@ -163,6 +163,7 @@ class ContentScript {
   #obey(method, params) {
     if (method === 'page.send') return this.#send(params);
     if (method === 'page.check') return checkPage(this.#parts, this.#status, this.#sender);
+    if (method === 'page.catch_up') return this.#catchUp();
     if (method === 'page.hidden') return document.hidden;
     throw unknownMethod(method);
   }
@@ -192,12 +193,16 @@ class ContentScript {
     }
   }
 
+  /** Whether the host has heard, in time, all that this document has seen. */
+  #catchUp() {
+    return this.#parts.changes.until(() => this.#reports.empty, HOST_LIMIT_MS);
+  }
+
   /** @returns {Promise<string | null>} */
   async #fetchAddition() {
-    const deadline = performance.now() + ADDITION_LIMIT_MS;
+    const deadline = performance.now() + HOST_LIMIT_MS;
     // The host decides by the chat that it believes this document to show.
-    if (!(await this.#parts.changes.until(() => this.#reports.empty, ADDITION_LIMIT_MS)))
-      return null;
+    if (!(await this.#catchUp())) return null;
     return this.#port.call('page.addition', {}, deadline - performance.now()).catch(() => null);
   }
 

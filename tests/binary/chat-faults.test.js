@@ -4,6 +4,7 @@ import { spawn, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import { resultsIn } from '../standin/protocol.js';
+import { fakeTime, setFakeTime } from '../support/clock.js';
 import { call, turnOn } from '../support/connector.js';
 import { MiB } from '../support/files.js';
 import { PlayedChat } from '../support/played-chat.js';
@@ -61,19 +62,11 @@ test('with the store on a full disk nothing runs, and the reply runs once when t
 
 test('a clock that jumps ends no job, stalls no chat, and keeps undo in order', async (t) => {
   const s = scratch(t);
-  const listed = spawnSync('dpkg', ['-L', 'libfaketime'], { encoding: 'utf8' }).stdout ?? '';
-  const library = listed.split('\n').find((file) => file.endsWith('/libfaketimeMT.so.1'));
-  if (!library) return notRun(t, 'libfaketime is not installed');
-  const setClock = (offset) => {
-    s.user.write('clock.new', offset);
-    fs.renameSync(s.user.path('clock.new'), s.user.path('clock'));
-  };
+  const setClock = (offset) => setFakeTime(s.user.path('clock'), offset);
   setClock('+0');
   await s.configure({ toolset: 'catdesk' });
   await startDaemon(s, s.binary, ['daemon'], {
-    LD_PRELOAD: library,
-    FAKETIME_TIMESTAMP_FILE: s.user.path('clock'),
-    FAKETIME_NO_CACHE: '1',
+    ...fakeTime(s.user.path('clock')),
     FAKETIME_DONT_FAKE_MONOTONIC: '1',
   });
   const chat = await PlayedChat.arm(s);

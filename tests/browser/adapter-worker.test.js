@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { adapterTests } from '../support/adapter.js';
-import { waitFor } from '../support/wait.js';
+import { gate, waitFor } from '../support/wait.js';
 
 const it = adapterTests();
 
@@ -52,6 +52,19 @@ it('keeps events in order until they are acknowledged', {}, async (rig) => {
     [...new Set(types)].filter((type) => /sent|accepted|reply/.test(type)),
     ['sent', 'accepted', 'reply'],
   );
+});
+
+it('catches up only once the host has heard of a send', {}, async (rig) => {
+  const { host } = rig;
+  const tab = await rig.open();
+  const catchUp = () => host.order('page.catch_up', { tab: tab.source.tab });
+  const busy = gate();
+  host.answers['page.event'] = () => busy.opened;
+  await tab.send('question');
+  assert.equal(await catchUp(), false);
+  busy.open();
+  await waitFor('the tab to catch up', catchUp);
+  assert.equal(host.events('sent').length, 1);
 });
 
 it('tells of a document that ends and a tab that closes', {}, async (rig) => {

@@ -101,20 +101,31 @@ export class PlayedChat {
     return text;
   }
 
+  /** Answers the host's next question whether it has heard all, after doing `meanwhile`. */
+  catchUp(meanwhile) {
+    return this.#answer('page.catch_up', true, meanwhile);
+  }
+
   /** Waits for the approval card that these calls raise. */
   async asks(...calls) {
     await this.report(this.callsOf(...calls));
     return waitFor('an approval', async () => (await this.call('approvals.pending'))[0]);
   }
 
-  /** Gives `result` to Tabhand's next order of this kind, and returns the order. */
-  async #answer(order, result) {
+  /** Tabhand's oldest order of this kind that has had no answer. */
+  ordered(order) {
     const isNew = ({ id, method, params }) =>
       method === order &&
       !this.#answered.has(id) &&
       (order === 'tab.open' || params.tab === this.source.tab);
-    const { id, params } = await waitFor(order, () => this.port.messages().find(isNew));
+    return this.port.messages().find(isNew);
+  }
+
+  /** Gives `result` to Tabhand's next order of this kind, and returns the order. */
+  async #answer(order, result, meanwhile) {
+    const { id, params } = await waitFor(order, () => this.ordered(order));
     this.#answered.add(id);
+    await meanwhile?.();
     this.port.stdin.write(frame(JSON.stringify({ jsonrpc: '2.0', id, result })));
     return params;
   }

@@ -2,10 +2,21 @@
 import fs from 'node:fs';
 import { waitFor } from './wait.js';
 
+/** The letter for the state of a process or a thread; `Z` too for one that is gone. */
+function stateOf(task) {
+  const stat = orElse(() => fs.readFileSync(`/proc/${task}/stat`, 'utf8'), ') Z');
+  return stat[stat.lastIndexOf(')') + 2];
+}
+
 /** Whether the process exists and is not a zombie. */
 export function isAlive(pid) {
-  const stat = orElse(() => fs.readFileSync(`/proc/${pid}/stat`, 'utf8'), '');
-  return stat !== '' && stat[stat.lastIndexOf(')') + 2] !== 'Z';
+  return stateOf(pid) !== 'Z';
+}
+
+/** Whether no thread of the process runs, or waits for a core or the disk. */
+export function isAsleep(pid) {
+  const threads = orElse(() => fs.readdirSync(`/proc/${pid}/task`), []);
+  return threads.every((thread) => 'SZ'.includes(stateOf(`${pid}/task/${thread}`)));
 }
 
 /** Signals a process and waits until it is gone. */

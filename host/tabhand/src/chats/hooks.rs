@@ -2,14 +2,21 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
-use super::{apply, message, update};
+use futures::future::join_all;
+
+use super::{World, apply, message, update};
 use crate::daemon::Daemon;
 use crate::error::Result;
+use crate::identity::Attested;
 use crate::tools::Output;
-use crate::wire::browser::{AlertKind, Notice};
+use crate::wire::browser::{AlertKind, CatchUp, Notice};
 use crate::wire::ids::ChatId;
 use crate::wire::views::Mode;
+
+/// A tab takes milliseconds, unless it hangs.
+const CATCH_UP_WITHIN: Duration = Duration::from_secs(3);
 
 pub(super) fn log_failure(outcome: Result<()>) {
     if let Err(error) = outcome {
@@ -47,9 +54,21 @@ pub fn called(daemon: &Arc<Daemon>, chat: &ChatId, changing: bool, tokens: u64) 
     log_failure(apply(daemon, |world| world.called(chat, changing, tokens)));
 }
 
-/// The strictest mode of the armed chats that are answering.
-pub fn answering_mode(daemon: &Daemon) -> Option<Mode> {
-    daemon.chats.read(super::World::answering_mode)
+/// The strictest mode of the armed chats that may be answering.
+///
+/// A turn's first call can overtake the page's report of that turn, so each armed tab is first asked
+/// for what it has yet to report. One that does not answer counts as answering.
+pub async fn answering_mode(daemon: &Daemon) -> Option<Mode> {
+    let unless_caught_up = async |(page, mode): (Attested, Mode)| {
+        let order = CatchUp { tab: page.tab() };
+        let answer = daemon.browsers.order(page.browser(), &order);
+        let answer = tokio::time::timeout(CATCH_UP_WITHIN, answer).await;
+        (!matches!(answer, Ok(Ok(true)))).then_some(mode)
+    };
+    let pages = daemon.chats.read(World::armed_pages);
+    let unheard = join_all(pages.into_iter().map(unless_caught_up)).await;
+    let answering = daemon.chats.read(World::answering_mode);
+    unheard.into_iter().flatten().chain(answering).min()
 }
 
 /// Letters, reports and notes that can ride on a connector call's result.

@@ -78,6 +78,17 @@ impl Order for CheckPage {
     type Answer = PageCheck;
 }
 
+/// Answered once the host has heard all that the tab has seen so far: `false` if that takes too long.
+#[derive(Debug, Serialize, TS)]
+pub struct CatchUp {
+    pub tab: TabId,
+}
+
+impl Order for CatchUp {
+    const METHOD: &str = "page.catch_up";
+    type Answer = bool;
+}
+
 /// A real round trip, for `doctor`. Answered with the chatgpt.com tabs that are open.
 #[derive(Debug, Serialize, TS)]
 pub struct ListTabs {}

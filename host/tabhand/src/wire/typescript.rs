@@ -6,7 +6,9 @@ use std::fmt::Write;
 
 use ts_rs::{Config, TS, TypeVisitor};
 
-use super::browser::{CheckPage, CloseTab, Hello, ListTabs, Notice, OpenTab, Order, Welcome};
+use super::browser::{
+    CatchUp, CheckPage, CloseTab, Hello, ListTabs, Notice, OpenTab, Order, Welcome,
+};
 use super::page::SendOrder;
 
 pub struct Declarations {
@@ -63,6 +65,7 @@ fn generate() -> String {
         all.order::<ListTabs>(),
         all.order::<SendOrder>(),
         all.order::<CheckPage>(),
+        all.order::<CatchUp>(),
     ]
     .concat();
     let mut text =

@@ -4,7 +4,7 @@ use tabhand_files::slashed;
 
 use super::{Chat, Content, Handoff, Role, Worker, World};
 use crate::error::{Code, Error, Result};
-use crate::identity::{Caller, Identity};
+use crate::identity::{Attested, Caller, Identity};
 use crate::policy::Armed;
 use crate::wire::browser::{ArmedTab, Standing};
 use crate::wire::ids::BrowserId;
@@ -56,12 +56,23 @@ impl World {
         })
     }
 
-    /// The strictest mode of the armed chats that are answering.
+    /// The strictest mode of the armed chats that are answering, or whose message is on its way.
     pub fn answering_mode(&self) -> Option<Mode> {
-        let answering = self.chats().filter(|chat| chat.is_answering());
-        answering
+        let is_sending = |chat: &Chat| chat.delivery.as_ref().is_some_and(|sent| !sent.unconfirmed);
+        self.chats()
+            .filter(|chat| chat.is_answering() || is_sending(chat))
             .filter_map(|chat| Some(self.as_armed(chat).ok()?.mode))
             .min()
+    }
+
+    /// The documents that show an armed chat, each with that chat's mode.
+    pub fn armed_pages(&self) -> Vec<(Attested, Mode)> {
+        let with_mode = |page: &Attested| {
+            let chat = self.in_tab(page.browser(), page.tab())?;
+            Some((page.clone(), self.as_armed(chat).ok()?.mode))
+        };
+        let pages = self.pages.iter();
+        pages.filter_map(|page| with_mode(&page.id)).collect()
     }
 
     pub fn activity(&self, chat: &Chat) -> Activity {

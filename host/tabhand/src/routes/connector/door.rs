@@ -14,7 +14,7 @@ use super::addresses::Entrance;
 use super::twins::{Likeness, Twin};
 use super::widget;
 use crate::budget::{self, Budget};
-use crate::chats::hooks;
+use crate::chats::{World, hooks};
 use crate::daemon::Daemon;
 use crate::dispatch::{self, Call, Terms};
 use crate::error::{Code, Error, Result};
@@ -172,12 +172,18 @@ impl Visit {
     /// Waits for proof if it is `needed`, or if the call may be an armed chat's.
     async fn identify(&self, claim: Claim, needed: bool) -> Result<Sender> {
         let (evidence, store) = (&self.daemon.evidence, &self.daemon.store);
-        let answering = hooks::answering_mode(&self.daemon);
-        let waits = needed || answering.is_some();
-        let mut finding = evidence.weigh(store, &claim)?;
+        let (mut finding, mut held_to) = (evidence.weigh(store, &claim)?, None);
+        if !matches!(finding, Finding::Proven(_)) {
+            held_to = hooks::answering_mode(&self.daemon).await;
+            finding = evidence.weigh(store, &claim)?;
+        }
+        let waits = needed || held_to.is_some();
         if waits && finding == Finding::Open {
             let settled = evidence.settled(store, &claim);
             finding = (tokio::time::timeout(PROOF_WAIT, settled).await).unwrap_or(Ok(finding))?;
+            // A turn that began during the wait may narrow it further.
+            let meanwhile = self.daemon.chats.read(World::answering_mode);
+            held_to = held_to.into_iter().chain(meanwhile).min();
         }
         let worth_waiting = !waits && finding == Finding::Open;
         let caller = match finding {
@@ -185,10 +191,7 @@ impl Visit {
             Finding::Open | Finding::Unprovable => Caller::unproven(Stranger {
                 owner: format!("connector {}", claim.session().unwrap_or_default()),
                 folder: None,
-                held_to: answering
-                    .into_iter()
-                    .chain(hooks::answering_mode(&self.daemon))
-                    .min(),
+                held_to,
             }),
         };
         Ok(Sender {

@@ -1,0 +1,75 @@
+// A connector call that reaches the daemon before the page's report of its turn.
+import assert from 'node:assert/strict';
+import { describe, test } from 'node:test';
+import { Clock, SECOND } from '../support/clock.js';
+import { call, turnOn } from '../support/connector.js';
+import { patch } from '../support/files.js';
+import { PlayedChat } from '../support/played-chat.js';
+import { scratch } from '../support/scratch.js';
+import { waitFor } from '../support/wait.js';
+
+const REFUSED = /^TOOL_DISABLED.*read-only/;
+const IN_A_TURN = { 'x-request-id': 'wfr_1' };
+
+/** An idle read-only chat, and a way to make a call that it must not. */
+async function start(t) {
+  const s = scratch(t);
+  const clock = await Clock.daemon(s);
+  const chat = await PlayedChat.arm(s, { mode: 'read-only' });
+  await chat.report(chat.replyOf('Done.'));
+  const { core } = await turnOn(s);
+  const write = (headers) => call(core, 'apply_patch', patch('*** Add File: a', '+x'), { headers });
+  return { s, clock, chat, write };
+}
+
+describe('an early call', { concurrency: 3 }, () => {
+  test("is proven by what the tab had yet to report of the user's message", async (t) => {
+    const { s, chat, write } = await start(t);
+    const answer = write(IN_A_TURN);
+    await chat.catchUp(() => chat.send('Look around'));
+    await chat.report({ type: 'evidence', conversation: chat.conversation, request: 'wfr_1' });
+    assert.match(await answer, REFUSED);
+    assert.match(await s.tabhand('connector'), /from a proven chat/);
+  });
+
+  test('with no id is held to the mode of that chat', async (t) => {
+    const { chat, write } = await start(t);
+    const answer = write();
+    await chat.catchUp(() => chat.send('Look around'));
+    assert.match(await answer, REFUSED);
+  });
+
+  test("is held to it while Tabhand's own message is on its way", async (t) => {
+    const { chat, write } = await start(t);
+    await chat.call('chat.queue', { chat: chat.id, text: 'Look around' });
+    await waitFor('the send', async () => (await chat.view()).activity.type === 'sending');
+    const answer = write();
+    await chat.catchUp();
+    assert.match(await answer, REFUSED);
+  });
+
+  test('is held to it when the tab says nothing for 3 s', async (t) => {
+    const { clock, chat, write } = await start(t);
+    const answer = write();
+    await waitFor('the question', () => chat.ordered('page.catch_up'));
+    assert.match(await clock.expectEnd('the answer', 3 * SECOND, answer), REFUSED);
+  });
+
+  test('waits 15 s for its proof', async (t) => {
+    const { s, clock, chat, write } = await start(t);
+    await chat.send('Look around');
+    const answer = write(IN_A_TURN);
+    await chat.catchUp();
+    await chat.view();
+    assert.match(await clock.expectEnd('the answer', 15 * SECOND, answer), REFUSED);
+    assert.match(await s.tabhand('connector'), /from an unproven caller/);
+  });
+
+  test('has the global settings when the tab has nothing to report', async (t) => {
+    const { s, chat, write } = await start(t);
+    const answer = write(IN_A_TURN);
+    await chat.catchUp();
+    assert.match(await answer, /Success/);
+    assert.equal(s.project.read('a'), 'x\n');
+  });
+});
