@@ -145,6 +145,25 @@ it('gives way to a draft that is begun in mid-insertion', STALLED, async (rig) =
   assert.doesNotMatch(await tab.page.evaluate(() => document.body.innerHTML), /ours\.png/);
 });
 
+it(
+  'writes again however the page rebuilds its editor, and blames no text',
+  STALLED,
+  async (rig) => {
+    const tab = await rig.open();
+    const outcome = rig.send(rig.message(tab, 'ours'));
+    for (let rebuild = 0; rebuild < 6; rebuild++) {
+      await holdsOurs(tab);
+      await tab.page.evaluate(() => {
+        localStorage.removeItem(window.standin.page.draftKey);
+        window.standin.page.composer.mount();
+      });
+    }
+    await holdsOurs(tab);
+    await tab.type('mine');
+    assert.deepEqual(await outcome, blocked('draft'));
+  },
+);
+
 for (const where of ['before', 'after']) {
   it(`spares words that the page dictates ${where} our text`, STALLED, async (rig) => {
     const tab = await rig.open();

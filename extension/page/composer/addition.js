@@ -4,7 +4,7 @@ import { deliveriesIn } from '../traffic/messages.js';
 import { nextTask } from '../waiting.js';
 import {
   append,
-  byHtmlBefore,
+  byHtml,
   endsWith,
   erase,
   INSERTIONS,
@@ -93,7 +93,7 @@ export function holdUsersSend({ changes, dom, signal, tap, traffic }, status, dr
     const chips = missingMention();
     if (!chips) return;
     const kept = read(editor).length;
-    append(editor, '', () => byHtmlBefore('', chips.html));
+    append(editor, '', () => byHtml(editor, '', chips.html));
     await Promise.resolve();
     // An editor that does not know the chip has left its label as text.
     if (missingMention()) erase(editor, kept);

@@ -13,8 +13,8 @@ const NOT_TEXT = 'style, script, .ProseMirror-widget, .ProseMirror-trailingBreak
 
 /** @typedef {(editor: HTMLElement, text: string) => void} Insertion Writes at the selection. */
 
-/** A fresh editor can drop what it is given, and may be rebuilt meanwhile, so each way has three tries. */
-export const INSERTIONS = [byHtml, byPaste, byHtml, byPaste, byHtml, byPaste];
+/** A fresh editor can drop what it is given, so each way has two tries. */
+export const INSERTIONS = [byHtml, byPaste, byHtml, byPaste];
 
 /** @param {HTMLElement} editor */
 export function isWritable(editor) {
@@ -92,14 +92,13 @@ export function remove(editor, text) {
   return from >= 0;
 }
 
-/** The quickest way, and verbatim in both shells. @type {Insertion} */
-export function byHtml(_editor, text) {
-  document.execCommand('insertHTML', false, literal(text));
-}
-
-/** As `byHtml`, with trusted markup after the text. @param {string} text @param {string} html */
-export function byHtmlBefore(text, html) {
-  document.execCommand('insertHTML', false, (text && literal(text)) + html);
+/**
+ * The quickest way, and verbatim in both shells.
+ * @param {HTMLElement} _editor @param {string} text
+ * @param {string} markup Trusted, to follow the text.
+ */
+export function byHtml(_editor, text, markup = '') {
+  document.execCommand('insertHTML', false, (text && literal(text)) + markup);
 }
 
 /** @type {Insertion} */

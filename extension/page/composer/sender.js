@@ -6,7 +6,6 @@ import { isOrphan } from '../worker-port.js';
 import {
   append,
   byHtml,
-  byHtmlBefore,
   byTyping,
   erase,
   holds,
@@ -38,6 +37,8 @@ import { chooseEffort, leaveWorkMode } from './picker.js';
  * @property {boolean} [intruded] The user began to type.
  */
 
+/** @typedef {{insert: Insertion, text: string}} Way `text` is what the editor should then hold. */
+
 /** The host waits 90 s for the outcome. */
 const SEND_LIMIT_MS = 80_000;
 /** The editor is read-only for a moment after a reply, and Send enables late. */
@@ -45,6 +46,8 @@ const STEP_LIMIT_MS = 15_000;
 const UPLOAD_LIMIT_MS = 60_000;
 const DRY_STEP_LIMIT_MS = 3000;
 const DRY_TEXT = '[tabhand checkingpage]\n\n\t*a_b* `<c>` &amp; \\  é漢😀\n  end';
+/** So many tries of one send may be lost to a rebuilt editor without counting. */
+const MAX_REBUILDS = 5;
 /** A page that puts a draft back this often keeps it, until the next message replaces it. */
 const MAX_SWEEPS = 3;
 /** @type {Obstacle[]} */
@@ -169,52 +172,61 @@ export class Sender {
    */
   async #write(job, finish) {
     const { dom } = this.#parts;
-    const { text, mention } = job;
-    const plainly = dom.shell() === 'classic' ? [...INSERTIONS, byTyping] : INSERTIONS;
-    const ways = plainly.map((insert) => ({ insert, text }));
-    if (mention) {
-      const way = { insert: () => byHtmlBefore(text, mention.html), text: text + mention.text };
-      ways.unshift(way, way);
-    }
-    for (const { insert, text } of ways) {
-      job.text = text;
+    const ways = this.#ways(job);
+    for (let rebuilds = 0; ways.length > 0;) {
       let blocked;
       // The page may have changed again by the time that a wait returns.
       do blocked = await this.#ready(job);
       while (!blocked && !this.#isReady(job) && !this.#wasClicked(job));
       const editor = dom.editor();
       if (blocked || !editor || this.#wasClicked(job)) return blocked ?? 'no_editor';
-      const obstacle = await this.#attempt(job, editor, insert, finish);
+      const obstacle = await this.#attempt(job, editor, ways[0], finish);
       if (obstacle !== 'read_back') return obstacle;
+      const rebuilt = dom.editor() !== editor;
       // A new editor may be another chat's, with the route still to follow.
-      if (insert !== byHtml || dom.editor() !== editor) this.#status.unsettle();
+      if (ways[0].insert !== byHtml || rebuilt) this.#status.unsettle();
+      // A rebuild is not the text's fault, and `read_back` would make the host cut the message.
+      if (!rebuilt || ++rebuilds > MAX_REBUILDS) ways.shift();
     }
     return 'read_back';
   }
 
+  /** In the order in which they are tried. @param {Job} job @returns {Way[]} */
+  #ways({ text, mention }) {
+    const plainly = this.#parts.dom.shell() === 'classic' ? [...INSERTIONS, byTyping] : INSERTIONS;
+    const ways = plainly.map((insert) => ({ insert, text }));
+    if (!mention) return ways;
+    /** @type {Way} */
+    const way = {
+      insert: (editor) => byHtml(editor, text, mention.html),
+      text: text + mention.text,
+    };
+    return [way, way, ...ways];
+  }
+
   /**
-   * @param {Job} job @param {HTMLElement} editor @param {Insertion} insert
+   * @param {Job} job @param {HTMLElement} editor @param {Way} way
    * @param {(button: HTMLElement | null) => void} finish
    * @returns {Promise<Obstacle | null>}
    */
-  async #attempt(job, editor, insert, finish) {
+  async #attempt(job, editor, { insert, text }, finish) {
     const { dom, traffic } = this.#parts;
-    const lost = () => dom.editor() !== editor || !holds(editor, job.text);
+    const lost = () => dom.editor() !== editor || !holds(editor, text);
     const button = () =>
       this.#isReady(job) && !this.#draft.tiles.uploading() ? dom.sendButton() : null;
     const decided = () =>
       this.#wasClicked(job) || this.#obstacle(job, PASSING) || lost() || button();
-    this.#draft.claim(job.text);
+    this.#draft.claim(text);
     this.#draft.onIntrusion = () => {
       job.intruded = true;
       this.#draft.onIntrusion = null;
-      if (this.#wasClicked(job) || remove(editor, job.text)) return;
-      if (resembles(editor, job.text)) erase(editor);
+      if (this.#wasClicked(job) || remove(editor, text)) return;
+      if (resembles(editor, text)) erase(editor);
     };
     try {
       erase(editor);
       await Promise.resolve();
-      if (!append(editor, job.text, insert)) this.#status.focusRefused();
+      if (!append(editor, text, insert)) this.#status.focusRefused();
       // The editor takes the change in first, and may then redraw it.
       await nextTask();
       while (!decided() && (await this.#wait(job, decided)));
@@ -226,8 +238,8 @@ export class Sender {
     } finally {
       // The page may have put a draft of the user's there: another chat's, or one restored late.
       const sameView = traffic.view.serial === job.view && dom.editor() === editor;
-      const mangled = !job.intruded && !this.#wasClicked(job) && !remove(editor, job.text);
-      if (mangled && sameView && resembles(editor, job.text)) erase(editor);
+      const mangled = !job.intruded && !this.#wasClicked(job) && !remove(editor, text);
+      if (mangled && sameView && resembles(editor, text)) erase(editor);
       this.#draft.onIntrusion = null;
     }
   }
