@@ -43,12 +43,16 @@ export class ExtensionPage {
   click(selector) {
     return waitFor(`a click on ${selector}`, async () => {
       const element = await this.page.$(`${selector}:not(:disabled, [aria-busy=true])`);
-      await element.evaluate((target) => {
+      const isHidden = await element.evaluate((target) => {
         target.scrollIntoView({ block: 'center' });
         window.landed = false;
         target.addEventListener('click', () => (window.landed = true), { once: true });
+        return document.hidden;
       });
-      await element.click();
+      // The extension's own welcome page may have opened in front. `element.click` would then hang.
+      if (isHidden) await this.#tab.bringToFront();
+      const { x, y } = await element.clickablePoint();
+      await this.#tab.mouse.click(x, y);
       return this.page.evaluate(() => window.landed);
     });
   }
@@ -72,7 +76,11 @@ export class ExtensionPage {
   }
 
   get keyboard() {
-    return this.page.keyboard ?? this.page.page().keyboard;
+    return this.#tab.keyboard;
+  }
+
+  get #tab() {
+    return this.page.page?.() ?? this.page;
   }
 
   async view(name) {
