@@ -102,7 +102,7 @@ pub async fn primer(daemon: &Arc<Daemon>, chat: &Chat, room: usize) -> String {
     }
     if let Some(guide) = crate::tools::files::agents_md(daemon, &rights) {
         let kept = crate::text::clip(guide.trim(), room);
-        let more = if kept.len() < guide.trim().len() {
+        let more = if kept != guide.trim() {
             " (its start; read the file for the rest)"
         } else {
             ""
