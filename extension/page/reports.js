@@ -7,7 +7,7 @@ import { after } from './waiting.js';
 /** @import { PageEvent } from '../wire.js' */
 
 /** Some hundred turns without a host. Past either limit the oldest go: a history load mends that. */
-export const MAX_EVENTS = 1000;
+const MAX_EVENTS = 1000;
 const MAX_CHARS = 32_000_000;
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 10_000;

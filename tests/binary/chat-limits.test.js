@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
+import { asksForBrief, tagIn } from '../standin/protocol.js';
 import { png } from '../support/files.js';
 import { PlayedChat } from '../support/played-chat.js';
 import { scratch } from '../support/scratch.js';
@@ -29,6 +30,18 @@ test('an AGENTS.md that is huge is cut, and one that links to a hidden file is l
   const s = scratch(t, { files: { '.env': 'SECRET=1\n' } });
   fs.symlinkSync('.env', s.project.path('AGENTS.md'));
   assert.doesNotMatch((await PlayedChat.arm(s)).primer, /SECRET/);
+});
+
+test('AGENTS.md may take a third of a message', async (t) => {
+  for (const [chars, isCut] of [
+    [15_000, false],
+    [15_001, true],
+  ]) {
+    const files = { 'AGENTS.md': 'r'.repeat(chars) };
+    const { primer } = await PlayedChat.arm(scratch(t, { files }));
+    assert.ok(primer.includes('r'.repeat(15_000)));
+    assert.equal(primer.includes('read the file for the rest'), isCut);
+  }
 });
 
 test('an AGENTS.md that is not text is left out with the cause', async (t) => {
@@ -71,8 +84,10 @@ test('a team is held to each limit, and a refusal does nothing by half', async (
   const largest = { task: 't'.repeat(4000), label: 'l'.repeat(60), model: 'm'.repeat(80) };
   assert.equal(await spawn([largest], 'c'.repeat(4000)), 'ok');
   assert.equal(await agents({ action: 'message', messages: letters(17) }), 'INVALID_ARGUMENTS');
+  const write = (chars) => agents({ action: 'message', to: 'worker-1', text: '字'.repeat(chars) });
+  assert.deepEqual([await write(4001), await write(4000)], ['INVALID_ARGUMENTS', 'ok']);
   // With its task, 200 messages then wait for the worker.
-  const filling = [...Array(12).fill(16), 7].map((count) => [
+  const filling = [...Array(12).fill(16), 6].map((count) => [
     'agents',
     { action: 'message', messages: letters(count) },
   ]);
@@ -142,15 +157,82 @@ test('a message takes ten images, and one that is copied by hand none', async (t
   assert.match(copied, /left out: the user is copying/);
 });
 
-test('all teams together have sixteen slots', async (t) => {
+test('a team has up to eight slots, and all together sixteen', async (t) => {
   const s = scratch(t);
   await s.configure({ 'agents.workers': 8 });
   const first = await PlayedChat.arm(s);
   const primes = [first, await first.armAnother(2), await first.armAnother(3)];
   const outcomes = [];
-  for (const [index, count] of [8, 8, 1].entries()) {
+  for (const [index, count] of [
+    [0, 0],
+    [0, 9],
+    [0, 8],
+    [0, 1],
+    [1, 8],
+    [2, 1],
+  ]) {
     const workers = Array.from({ length: count }, (_, number) => ({ task: `task ${number}` }));
     outcomes.push(codeOf((await primes[index].round(['agents', { action: 'spawn', workers }]))[0]));
   }
-  assert.deepEqual(outcomes, ['ok', 'ok', 'NO_FREE_SLOT']);
+  const [invalid, full] = ['INVALID_ARGUMENTS', 'NO_FREE_SLOT'];
+  assert.deepEqual(outcomes, [invalid, invalid, 'ok', full, 'ok', full]);
+});
+
+test('a reply may hold 64 calls', async (t) => {
+  const chat = await PlayedChat.arm(scratch(t, { files: { a: '1\n' } }));
+  const reads = async (count) =>
+    (await chat.round(...Array(count).fill(['read', { paths: ['a'] }]))).map(codeOf);
+  assert.deepEqual(await reads(64), Array(64).fill('ok'));
+  assert.deepEqual(await reads(65), [...Array(64).fill('ok'), 'MALFORMED_CALL']);
+});
+
+test('the 50th message in a row goes, and the 51st waits for the user', async (t) => {
+  const chat = await PlayedChat.arm(scratch(t, { files: { a: '1\n' } }));
+  for (let count = 0; count < 50; count++) await chat.round(['read', { paths: ['a'] }]);
+  await chat.report(chat.callsOf(['read', { paths: ['a'] }]));
+  await waitFor('the pause', async () => (await chat.view()).activity.reason === 'message_cap');
+  assert.equal(chat.ordered('page.send'), undefined);
+});
+
+/** Ends the turn with a reply that brings the chat's length to `tokens`. */
+async function growTo(chat, tokens) {
+  const { context_tokens } = await chat.view();
+  await chat.report(chat.replyOf('word'.repeat(tokens - context_tokens)));
+  await chat.call('chat.queue', { chat: chat.id, text: 'Go on.' });
+  return chat.next();
+}
+
+test('the primer comes again after 30,000 tokens', async (t) => {
+  for (const over of [false, true]) {
+    const chat = await PlayedChat.arm(scratch(t));
+    const { context_tokens: primedAt } = await chat.view();
+    assert.equal(tagIn(await growTo(chat, primedAt + 29_999 + over)) === chat.tag, over);
+  }
+});
+
+test('a working chat is compacted at 400,000 tokens', async (t) => {
+  for (const over of [false, true]) {
+    const chat = await PlayedChat.arm(scratch(t));
+    assert.equal(asksForBrief(await growTo(chat, 399_999 + over)), over);
+  }
+});
+
+test("a worker's stop is final at 400,000 tokens, and its report has 4,000 characters", async (t) => {
+  for (const [over, state] of [
+    [0, 'sleeping'],
+    [1, 'finished'],
+  ]) {
+    const prime = await PlayedChat.arm(scratch(t));
+    await prime.round(['agents', { action: 'spawn', workers: [{ task: 'Work.' }] }]);
+    await prime.report(prime.replyOf('I wait.'));
+    const worker = await prime.opened();
+    // Each of these characters counts as one token.
+    const report = '字'.repeat(4000 + over);
+    [{ chat: worker.id }] = (await prime.view()).workers;
+    const { context_tokens } = await worker.view();
+    await worker.send('word'.repeat(395_999 - context_tokens));
+    await worker.report(worker.replyOf(report));
+    assert.match(await prime.next(), over ? /\n字{4000}…\n/ : /\n字{4000}\n/);
+    assert.equal((await prime.view()).workers[0].state, state);
+  }
 });

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { after, before, describe, test } from 'node:test';
 import { STUBBORN, assertAllEnd, pidsIn } from '../support/commands.js';
+import { KiB, MiB } from '../support/files.js';
 import { Mcp, connect } from '../support/mcp.js';
 import { isAlive } from '../support/processes.js';
 import { Scratch, scratch } from '../support/scratch.js';
@@ -144,6 +145,13 @@ describe('one daemon', () => {
     );
   });
 
+  test('the first 1 MiB and the newest 4 MiB of an output are kept', async () => {
+    const { completed_session_id: id } = await exec(`head -c ${20 * MiB} /dev/zero | tr '\\0' x`);
+    const isKept = async (offset) => !/are gone/.test((await write(id, { offset })).note);
+    const offsets = [MiB - 1, MiB + 128 * KiB, 16 * MiB - 128 * KiB, 16 * MiB];
+    assert.deepEqual(await Promise.all(offsets.map(isKept)), [true, false, false, true]);
+  });
+
   test('Ctrl-C ends children that ignore signals, leave the group or print without end', async () => {
     const { session_id, output } = await exec(`${STUBBORN}; sleep 999`, { wait_for: 'ready' });
     assert.equal((await write(session_id, { chars: CTRL_C })).exit_code, 137);
@@ -276,6 +284,21 @@ test('64 jobs can run and 64 finished ones are kept', async (t) => {
     0,
   );
   assert.equal((await s.status()).jobs.length, 63);
+});
+
+test('finished jobs are kept within 32 MiB', async (t) => {
+  const mcp = await connect(t, scratch(t));
+  const print = async (bytes) => {
+    const cmd = `head -c ${bytes} /dev/zero`;
+    return (await mcp.ok('exec_command', { cmd, ...LONG })).structured.completed_session_id;
+  };
+  const oldest = await print(4 * MiB);
+  const isKept = async () => !(await mcp.call('write_stdin', { session_id: oldest })).isError;
+  // The bookkeeping counts too, which is a little for each piece of output.
+  for (const bytes of [...Array(6).fill(4 * MiB), 3.5 * MiB, 0]) await print(bytes);
+  assert.ok(await isKept());
+  for (const bytes of [0.5 * MiB + 1, 0]) await print(bytes);
+  assert.ok(!(await isKept()));
 });
 
 test('a daemon started with a thin PATH finds the tools of the login shell', async (t) => {

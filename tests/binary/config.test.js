@@ -31,9 +31,6 @@ test('a value or key that is wrong is refused, and the file is untouched', async
   const s = scratch(t);
   s.home.write('config.toml', SETTINGS);
   for (const [key, value, cause] of [
-    ['agents.workers', '9', /from 1 to 8/],
-    ['agents.workers', '0', /from 1 to 8/],
-    ['relay.message_chars', '999', /from 1000/],
     ['read_only', 'yes', /boolean/],
     ['toolset', 'other', /`codex` or `catdesk`/],
     ['readonly', 'true', /unknown field `readonly`/],
@@ -45,6 +42,33 @@ test('a value or key that is wrong is refused, and the file is untouched', async
     assert.match(stderr, cause);
   }
   assert.equal(s.home.read('config.toml'), SETTINGS);
+});
+
+test('each number is taken at both ends of its range, and refused just outside', async (t) => {
+  const s = scratch(t);
+  for (const [key, least, most] of [
+    ['agents.workers', 1, 8],
+    ['relay.result_tokens', 100, 1_000_000],
+    ['relay.message_chars', 1000, 4_000_000],
+    ['connector.result_tokens', 100, 1_000_000],
+  ]) {
+    for (const value of [least, most]) await s.configure({ [key]: value });
+    for (const value of [least - 1, most + 1]) {
+      const { stderr } = await s.run(['config', 'set', key, `${value}`]);
+      assert.match(stderr, new RegExp(`from ${least} to ${most}`));
+    }
+    assert.equal(await s.tabhand('config', 'get', key), `${most}\n`);
+  }
+});
+
+test('the file may have 1 MiB', async (t) => {
+  const s = scratch(t);
+  const get = (bytes) => {
+    s.home.write('config.toml', 'read_only = true #'.padEnd(bytes));
+    return s.run(['config', 'get', 'read_only']);
+  };
+  assert.equal((await get(2 ** 20)).stdout, 'true\n');
+  assert.match((await get(2 ** 20 + 1)).stderr, /config\.toml.*1 MiB/);
 });
 
 test('CRLF, a BOM and UTF-16 mean the same as the clean file', async (t) => {

@@ -3,7 +3,8 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import net from 'node:net';
 import { describe, test } from 'node:test';
-import { addPlugin, call, diary, exchange, rpc, turnOn } from '../support/connector.js';
+import { addPlugin, call, diary, exchange, rpc, textOf, turnOn } from '../support/connector.js';
+import { patch } from '../support/files.js';
 import { Mcp } from '../support/mcp.js';
 import { PlayedChat } from '../support/played-chat.js';
 import { scratch } from '../support/scratch.js';
@@ -156,8 +157,13 @@ describe('the connector', { concurrency: 3 }, () => {
       assert.equal(answer.status, expected);
       assert.match(answer.body, cause);
     }
-    const deepest = JSON.parse('['.repeat(120) + ']'.repeat(120));
-    assert.match(await call(urls.core, 'read', { paths: deepest }), /^INVALID_ARGUMENTS/);
+    // The request, its `params` and their `arguments` are the first three levels.
+    const nested = (levels) => {
+      const paths = JSON.parse('['.repeat(levels - 3) + ']'.repeat(levels - 3));
+      return rpc(urls.core, 'tools/call', { name: 'read', arguments: { paths } });
+    };
+    assert.match(textOf((await nested(127)).result), /^INVALID_ARGUMENTS/);
+    assert.match((await nested(128)).error.message, /nested too deeply/);
   });
 
   test('64 calls run at once, and one more is refused until they end', async (t) => {
@@ -304,6 +310,25 @@ describe('the connector', { concurrency: 3 }, () => {
     assert.match(await call(urls.core, 'write_stdin', poll, as('two')), /^[A-Z_]+:/);
     s.project.write('go', '');
     assert.match(await call(urls.core, 'write_stdin', poll, as('one')), /ended/);
+  });
+
+  test('the widget gets 16 files, and 12,000 characters of each', async (t) => {
+    const { urls } = await start(t);
+    const shown = async (...lines) => {
+      const params = { name: 'apply_patch', arguments: patch(...lines) };
+      return (await rpc(urls.core, 'tools/call', params)).result._meta['tabhand/widget'];
+    };
+    for (const count of [16, 17]) {
+      const added = Array.from({ length: count }, (_, n) => `*** Add File: ${count}/${n}\n+x`);
+      const { files, file_count } = await shown(...added);
+      assert.deepEqual([files.length, file_count], [16, count]);
+    }
+    const diffOf = async (name, chars) =>
+      (await shown(`*** Add File: ${name}`, `+${'漢'.repeat(chars)}`)).files[0].diff;
+    const room = 12_000 - (await diffOf('a', 0)).length;
+    const [whole, cut] = [await diffOf('b', room), await diffOf('c', room + 1)];
+    assert.deepEqual([whole.length, whole.at(-1)], [12_000, '\n']);
+    assert.deepEqual([cut.length, cut.at(-1)], [12_001, '…']);
   });
 
   test('the widget can be turned off', async (t) => {

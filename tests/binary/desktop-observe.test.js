@@ -157,6 +157,7 @@ test('options that do not apply are refused by name', async () => {
     [{ wait_for: 'a', timeout_ms: 60_001 }, /0 to 60000/],
     [{ wait_for: 'a'.repeat(301) }, /0 to 300/],
     [{ max_width: 319 }, /320 to 2560/],
+    [{ max_width: 2561 }, /320 to 2560/],
     [{ max_elements: 101 }, /1 to 100/],
     [{ zoom: 2 }, /zoom/],
   ]) {

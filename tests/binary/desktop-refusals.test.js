@@ -61,12 +61,16 @@ test('a bad batch is refused before step one', async (t) => {
 
   for (const [action, says, more] of [
     [key('hyper'), /no key "hyper".*pagedown/],
+    [key('f21'), /no key "f21"/],
     [{ type: 'keypress', keys: [] }, /1 to 6/],
+    [{ type: 'keypress', keys: [...'abcdefg'] }, /1 to 6/],
     [{ type: 'type', text: 'a'.repeat(4001) }, /0 to 4000/],
     [{ type: 'type', text: 'a\u001b' }, /control character/],
     [{ type: 'set_value', ref: 'e1-1', text: 'a'.repeat(20_001) }, /0 to 20000/],
     [{ type: 'write_clipboard', text: 'a'.repeat(100_001) }, /0 to 100000/],
     [{ type: 'drag', path: [{ x: 1, y: 1 }] }, /2 to 64/],
+    [{ type: 'drag', path: Array(65).fill({ x: 1, y: 1 }) }, /2 to 64/],
+    [{ type: 'scroll', x: 1, y: 1, scroll_x: 10_001 }, /-10000 to 10000/],
     [{ type: 'scroll', x: 1, y: 1, scroll_y: -10_001 }, /-10000 to 10000/],
     [{ type: 'wait', ms: 10_001 }, /0 to 10000/],
     [{ type: 'click', x: 1 }, /actions\[1\] \(click\) needs `y`/],

@@ -143,6 +143,13 @@ it(
   },
 );
 
+it('takes 1,000 edits in a call, and no more', { a: 'x' }, async ({ mcp, project, refused }) => {
+  const edits = (count) => ({ path: 'a', edits: Array(count).fill(replace('x', 'x.')) });
+  await mcp.ok('edit', edits(1000));
+  await refused('INVALID_ARGUMENTS', 'edit', edits(1001));
+  assert.equal(project.read('a').length, 1001);
+});
+
 it(
   'deletes links and not their targets, and never the root or a hidden file',
   { 'keep/a': '', 'd/a': '', 'app/x/.env': '' },

@@ -78,6 +78,8 @@ it(
       '--- . — folder, 4 entries ---\nd big\nd src\nd z\nf c 0 B\n',
     );
     assert.match(await read(mcp, ['big']), /201 entries, the first 200 shown ---\n(f .*\n){200}$/);
+    fs.rmSync(project.path('big/0'));
+    assert.match(await read(mcp, ['big']), /200 entries ---\n(f .*\n){200}$/);
     assert.ok((await read(mcp, ['/'])).includes(`d ${project.dir}\n`));
   },
 );

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
 import { Port, frame, header } from '../support/port.js';
 import { Scratch } from '../support/scratch.js';
+import { waitFor } from '../support/wait.js';
 
 const LARGEST_FRAME = 512 * 1024;
 const scratch = new Scratch();
@@ -62,6 +63,16 @@ for (const [name, [bytes, cause]] of Object.entries(BAD_FRAMES)) {
     await finish(port, 1);
   });
 }
+
+test('a frame of exactly 64 MiB is served', async () => {
+  const port = await paired();
+  port.stdin.write(frame('{"jsonrpc":"2.0","id":"large","method":"status"}'.padEnd(64 << 20)));
+  const answer = await waitFor('the answer', () =>
+    port.messages().find(({ id }) => id === 'large'),
+  );
+  assert.equal(answer.result.pid, daemon.pid);
+  await finish(port, 0);
+});
 
 const NOT_MESSAGES = {
   'a frame that is not JSON': 'not json',

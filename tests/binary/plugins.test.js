@@ -7,6 +7,7 @@ import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { ToolListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
 import { addPlugin, diary, installed } from '../support/connector.js';
+import { MiB } from '../support/files.js';
 import { connect } from '../support/mcp.js';
 import { isAlive } from '../support/processes.js';
 import { scratch } from '../support/scratch.js';
@@ -188,6 +189,27 @@ describe('plugins', { concurrency: 2 }, () => {
     assert.equal((await (await connect(t, s)).ok('tool62')).text, 'tool62');
   });
 
+  test('definitions are published up to their 250,000th byte', async (t) => {
+    const s = scratch(t);
+    const frame = JSON.stringify({ name: 'a', description: '', inputSchema: { type: 'object' } });
+    for (const [over, names] of [
+      [0, []],
+      [1, ['a']],
+    ]) {
+      const description = 'x'.repeat(250_000 + over - frame.length);
+      await addListing(s, `wordy${over}`, { a: { description } });
+      assert.deepEqual(Object.keys(leftOut((await listed(s))[`wordy${over}`])), names);
+      await s.tabhand('plugin', 'remove', `wordy${over}`);
+    }
+  });
+
+  test('a message may have 16 MiB, and not a byte more', async (t) => {
+    const { mcp } = await unruly(t);
+    const echo = (answer_bytes) => mcp.call('echo', { say: 'hi', answer_bytes });
+    assert.equal((await echo(16 * MiB)).text, 'hi');
+    assert.match((await echo(16 * MiB + 1)).text, /^PLUGIN_FAILED.*more than 16 MiB/);
+  });
+
   test("a change in a plugin's tools reaches the client", async (t) => {
     const { mcp } = await unruly(t);
     await mcp.tools();
@@ -284,7 +306,9 @@ describe('plugins', { concurrency: 2 }, () => {
     const s = scratch(t, { files: { 'server.sh': 'echo found >&2' } });
     await s.tabhand('plugin', 'add', 'near', 'sh', 'server.sh');
     assert.match((await listed(s)).near.problem, /; found/);
+    await s.tabhand('plugin', 'add', 'n'.repeat(64), 'true');
     for (const [args, cause] of [
+      [['add', 'n'.repeat(65), 'true'], /a name is 1 to 64/],
       [['add', 'near', 'true'], /has that name already/],
       [['add', 'a.b', 'true'], /a name is 1 to 64/],
       [['add', 'nothing'], /either a command or a URL/],

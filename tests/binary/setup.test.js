@@ -6,6 +6,7 @@ import fs from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { setImmediate as yieldOnce } from 'node:timers/promises';
+import { Clock, MINUTE } from '../support/clock.js';
 import {
   MANIFEST,
   anotherBuild,
@@ -102,6 +103,19 @@ test('setup shows the manual step in the browser, and waits for pairing', async 
   fs.rmSync(s.programs.path('opened'));
   assert.doesNotMatch(await s.tabhand('setup'), /Load unpacked/);
   assert.ok(!s.programs.has('opened'));
+});
+
+test('setup waits 10 minutes for pairing', async (t) => {
+  const s = withChromium(t);
+  await setup(s);
+  const clock = new Clock(s);
+  const child = s.spawn(['setup'], { env: clock.env });
+  clock.pid = child.pid;
+  const ended = Promise.all([once(child, 'close'), text(child.stderr)]);
+  await waitFor('the browser to open', () => s.programs.has('opened'));
+  const [[code], stderr] = await clock.expectEnd('the end of setup', 10 * MINUTE, ended);
+  assert.equal(code, 1);
+  assert.match(stderr, /installed, but no browser has paired/);
 });
 
 test('repeating setup keeps the daemon, and a folder that was made read-only', async (t) => {

@@ -1,6 +1,7 @@
 // Tabhand over stdio, facing a Screen.
 import assert from 'node:assert/strict';
 import { after, before } from 'node:test';
+import { Clock } from '../support/clock.js';
 import { Mcp } from '../support/mcp.js';
 import { Scratch } from '../support/scratch.js';
 import { waitFor } from '../support/wait.js';
@@ -8,10 +9,11 @@ import { ALL_CAPABILITIES, Screen, view } from './screen.js';
 
 export class Driver {
   /** @param env the desktop's variables, or whatever stands in their place */
-  static async start(env) {
+  static async start(env, { stillClock } = {}) {
     const driver = new Driver();
     driver.scratch = new Scratch({ env });
     await driver.scratch.configure(ALL_CAPABILITIES);
+    if (stillClock) driver.clock = await Clock.daemon(driver.scratch);
     driver.mcp = await Mcp.stdio(driver.scratch);
     return driver;
   }
@@ -76,7 +78,7 @@ export function sharedDesktop(options) {
 export async function ownDesktop(t, options) {
   const screen = await Screen.start(options);
   t.after(() => screen.close());
-  const driver = await Driver.start(screen.env);
+  const driver = await Driver.start(screen.env, options);
   t.after(() => driver.close());
   return { screen, driver };
 }

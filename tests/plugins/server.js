@@ -1,7 +1,8 @@
 // The smallest MCP server over stdio. It uses no SDK, so that a plugin built on it can misbehave.
 import readline from 'node:readline';
 
-export const send = (message) => console.log(JSON.stringify({ jsonrpc: '2.0', ...message }));
+export const send = (message, bytes = 0) =>
+  console.log(JSON.stringify({ jsonrpc: '2.0', ...message }).padEnd(bytes));
 export const text = (words) => ({ content: [{ type: 'text', text: words }] });
 export const PIXEL = {
   type: 'image',
@@ -10,6 +11,7 @@ export const PIXEL = {
 };
 
 /**
+ * A call's argument `answer_bytes` pads the answer's line to that size.
  * @param tools by name: `{run(args, request), …its definition}`; it may change while this serves
  * @param options.modern it speaks revision 2026-07-28 and no other
  */
@@ -37,7 +39,8 @@ export function serve(tools, { pageSize = Infinity, modern = false, onMessage } 
     try {
       if (!methods[method]) throw new Error('Method not found');
       const result = await methods[method](params);
-      send({ id, result: { ...(modern && { resultType: 'complete' }), ...result } });
+      const complete = { ...(modern && { resultType: 'complete' }), ...result };
+      send({ id, result: complete }, params.arguments?.answer_bytes);
     } catch (error) {
       send({ id, error: { code: methods[method] ? -32603 : -32601, message: error.message } });
     }

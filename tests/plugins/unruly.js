@@ -30,6 +30,7 @@ const tools = {
   wait: {
     async run({ file }) {
       while (!fs.existsSync(file)) await sleep(20);
+      setImmediate(note, 'waited');
       return text('The file is there.');
     },
   },
@@ -52,6 +53,9 @@ const tools = {
   die: { run: () => (console.error('Out of memory'), process.exit(3)) },
   rubbish: { run: () => (process.stdout.write('<html>\xff\n'), never()) },
   huge: { run: () => text('x'.repeat(100 << 20)) },
+  poster: {
+    run: ({ bytes }) => ({ content: [{ ...PIXEL, data: Buffer.alloc(bytes).toString('base64') }] }),
+  },
 };
 
 note(`start ${process.pid}`);

@@ -1,0 +1,86 @@
+// Each wait that the manual states for chats and teams, just before and just after its end.
+import assert from 'node:assert/strict';
+import { describe, test } from 'node:test';
+import { reportsIn } from '../standin/protocol.js';
+import { Clock, DAY, MINUTE, SECOND, TICK } from '../support/clock.js';
+import { PlayedChat } from '../support/played-chat.js';
+import { isAlive } from '../support/processes.js';
+import { scratch } from '../support/scratch.js';
+import { waitFor } from '../support/wait.js';
+
+const SLEEPER = 'echo $$ >> pids; exec sleep 9999';
+
+async function start(t) {
+  const s = scratch(t);
+  const clock = await Clock.daemon(s);
+  return { s, clock, chat: await PlayedChat.arm(s) };
+}
+
+/** The prime starts so many workers, and ends its turn. */
+async function spawn(chat, count) {
+  const workers = Array.from({ length: count }, (_, number) => ({ task: `Task ${number}` }));
+  await chat.round(['agents', { action: 'spawn', workers }]);
+  await chat.report(chat.replyOf('I wait.'));
+}
+
+describe('waits', { concurrency: 3 }, () => {
+  test('a relayed command is awaited for 60 s, or as long as asked up to 10 minutes', async (t) => {
+    const { s, clock, chat } = await start(t);
+    const waits = [
+      [undefined, MINUTE],
+      [600_000, 10 * MINUTE],
+      [601_000, 10 * MINUTE],
+    ];
+    for (const [index, [yield_time_ms, waited]] of waits.entries()) {
+      await chat.report(chat.callsOf(['exec_command', { yield_time_ms }, SLEEPER]));
+      await waitFor('the command to start', () => s.project.lines('pids')[index]);
+      await clock.expect('the result', waited, () => chat.ordered('page.send'));
+      assert.match(await chat.next(), /session ID/);
+    }
+  });
+
+  test('a worker that does not start in 2 minutes fails', async (t) => {
+    const { clock, chat } = await start(t);
+    await spawn(chat, 1);
+    const hasFailed = async () => (await chat.view()).workers[0].state === 'failed';
+    await clock.expect('its failure', 2 * MINUTE, hasFailed, TICK);
+    assert.deepEqual(reportsIn(await chat.next()), [{ from: 'worker-1', failed: true }]);
+  });
+
+  test("a report waits 10 s for the others', and a sleeper's tab is closed after 5 minutes", async (t) => {
+    const { clock, chat } = await start(t);
+    await spawn(chat, 2);
+    const first = await clock.runUntil('the first worker', chat.opened(2));
+    const second = await clock.runUntil('the second worker', chat.opened(3));
+    await first.report(first.replyOf('The first is done.'));
+    await clock.expect('the report', 10 * SECOND, () => chat.ordered('page.send'), TICK);
+    assert.match(await chat.next(), /The first is done/);
+    await second.report(second.replyOf('The second is done.'));
+    await clock.expect('the closing', 5 * MINUTE, () => second.ordered('tab.close'), TICK);
+  });
+
+  test("a goal's check may run for 30 minutes", async (t) => {
+    const { s, clock, chat } = await start(t);
+    const goal = { type: 'goal', text: 'done', until: SLEEPER };
+    await chat.call('chat.set_goal', { chat: chat.id, goal });
+    await chat.report(chat.replyOf('Done.'));
+    const pid = await waitFor('the check to start', () => s.project.lines('pids')[0]);
+    await clock.expect('the end of the check', 30 * MINUTE, () => !isAlive(pid));
+  });
+
+  test('a follow-up waits 5 minutes for a job', async (t) => {
+    const { clock, chat } = await start(t);
+    await chat.call('chat.set_goal', { chat: chat.id, goal: { type: 'loop', text: 'Once more.' } });
+    await chat.report(chat.callsOf(['exec_command', { yield_time_ms: 250 }, SLEEPER]));
+    await clock.runUntil('the result', chat.next());
+    await chat.report(chat.replyOf('I wait for the build.'));
+    await clock.expect('the follow-up', 5 * MINUTE, () => chat.ordered('page.send'), TICK);
+    assert.match(await chat.next(), /Once more\./);
+  });
+
+  test('the record is kept for 30 days', async (t) => {
+    const { s, clock, chat } = await start(t);
+    const isGone = async () => !(await s.tabhand('log', '--json')).includes(chat.conversation);
+    await clock.expect('its expiry', 30 * DAY, isGone);
+  });
+});
