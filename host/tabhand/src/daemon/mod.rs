@@ -149,6 +149,7 @@ async fn keep_time(daemon: Arc<Daemon>, clients: TaskTracker) {
         }
         chats::tick(&daemon);
         daemon.jobs.forget_old();
+        daemon.connector.forget_old();
         if std::mem::replace(&mut settings, daemon.config.load()) != settings {
             daemon.browsers.changed(Topic::Settings, None);
             if let Ok(config) = &settings {

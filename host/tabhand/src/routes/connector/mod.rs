@@ -71,6 +71,10 @@ impl Default for Connector {
 }
 
 impl Connector {
+    pub fn forget_old(&self) {
+        self.twins.forget_old();
+    }
+
     pub fn is_on(&self) -> bool {
         self.parts.lock().listener.is_some()
     }

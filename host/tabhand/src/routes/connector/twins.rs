@@ -1,6 +1,7 @@
 //! ChatGPT sends some calls twice, under new request ids. A call that equals one whose answer is
 //! still owed joins it, and so runs once.
 
+use std::cmp::Reverse;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -21,6 +22,8 @@ const KEPT: Duration = Duration::from_secs(120);
 /// Several for each chat of the largest team.
 const MAX_RUNNING: usize = 64;
 const MAX_KEPT: usize = 64;
+/// Past this, what is kept of a call is only that it ran. Room for a few of the largest answers.
+const MAX_KEPT_BYTES: usize = 128 << 20;
 
 #[derive(Clone)]
 pub struct Likeness {
@@ -41,14 +44,35 @@ impl Likeness {
 
 pub struct Twin {
     likeness: Likeness,
-    /// With the time at which it was ready.
-    outcome: Shared<BoxFuture<'static, (Output, Instant)>>,
+    work: Shared<BoxFuture<'static, Arc<Answer>>>,
     delivered_at: OnceLock<Instant>,
+}
+
+struct Answer {
+    ready_at: Instant,
+    /// With its size. `None` once it has made room for newer ones.
+    output: Mutex<Option<(Output, usize)>>,
+}
+
+impl Answer {
+    fn new(output: Output) -> Arc<Self> {
+        let texts = output.sections.iter().map(|section| section.text.len());
+        let images = output.images.iter().map(|image| image.base64.len());
+        let json = serde_json::to_vec(&(&output.structured, &output.passed)).unwrap_or_default();
+        let bytes = texts.chain(images).sum::<usize>() + json.len();
+        Arc::new(Self {
+            ready_at: Instant::now(),
+            output: Mutex::new(Some((output, bytes))),
+        })
+    }
 }
 
 impl Twin {
     pub async fn output(&self) -> Output {
-        self.outcome.clone().await.0
+        let kept = self.work.clone().await.output.lock().clone();
+        let message = "this call ran a moment ago, and its result was too large to keep. \
+                       Do not repeat a change; send a read again.";
+        kept.map_or_else(|| Error::new(Code::TooLarge, message).into(), |kept| kept.0)
     }
 
     /// An equal call that arrives from now on is a new one.
@@ -61,7 +85,7 @@ impl Twin {
     }
 
     fn ready_at(&self) -> Option<Instant> {
-        self.outcome.peek().map(|(_, at)| *at)
+        self.work.peek().map(|answer| answer.ready_at)
     }
 }
 
@@ -78,8 +102,8 @@ impl Twins {
         arrived: Instant,
         work: impl Future<Output = Output> + Send + 'static,
     ) -> Result<Arc<Twin>> {
+        self.forget_old();
         let mut owed = self.0.lock();
-        owed.retain(|twin| twin.ready_at().is_none_or(|at| at.elapsed() < KEPT));
         let is_twin =
             |twin: &&Arc<Twin>| twin.was_owed_at(arrived) && twin.likeness.matches(&likeness);
         if let Some(twin) = owed.iter().find(is_twin) {
@@ -100,14 +124,33 @@ impl Twins {
         {
             owed.remove(oldest);
         }
-        let outcome = work.map(|output| (output, Instant::now())).boxed().shared();
-        tokio::spawn(outcome.clone());
+        let work = work.map(Answer::new).boxed().shared();
+        tokio::spawn(work.clone());
         let twin = Arc::new(Twin {
             likeness,
-            outcome,
+            work,
             delivered_at: OnceLock::new(),
         });
         owed.push(twin.clone());
         Ok(twin)
+    }
+
+    /// Drops the calls that are too old, and the outputs that do not fit: first those delivered.
+    pub fn forget_old(&self) {
+        let mut owed = self.0.lock();
+        owed.retain(|twin| twin.ready_at().is_none_or(|at| at.elapsed() < KEPT));
+        // Whoever else holds a twin is about to hand its output over.
+        let mut idle: Vec<_> = (owed.iter())
+            .filter(|twin| Arc::strong_count(twin) == 1)
+            .filter_map(|twin| Some((twin.delivered_at.get().is_none(), twin.work.peek()?)))
+            .collect();
+        idle.sort_by_key(|(undelivered, answer)| Reverse((*undelivered, answer.ready_at)));
+        let mut bytes = 0;
+        for (_, answer) in idle {
+            answer.output.lock().take_if(|(_, size)| {
+                bytes += *size;
+                bytes > MAX_KEPT_BYTES
+            });
+        }
     }
 }
