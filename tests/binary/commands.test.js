@@ -248,6 +248,26 @@ describe('one daemon', () => {
     );
   });
 
+  test('a command runs alike on both sides of the size that moves it to a file', async () => {
+    for (const bytes of [100_000, 100_001, MiB]) {
+      const { output, exit_code } = await exec('echo "$#"; exit 3 #'.padEnd(bytes, 'x'));
+      assert.deepEqual([output, exit_code], ['0\n', 3]);
+    }
+  });
+
+  test('16 writes may wait for a program that does not read', async () => {
+    const cmd = 'stty raw -echo; echo up; sleep 999';
+    const { session_id } = await exec(cmd, { tty: true, wait_for: 'up' });
+    const type = (chars) => mcp.call('write_stdin', { session_id, chars });
+    // More than the terminal holds, so all after it must wait.
+    await type('x'.repeat(MiB));
+    const results = await Promise.all(Array.from({ length: 17 }, () => type('x')));
+    assert.deepEqual(
+      results.flatMap(({ code }) => code ?? []),
+      ['INPUT_REFUSED'],
+    );
+  });
+
   test('a terminal takes 1 MiB at a time, and no more', async () => {
     const cmd = 'stty raw -echo; echo up; head -c 1048576 | wc -c';
     const { session_id } = await exec(cmd, { tty: true, wait_for: 'up' });

@@ -1,4 +1,4 @@
-// The connector as a server: its URLs, what it refuses, its deadline, its budget and its twins.
+// The connector as a server: its URLs, what it refuses, its budget and its twins.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import net from 'node:net';
@@ -6,7 +6,6 @@ import { describe, test } from 'node:test';
 import { addPlugin, call, diary, exchange, rpc, textOf, turnOn } from '../support/connector.js';
 import { patch } from '../support/files.js';
 import { Mcp } from '../support/mcp.js';
-import { PlayedChat } from '../support/played-chat.js';
 import { scratch } from '../support/scratch.js';
 import { waitFor, within } from '../support/wait.js';
 
@@ -28,14 +27,6 @@ const HELD = {
 
 // The slowest tests mostly wait, so they overlap with the rest.
 describe('the connector', { concurrency: 3 }, () => {
-  test('a call that outlasts the deadline is answered, and says that it may have acted', async (t) => {
-    const { s, urls } = await start(t);
-    await addPlugin(s, 'unruly');
-    const answer = await call(urls.plugins, 'hang', {});
-    const [, seconds] = /`unruly` did not answer within (\d+) s.*may have happened/.exec(answer);
-    assert.ok(Number(seconds) < 50);
-  });
-
   test('slow and silent senders are dropped while good calls go on', async (t) => {
     const { urls } = await start(t);
     const silent = Array.from({ length: 300 }, () =>
@@ -166,6 +157,17 @@ describe('the connector', { concurrency: 3 }, () => {
     assert.match((await nested(128)).error.message, /nested too deeply/);
   });
 
+  test('headers may have 64 KiB, and no multiple of that', async (t) => {
+    const { urls } = await start(t);
+    const padded = async (bytes) => {
+      const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'ping' });
+      return (await exchange(urls.core, { body, headers: { pad: 'x'.repeat(bytes) } })).status;
+    };
+    assert.equal(await padded(63 << 10), 200);
+    // The buffer is checked between reads, so one that has grown lets somewhat more through.
+    assert.equal(await padded(256 << 10).catch(() => 431), 431);
+  });
+
   test('64 calls run at once, and one more is refused until they end', async (t) => {
     const { s, urls } = await start(t);
     await addPlugin(s, 'unruly');
@@ -175,18 +177,6 @@ describe('the connector', { concurrency: 3 }, () => {
     assert.match(await wait(64), /^BUSY: 64 calls/);
     s.project.write('go', '');
     assert.deepEqual(new Set(await Promise.all(running)), new Set([await wait(64)]));
-  });
-
-  test('an approval that is not given in time is a refusal, and its card goes', async (t) => {
-    const { s, urls } = await start(t);
-    const chat = await PlayedChat.arm(s, { mode: 'ask' });
-    await chat.report({ type: 'evidence', conversation: chat.conversation, request: 'wfr_1' });
-    const began = Date.now();
-    const headers = { 'x-request-id': 'wfr_1' };
-    const answer = await call(urls.core, 'exec_command', { cmd: 'touch ran' }, { headers });
-    assert.match(answer, /^APPROVAL_DENIED/);
-    assert.ok(Date.now() - began < 60_000, 'ChatGPT would have given up');
-    assert.deepEqual([await chat.call('approvals.pending'), s.project.has('ran')], [[], false]);
   });
 
   test('a flood is refused, and another surface is still served', async (t) => {

@@ -165,6 +165,26 @@ it('refuses bad arguments', { a: '' }, async ({ mcp, refused }) => {
 });
 
 it(
+  'takes a path of 4,096 characters, through 40 links',
+  { 0: 'x\n' },
+  async ({ mcp, project, refused }) => {
+    const long = (chars) => `.${'/'.repeat(chars - 2)}0`;
+    for (let link = 1; link <= 41; link++) fs.symlinkSync(`${link - 1}`, project.path(`${link}`));
+    assert.deepEqual(rows(await read(mcp, [long(4096), '40'])), ['1\tx', '1\tx']);
+    for (const path of [long(4097), '41']) await refused('INVALID_PATH', 'read', { paths: [path] });
+  },
+);
+
+it(
+  'searches a line of 16 MiB, and says that it skipped a longer one',
+  { fits: `${'needle'.padEnd(16 * MiB - 1, '.')}\n`, long: `${'needle'.padEnd(16 * MiB, '.')}\n` },
+  async ({ mcp }) => {
+    const found = (await find(mcp, { query: 'needle', mode: 'content' })).join('\n');
+    assert.match(found, /^1 match\nfits:1: needle[^]*skipped/);
+  },
+);
+
+it(
   'refuses a FIFO, a device and a link loop without blocking',
   { a: 'x\n' },
   async ({ mcp, project, refused }) => {

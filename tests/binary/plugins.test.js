@@ -203,6 +203,22 @@ describe('plugins', { concurrency: 2 }, () => {
     }
   });
 
+  test('a name may have 128 characters, and a list 2,000 tools', async (t) => {
+    const s = scratch(t);
+    const many = (count) =>
+      Object.fromEntries(Array.from({ length: count }, (_, n) => [`t${n}`, {}]));
+    await addListing(s, 'a', { ['n'.repeat(128)]: {}, ['m'.repeat(129)]: {} });
+    await addListing(s, 'long', many(2000));
+    await addListing(s, 'longer', many(2001));
+    const { a, long, longer } = await listed(s);
+    assert.deepEqual(
+      a.tools.map(({ published }) => published),
+      [true, false],
+    );
+    assert.deepEqual([long.tools.length, long.problem], [2000, null]);
+    assert.match(longer.problem, /lists tools without end/);
+  });
+
   test('a message may have 16 MiB, and not a byte more', async (t) => {
     const { mcp } = await unruly(t);
     const echo = (answer_bytes) => mcp.call('echo', { say: 'hi', answer_bytes });

@@ -59,6 +59,22 @@ describe('the store', () => {
     assert.ok(text.length > 8 * MiB);
   });
 
+  test('gives 40 entries at a time, and searches for 1,000 characters', async (t) => {
+    const { s, chat } = await recorded(t);
+    const page = async () => {
+      await s.tabhand('log');
+      const { entries, more } = await chat.call('record.timeline', { chat: chat.id });
+      return [entries.length, more];
+    };
+    for (let count = 1; count < 40; count++) await chat.send('字'.repeat(1001));
+    assert.deepEqual(await page(), [40, false]);
+    await chat.send('one more');
+    assert.deepEqual(await page(), [40, true]);
+    const search = (chars) => s.run(['log', '--json', '--search', '字'.repeat(chars)]);
+    assert.ok((await search(1000)).stdout.includes(chat.conversation));
+    assert.match((await search(1001)).stderr, /at most 1000 characters/);
+  });
+
   test('records 1 GiB, and then drops the oldest entries', async (t) => {
     const { s, use } = await recorded(t);
     const hasFirst = async () =>

@@ -137,6 +137,30 @@ it(
   },
 );
 
+it('merges around 20,000 lines of later edits, and no more', {}, async ({ mcp, project, run }) => {
+  for (const [lines, outcome] of [
+    [20_000, '1'],
+    [20_001, 'one'],
+  ]) {
+    project.write('a', LINES);
+    await mcp.ok('apply_patch', edit('a', 1, 'one'));
+    fs.appendFileSync(project.path('a'), 'later\n'.repeat(lines));
+    assert.equal(/UNDO_CONFLICT/.test((await run('undo')).stderr), outcome === 'one');
+    const now = project.lines('a');
+    assert.deepEqual([now[0], now.length], [outcome, lines + 5]);
+  }
+});
+
+it("prints 1 MiB of a file's diff", {}, async ({ mcp, run }) => {
+  const frame = '--- /dev/null\n+++ b/0\n@@ -0,0 +1 @@\n+\n'.length;
+  for (const over of [0, 1]) {
+    const line = `+${'x'.repeat(MiB - frame + over)}`;
+    await mcp.ok('apply_patch', patch(`*** Add File: ${over}`, line));
+    const { stdout } = await run('diff');
+    assert.equal(stdout.includes('too long to show'), over === 1);
+  }
+});
+
 it(
   'shows a move onto another file as what it did to that file',
   { a: 'new\n', b: 'old\n' },

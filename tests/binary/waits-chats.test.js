@@ -1,8 +1,11 @@
 // Each wait that the manual states for chats and teams, just before and just after its end.
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import http from 'node:http';
 import { describe, test } from 'node:test';
 import { reportsIn } from '../standin/protocol.js';
 import { Clock, DAY, MINUTE, SECOND, TICK } from '../support/clock.js';
+import { MiB } from '../support/files.js';
 import { PlayedChat } from '../support/played-chat.js';
 import { isAlive } from '../support/processes.js';
 import { scratch } from '../support/scratch.js';
@@ -17,8 +20,8 @@ async function start(t) {
 }
 
 /** The prime starts so many workers, and ends its turn. */
-async function spawn(chat, count) {
-  const workers = Array.from({ length: count }, (_, number) => ({ task: `Task ${number}` }));
+async function spawn(chat, count, of = '') {
+  const workers = Array.from({ length: count }, (_, number) => ({ task: `Task ${number} ${of}` }));
   await chat.round(['agents', { action: 'spawn', workers }]);
   await chat.report(chat.replyOf('I wait.'));
 }
@@ -66,6 +69,65 @@ describe('waits', { concurrency: 3 }, () => {
     await chat.report(chat.replyOf('Done.'));
     const pid = await waitFor('the check to start', () => s.project.lines('pids')[0]);
     await clock.expect('the end of the check', 30 * MINUTE, () => !isAlive(pid));
+  });
+
+  test("a goal's endpoint has 3 minutes and 1 MiB for its opinion", async (t) => {
+    const responses = [];
+    const server = http.createServer((_, response) => responses.push(response));
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    t.after(() => server.close().closeAllConnections());
+    const { s, clock, chat } = await start(t);
+    await s.configure({
+      'goal.url': `http://127.0.0.1:${server.address().port}`,
+      'goal.model': 'm',
+    });
+    await chat.call('chat.set_goal', { chat: chat.id, goal: { type: 'goal', text: 'done' } });
+    await chat.report(chat.replyOf('Done.'));
+    const asked = () => waitFor('the question', () => responses.shift());
+    const hasFailed = async () => (await chat.view()).activity.reason === 'check_failed';
+    const opinion = JSON.stringify({ choices: [{ message: { content: '{"action":"stop"}' } }] });
+
+    await asked();
+    await clock.expect('the failure', 3 * MINUTE, hasFailed);
+    await chat.call('chat.continue', { chat: chat.id });
+    (await asked()).end(opinion.padEnd(MiB + 1));
+    await waitFor('the second failure', hasFailed);
+    await chat.call('chat.continue', { chat: chat.id });
+    (await asked()).end(opinion.padEnd(MiB));
+    await waitFor('the goal to be met', async () => (await chat.view()).goal === null);
+  });
+
+  test('a temporary chat has 5 minutes for its opinion', async (t) => {
+    const { clock, chat } = await start(t);
+    await chat.call('chat.set_goal', { chat: chat.id, goal: { type: 'goal', text: 'done' } });
+    await chat.report(chat.replyOf('Done.'));
+    await chat.opened();
+    const hasFailed = async () => (await chat.view()).activity.reason === 'check_failed';
+    await clock.expect('the failure', 5 * MINUTE, hasFailed, TICK);
+  });
+
+  test('a prime may have had 200 workers', async (t) => {
+    const { s, clock, chat } = await start(t);
+    await s.configure({ 'agents.workers': 8, 'relay.max_auto_messages': 100 });
+    for (let team = 0; team < 25; team++) {
+      await spawn(chat, 8, `of team ${team}`);
+      await clock.pass(3 * MINUTE);
+      assert.equal(reportsIn(await chat.next()).length, 8);
+    }
+    const [{ text }] = await chat.round([
+      'agents',
+      { action: 'spawn', workers: [{ task: 'More' }] },
+    ]);
+    assert.match(text, /^NO_FREE_SLOT: .*200 workers/);
+  });
+
+  test('a click that no request follows is unconfirmed after 20 s', async (t) => {
+    const { clock, chat } = await start(t);
+    await chat.report(chat.callsOf(['read', { paths: ['.'] }]));
+    await chat.click();
+    const isDoubted = async () => (await chat.view()).activity.type === 'unconfirmed';
+    await isDoubted();
+    await clock.expect('the doubt', 20 * SECOND, isDoubted, TICK);
   });
 
   test('a follow-up waits 5 minutes for a job', async (t) => {

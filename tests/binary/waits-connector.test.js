@@ -1,11 +1,15 @@
 // Each wait and rate that the manual states for the connector and for plugins, on both its sides.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
+import fs from 'node:fs';
 import net from 'node:net';
 import { describe, test } from 'node:test';
 import { Clock, MINUTE, SECOND } from '../support/clock.js';
-import { addPlugin, call, diary, exchange, rpc, turnOn } from '../support/connector.js';
+import { addPlugin, call, diary, exchange, rpc, textOf, turnOn } from '../support/connector.js';
+import { MiB } from '../support/files.js';
 import { connect } from '../support/mcp.js';
+import { PlayedChat } from '../support/played-chat.js';
+import { isAlive } from '../support/processes.js';
 import { scratch } from '../support/scratch.js';
 import { waitFor } from '../support/wait.js';
 
@@ -40,7 +44,7 @@ describe('the connector', { concurrency: 3 }, () => {
       return count;
     };
     assert.equal(await admitted(), 200);
-    await clock.pass(SECOND);
+    await clock.pass(SECOND + 1);
     assert.equal(await admitted(), 100);
   });
 
@@ -53,6 +57,42 @@ describe('the connector', { concurrency: 3 }, () => {
       await clock.expectEnd('the answer', 45 * SECOND, answer),
       /`unruly` did not answer within 45 s.*may have happened/,
     );
+  });
+
+  test('an approval that is not given in 45 s is a refusal, and its card goes', async (t) => {
+    const { s, clock, urls } = await start(t);
+    const chat = await PlayedChat.arm(s, { mode: 'ask' });
+    await chat.report({ type: 'evidence', conversation: chat.conversation, request: 'wfr_1' });
+    const headers = { 'x-request-id': 'wfr_1' };
+    const answer = call(urls.core, 'exec_command', { cmd: 'touch ran' }, { headers });
+    await waitFor('the card', async () => (await chat.call('approvals.pending')).length);
+    assert.match(await clock.expectEnd('the refusal', 45 * SECOND, answer), /^APPROVAL_DENIED/);
+    assert.deepEqual([await chat.call('approvals.pending'), s.project.has('ran')], [[], false]);
+  });
+
+  test('64 approvals may wait', async (t) => {
+    const { s, urls } = await start(t);
+    const chat = await PlayedChat.arm(s, { mode: 'ask' });
+    await chat.report({ type: 'evidence', conversation: chat.conversation, request: 'wfr_1' });
+    const headers = { 'x-request-id': 'wfr_1' };
+    for (let number = 0; number < 64; number++)
+      call(urls.core, 'exec_command', { cmd: `echo ${number}` }, { headers }).catch(() => {});
+    await waitFor('the cards', async () => (await chat.call('approvals.pending')).length === 64);
+    const [{ text }] = await chat.round(['exec_command', 'touch ran']);
+    assert.match(text, /^BUSY: 64 approvals/);
+  });
+
+  test('a tunnel has 30 s to give its URL', async (t) => {
+    const s = scratch(t);
+    const bin = s.folder('bin', { ngrok: '#!/bin/sh\necho $$ >> ~/starts; exec sleep 999\n' });
+    fs.chmodSync(bin.path('ngrok'), 0o755);
+    s.user.write('.profile', `export PATH='${bin.dir}':/bin\n`);
+    const clock = await Clock.daemon(s);
+    const ended = s.run(['connector', '--tunnel', 'ngrok']);
+    const pid = await waitFor('the program to start', () => s.user.lines('starts')[0]);
+    await clock.expect('its end', 30 * SECOND, () => !isAlive(pid));
+    const { stdout, stderr } = await clock.runUntil('the command to end', ended);
+    assert.match(stdout + stderr, /no URL within 30/);
   });
 
   test('an answer that could not be delivered is kept for 2 minutes', async (t) => {
@@ -77,6 +117,30 @@ describe('the connector', { concurrency: 3 }, () => {
       assert.equal(diary(s, 'call wait').length, runs);
     }
   });
+});
+
+test('answers that were not delivered are kept within 128 MiB, and none runs twice', async (t) => {
+  const { s, clock, urls } = await start(t);
+  await addPlugin(s, 'unruly');
+  // Each is held twice, as base64: once for MCP clients and once for the record.
+  const poster = (number, options) => {
+    const args = { bytes: 6 * MiB - 100, file: s.project.path(`go${number}`) };
+    return rpc(urls.plugins, 'tools/call', { name: 'poster', arguments: args }, options);
+  };
+  for (let number = 0; number < 9; number++) {
+    const abort = new AbortController();
+    const lost = assert.rejects(poster(number, { signal: abort.signal }));
+    await waitFor('the call to start', () => diary(s, 'call poster')[number]);
+    abort.abort();
+    await lost;
+    await clock.pass(1);
+    s.project.write(`go${number}`, '');
+    await waitFor('the answer', () => diary(s, 'waited')[number]);
+  }
+  await clock.pass(1);
+  assert.match(textOf((await poster(0)).result), /^TOO_LARGE: this call ran/);
+  assert.equal((await poster(1)).result.content[0].type, 'image');
+  assert.equal(diary(s, 'call poster').length, 9);
 });
 
 describe('a plugin', { concurrency: 3 }, () => {

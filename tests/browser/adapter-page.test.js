@@ -82,7 +82,9 @@ it("lets the user's message go unchanged when the host is silent", {}, async (ri
   rig.host.answers['page.addition'] = () => gate().opened;
   const tab = await rig.open();
   rig.arm(tab, { addition_due: true });
+  const began = performance.now();
   await tab.send('hello');
+  assert.ok(performance.now() - began >= 3000, 'the host has 3 s');
   await rig.replyTo('hello');
   assert.deepEqual(
     rig.chatgpt.sends.map(({ text }) => text),

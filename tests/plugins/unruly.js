@@ -7,6 +7,12 @@ import { PIXEL, send, serve, text } from './server.js';
 const note = (line) => fs.appendFileSync(process.env.DIARY, `${line}\n`);
 const never = () => new Promise(() => {});
 
+/** The diary's line follows once the answer has been written. */
+async function appearanceOf(file) {
+  while (!fs.existsSync(file)) await sleep(20);
+  setImmediate(() => process.stdout.write('', () => note('waited')));
+}
+
 const tools = {
   echo: {
     title: 'Echo',
@@ -29,8 +35,7 @@ const tools = {
   },
   wait: {
     async run({ file }) {
-      while (!fs.existsSync(file)) await sleep(20);
-      setImmediate(note, 'waited');
+      await appearanceOf(file);
       return text('The file is there.');
     },
   },
@@ -54,7 +59,10 @@ const tools = {
   rubbish: { run: () => (process.stdout.write('<html>\xff\n'), never()) },
   huge: { run: () => text('x'.repeat(100 << 20)) },
   poster: {
-    run: ({ bytes }) => ({ content: [{ ...PIXEL, data: Buffer.alloc(bytes).toString('base64') }] }),
+    async run({ bytes, file = '.' }) {
+      await appearanceOf(file);
+      return { content: [{ ...PIXEL, data: Buffer.alloc(bytes).toString('base64') }] };
+    },
   },
 };
 

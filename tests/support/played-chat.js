@@ -21,7 +21,7 @@ export class PlayedChat {
     await this.#answer('tab.open', tab);
     const chat = this.#inTab(tab);
     await chat.#shows({ type: 'new' });
-    ({ text: chat.primer } = await chat.#answer('page.send', { type: 'clicked' }));
+    chat.primer = await chat.click();
     chat.tag = tagIn(chat.primer);
     await chat.send(chat.primer, null);
     await chat.#shows();
@@ -96,9 +96,14 @@ export class PlayedChat {
 
   /** Waits for Tabhand's next message, sends it, and gives its text. */
   async next() {
-    const { text } = await this.#answer('page.send', { type: 'clicked' });
+    const text = await this.click();
     await this.send(text);
     return text;
+  }
+
+  /** Waits for Tabhand's next message, says that Send was clicked, and gives its text. */
+  async click() {
+    return (await this.#answer('page.send', { type: 'clicked' })).text;
   }
 
   /** Answers the host's next question whether it has heard all, after doing `meanwhile`. */

@@ -8,8 +8,6 @@ import { RpcError } from '../../extension/background/rpc.js';
 import { pasteChunks } from '../../extension/page/composer/editor.js';
 import { Reports } from '../../extension/page/reports.js';
 import { SELECTORS } from '../../extension/page/selectors.js';
-import { watchSilence } from '../../extension/page/signs.js';
-import { Changes, nextTask } from '../../extension/page/waiting.js';
 import { forAll } from '../support/property.js';
 import { waitFor } from '../support/wait.js';
 
@@ -75,46 +73,4 @@ test('an event is repeated until it is answered or found invalid', async (t) => 
   await waitFor('the queue to empty', () => reports.empty);
   assert.deepEqual(sent, ['a', 'a', 'b', 'c']);
   assert.deepEqual(reported, [0, 1, 5]);
-});
-
-/** How many of these events a host that comes late is sent. */
-async function kept(events) {
-  const sent = [];
-  const reports = new Reports(
-    async (event) => sent.push(event),
-    () => {},
-  );
-  events.forEach((event, serial) => reports.push(event, serial));
-  reports.setPaired(true);
-  await waitFor('the queue to empty', () => reports.empty);
-  assert.equal(sent.at(-1), events.at(-1));
-  return sent.length;
-}
-
-test('with no host, the newest 1,000 events are kept, within 32 million characters', async () => {
-  const many = (count) => Array.from({ length: count }, () => ({ type: 'a' }));
-  assert.deepEqual([await kept(many(1000)), await kept(many(1001))], [1000, 1000]);
-  const sized = (chars) => ({ type: 'a'.repeat(chars - '{"type":""}'.length) });
-  assert.equal(await kept([sized(16e6), sized(16e6)]), 2);
-  assert.equal(await kept([sized(16e6), sized(16e6 + 1)]), 1);
-});
-
-test('the page is believed after 1.5 s of silence, and a turn is overdue after 30 s', async (t) => {
-  t.mock.timers.enable({ apis: ['setTimeout', 'Date'] });
-  t.mock.method(performance, 'now', () => Date.now());
-  const [changes, verdicts] = [new Changes(), []];
-  const traffic = { openTurn: { activity: 0 }, settle: ({ overdue }) => verdicts.push(overdue) };
-  const dom = { busy: () => false, visible: () => [] };
-  const pass = async (ms) => {
-    t.mock.timers.tick(ms);
-    await nextTask();
-    await nextTask();
-  };
-  watchSilence({ changes, dom, traffic, signal: new AbortController().signal });
-  changes.announce();
-  await pass(1499);
-  assert.deepEqual(verdicts, []);
-  await pass(1);
-  for (let look = 1; look < 21; look++) await pass(1500);
-  assert.deepEqual(verdicts, [...Array(20).fill(false), true]);
 });
