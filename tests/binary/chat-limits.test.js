@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import { asksForBrief, tagIn } from '../standin/protocol.js';
-import { png } from '../support/files.js';
+import { MiB, png } from '../support/files.js';
 import { PlayedChat } from '../support/played-chat.js';
 import { scratch } from '../support/scratch.js';
 import { waitFor } from '../support/wait.js';
@@ -155,6 +155,19 @@ test('a message takes ten images, and one that is copied by hand none', async (t
     chat.call('chat.copy_message', { chat: chat.id }),
   );
   assert.match(copied, /left out: the user is copying/);
+});
+
+test("a message's images may have 24 MiB, however many the reply asks for", async (t) => {
+  const [largest, rest] = [6_242_304, 24 * MiB - 4 * 6_242_304];
+  const files = { large: png(1, 1, largest), fits: png(1, 1, rest), over: png(1, 1, rest + 1) };
+  const s = scratch(t, { files });
+  const chat = await PlayedChat.arm(s);
+  const paths = [...Array(12).fill('large'), 'over', 'fits'];
+  const results = await chat.round(...paths.map((path) => ['view_image', { path }]));
+  assert.deepEqual(
+    paths.filter((_, index) => /Image attached/.test(results[index].text)),
+    [...Array(4).fill('large'), 'fits'],
+  );
 });
 
 test('a team has up to eight slots, and all together sixteen', async (t) => {

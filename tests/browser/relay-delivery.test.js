@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { steps } from '../standin/chatgpt.js';
 import { jobIdIn } from '../standin/protocol.js';
+import { png } from '../support/files.js';
 import {
   grace,
   inMidCall,
@@ -296,3 +297,17 @@ it('a second browser profile shares the daemon', { spoils: true }, async (world)
     await second.kill();
   }
 });
+
+it(
+  'ten of the largest images reach the chat as far as one message holds them',
+  { files: { 'large.png': png(1, 1, 6_242_304) } },
+  async (world) => {
+    world.chatgpt.model = steps((turn) =>
+      turn.call('view_image', { path: 'large.png' }).repeat(10),
+    );
+    const chat = await world.chat('Look at the pictures');
+    await world.replied(chat);
+    const { attachments, text } = chat.sent[1];
+    assert.deepEqual([attachments.length, text.match(/An image is left out/g).length], [4, 6]);
+  },
+);

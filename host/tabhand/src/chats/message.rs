@@ -6,6 +6,7 @@
 
 use std::sync::Arc;
 
+use super::images::ImageRoom;
 use super::primer;
 use super::state::{Chat, Content, Item, Role};
 use crate::budget::{self, Budget};
@@ -19,8 +20,6 @@ use crate::tools::output::Rest;
 use crate::wire::ids::{ChatId, DeliveryId};
 use crate::wire::page::{Attachment, SendOrder};
 
-/// What ChatGPT takes with one message.
-const MAX_ATTACHMENTS: usize = 10;
 /// Results get this much even when the rest of the message leaves less.
 const MIN_RESULTS: Budget = Budget {
     tokens: 60,
@@ -98,18 +97,15 @@ impl Draft {
 
     /// Takes the images out, leaving a line in the place of each.
     fn attachments(&mut self, stem: &str, carrier: Carrier) -> Vec<Attachment> {
-        let mut attachments = Vec::new();
+        let (mut attachments, mut room) = (Vec::new(), ImageRoom::default());
         for output in &mut self.outputs {
+            room.fit(output);
             for image in std::mem::take(&mut output.images) {
                 if carrier == Carrier::User {
                     output.add(
                         "[An image is left out: the user is copying this message by hand.]",
                         Rest::Heading,
                     );
-                    continue;
-                }
-                if attachments.len() == MAX_ATTACHMENTS {
-                    output.add(format!("[An image is left out: a message takes {MAX_ATTACHMENTS}. Ask for it again.]"), Rest::Heading);
                     continue;
                 }
                 let kind = image

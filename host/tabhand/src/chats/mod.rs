@@ -3,6 +3,7 @@
 mod effects;
 mod git;
 pub mod hooks;
+pub mod images;
 pub mod message;
 mod opinion;
 pub mod primer;

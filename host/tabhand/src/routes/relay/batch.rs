@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::approvals::{self, Need};
+use crate::chats::images::ImageRoom;
 use crate::chats::{self, Signals};
 use crate::daemon::Daemon;
 use crate::dispatch::{self, Call, Terms};
@@ -39,7 +40,7 @@ impl Batch {
         let permits = self.ask(&entries).await;
         let malformed = entries.iter().any(|entry| entry.output.is_some());
         let (mut failed_change, mut called, mut changed) = (None, false, false);
-        let mut unsaved = None;
+        let (mut unsaved, mut room) = (None, ImageRoom::default());
         for (position, (entry, permit)) in entries.iter().zip(permits).enumerate() {
             if let Some((position, stage, output)) = unsaved.take() {
                 self.save(position, stage, Some(&output), false).await;
@@ -53,8 +54,10 @@ impl Batch {
                             granted,
                             ..self.terms()
                         };
-                        let output =
+                        let mut output =
                             dispatch::dispatch(daemon, &self.caller, &entry.call, terms).await;
+                        // Now, since all of a reply's results are later read back at once.
+                        room.fit(&mut output);
                         (
                             if output.verdict == Verdict::Ok {
                                 Stage::Ok
