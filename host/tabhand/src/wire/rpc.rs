@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::browser::Notice;
+use super::frame::MAX_FRAME_BYTES;
 use crate::error::{Code, Error, Result};
 
 /// The first frame on the daemon's socket. Its shape never changes, so that any version of the
@@ -60,7 +61,20 @@ pub fn request(id: u64, method: &str, params: &impl Serialize) -> String {
     json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params }).to_string()
 }
 
+/// A client drops its link over a longer message than a frame holds, so that is answered as an error.
 pub fn response(id: &Value, result: Result<Value>) -> String {
+    let whole = unchecked_response(id, result);
+    if whole.len() <= MAX_FRAME_BYTES {
+        return whole;
+    }
+    let message = format!(
+        "the answer is over {} MiB, and cannot be shown. Ask for less at a time.",
+        MAX_FRAME_BYTES >> 20
+    );
+    unchecked_response(id, Err(Error::new(Code::TooLarge, message)))
+}
+
+fn unchecked_response(id: &Value, result: Result<Value>) -> String {
     let mut response = json!({ "jsonrpc": "2.0", "id": id });
     match result {
         Ok(result) => response["result"] = result,
@@ -81,3 +95,7 @@ pub fn notification(notice: &Notice) -> String {
     message["jsonrpc"] = "2.0".into();
     message.to_string()
 }
+
+#[cfg(test)]
+#[path = "rpc_tests.rs"]
+mod tests;
