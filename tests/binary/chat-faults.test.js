@@ -1,4 +1,4 @@
-// An armed chat on a computer whose disk fills and whose clock jumps.
+// An armed chat on a computer whose disk fills or turns read-only, and whose clock jumps.
 import assert from 'node:assert/strict';
 import { spawn, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
@@ -6,7 +6,7 @@ import { test } from 'node:test';
 import { resultsIn } from '../standin/protocol.js';
 import { fakeTime, setFakeTime } from '../support/clock.js';
 import { call, turnOn } from '../support/connector.js';
-import { MiB } from '../support/files.js';
+import { MiB, tree } from '../support/files.js';
 import { PlayedChat } from '../support/played-chat.js';
 import { scratch } from '../support/scratch.js';
 import { waitFor } from '../support/wait.js';
@@ -58,6 +58,23 @@ test('with the store on a full disk nothing runs, and the reply runs once when t
   assert.deepEqual(outcomes, ['ok', 'ok']);
   assert.deepEqual(s.project.lines('log'), ['ran']);
   assert.equal((await s.status()).problem, null);
+});
+
+test('with a read-only store the cause is named, and nothing runs', async (t) => {
+  const s = scratch(t);
+  await s.tabhand('allow', s.project.dir);
+  await s.tabhand('stop');
+  const fixed = ['--dev-bind', '/', '/', '--ro-bind', s.home.path('store'), s.home.path('store')];
+  if (spawnSync('bwrap', [...fixed, 'true']).status !== 0)
+    return notRun(t, 'bubblewrap cannot mount here');
+  const [binary, before] = [s.binary, tree(s.home.path('store'))];
+  s.binary = 'bwrap';
+  for (const command of ['status', 'mcp']) {
+    const { code, stderr } = await s.run([...fixed, binary, command]);
+    assert.equal(code, 1);
+    assert.match(stderr, /STORE_FAILED: .*nothing runs.*writable/);
+  }
+  assert.deepEqual(tree(s.home.path('store')), before);
 });
 
 test('a clock that jumps ends no job, stalls no chat, and keeps undo in order', async (t) => {
