@@ -1,5 +1,6 @@
 // exec_command and write_stdin, through `tabhand mcp`.
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { after, before, describe, test } from 'node:test';
 import { STUBBORN, assertAllEnd, pidsIn } from '../support/commands.js';
 import { KiB, MiB } from '../support/files.js';
@@ -319,6 +320,22 @@ test('finished jobs are kept within 32 MiB', async (t) => {
   assert.ok(await isKept());
   for (const bytes of [0.5 * MiB + 1, 0]) await print(bytes);
   assert.ok(!(await isKept()));
+});
+
+test('a daemon started with `&` or `nohup` gives its commands their signals and exit codes', async (t) => {
+  const s = scratch(t);
+  const starter = `import os, signal as s, sys
+s.signal(s.SIGXFSZ, s.SIG_DFL)
+for name in 'HUP', 'INT', 'QUIT', 'TERM', 'CHLD': s.signal(getattr(s, 'SIG' + name), s.SIG_IGN)
+os.execv(sys.argv[1], [sys.argv[1], 'status'])`;
+  execFileSync('python3', ['-c', starter, s.binary], { env: s.env, cwd: s.root });
+  const mcp = await connect(t, s);
+  const cmd = "trap 'exit 5' INT; grep SigIgn /proc/self/status; while :; do sleep 0.05; done";
+  const { structured } = await mcp.ok('exec_command', { cmd, wait_for: '\n', ...LONG });
+  // The C library keeps two signals above these for itself.
+  assert.equal(BigInt(`0x${/\s(\w+)/.exec(structured.output)[1]}`) & 0x7fff_ffffn, 0n);
+  const stop = { session_id: structured.session_id, chars: CTRL_C };
+  assert.equal((await mcp.ok('write_stdin', stop)).structured.exit_code, 5);
 });
 
 test('a daemon started with a thin PATH finds the tools of the login shell', async (t) => {

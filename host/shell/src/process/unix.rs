@@ -22,6 +22,7 @@ pub(crate) struct Trees(Option<Arc<Ledger>>);
 
 impl Trees {
     pub fn open(path: &Path) -> Self {
+        keep_ignored_signals_from_children();
         let ledger = Ledger::open(path, table::kill_abandoned).inspect_err(|error| {
             tracing::warn!(?path, %error, "jobs that a crash leaves behind will not be found");
         });
@@ -75,6 +76,23 @@ impl Trees {
             released: AtomicBool::new(false),
             _entry: self.0.as_ref().map(|ledger| ledger.note(root)),
         }))
+    }
+}
+
+/// A program started with `&` or `nohup` ignores some signals, and so would all that it starts: no
+/// command could get Ctrl-C. A handler that does nothing is the same to us, and is not inherited.
+fn keep_ignored_signals_from_children() {
+    extern "C" fn nothing(_: libc::c_int) {}
+    use libc::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    for signal in [SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM] {
+        // SAFETY: zeroes are a valid `sigaction`, and the handler touches nothing.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            libc::sigaction(signal, std::ptr::null(), &mut action);
+            if action.sa_sigaction == libc::SIG_IGN {
+                libc::signal(signal, nothing as *const () as libc::sighandler_t);
+            }
+        }
     }
 }
 
