@@ -2,7 +2,10 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
+import { test } from 'node:test';
 import { KiB, MiB, fileTests, many, peakMemory, png, sparse } from '../support/files.js';
+import { connect } from '../support/mcp.js';
+import { scratch } from '../support/scratch.js';
 
 const it = fileTests();
 const rows = (text) => text.split('\n').filter((line) => /^\d+\t/.test(line));
@@ -278,6 +281,13 @@ it(
     await refused('TOO_LARGE', 'view_image', { path: 'wide' });
   },
 );
+
+test('many large images at once are decoded in the memory of a few', async (t) => {
+  const s = scratch(t, { files: { 'a.png': png(4096, 4096) } });
+  const mcp = await connect(t, s);
+  await Promise.all(Array.from({ length: 16 }, () => mcp.ok('view_image', { path: 'a.png' })));
+  assert.ok((await peakMemory(s)) < 100 * MiB);
+});
 
 const SEARCHED = {
   'src/Main.rs': 'fn main() {}\nNeedle(1)\n',

@@ -1,6 +1,7 @@
 //! Loading an image, decoded in full first: one that ChatGPT cannot decode ends its turn.
 
 use std::io::{self, Cursor, Read};
+use std::sync::{Mutex, PoisonError};
 
 use image::{ImageError, ImageFormat, ImageReader};
 
@@ -18,6 +19,9 @@ const FORMATS: [ImageFormat; 4] = [
     ImageFormat::Gif,
     ImageFormat::WebP,
 ];
+
+/// One image is decoded at a time, since each may take over 64 MiB while it is.
+static DECODING: Mutex<()> = Mutex::new(());
 
 #[derive(Debug)]
 pub struct Image {
@@ -59,6 +63,7 @@ fn load(place: &Place, path: String) -> Result<Image, Fault> {
             limit: MAX_PIXELS,
         });
     }
+    let _turn = DECODING.lock().unwrap_or_else(PoisonError::into_inner);
     reader().decode()?;
     Ok(Image {
         path,

@@ -112,6 +112,8 @@ pub async fn run(home: Home) -> anyhow::Result<()> {
         // rmcp narrates every connection, and would write URLs and arguments into the log.
         .with(filter_fn(|event| !event.target().starts_with("rmcp")))
         .init();
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    give_large_buffers_back();
     let daemon = Daemon::open(home)?;
     connector::resume(&daemon).await;
     let listener = tabhand_ipc::listen(&Endpoint::of(&daemon.home))
@@ -135,6 +137,17 @@ pub async fn run(home: Home) -> anyhow::Result<()> {
     tokio::time::sleep(LAST_WORDS).await;
     // Returning would free the lock while other threads may still write to the store.
     std::process::exit(0)
+}
+
+/// Left to itself, glibc learns to keep freed buffers of up to 32 MiB, and does so for each thread.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn give_large_buffers_back() {
+    const LARGE_BYTES: libc::c_int = 4 << 20;
+    // SAFETY: this only sets two numbers of the allocator.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, LARGE_BYTES);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, LARGE_BYTES);
+    }
 }
 
 async fn keep_time(daemon: Arc<Daemon>, clients: TaskTracker) {
