@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import http from 'node:http';
+import { json } from 'node:stream/consumers';
 import { describe, test } from 'node:test';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
@@ -263,6 +264,44 @@ describe('plugins', { concurrency: 2 }, () => {
     assert.equal((await mcp.ok('whoami')).text, 'Bearer a:b');
     close();
     assert.match((await mcp.call('whoami')).text, /`remote` cannot be reached: Connection refused/);
+  });
+
+  test('one over Streamable HTTP may send 16 MiB too, as JSON or as an event', async (t) => {
+    const results = {
+      initialize: ({ protocolVersion }) => ({
+        protocolVersion,
+        capabilities: { tools: {} },
+        serverInfo: { name: 'remote', version: '1' },
+      }),
+      'tools/list': () => ({ tools: [{ name: 'pad', inputSchema: { type: 'object' } }] }),
+      'tools/call': () => ({ content: [{ type: 'text', text: 'whole' }] }),
+    };
+    const server = http.createServer(async (request, response) => {
+      if (request.method !== 'POST') return response.writeHead(405).end();
+      const { id, method, params } = await json(request);
+      if (id === undefined) return response.writeHead(202).end();
+      const { bytes = 0, asEvent } = params?.arguments ?? {};
+      const message = JSON.stringify({ jsonrpc: '2.0', id, result: results[method](params) });
+      response.writeHead(200, {
+        'content-type': asEvent ? 'text/event-stream' : 'application/json',
+      });
+      response.end(asEvent ? `${`data: ${message}`.padEnd(bytes - 2)}\n\n` : message.padEnd(bytes));
+    });
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    t.after(() => server.close().closeAllConnections());
+    const s = scratch(t);
+    await s.tabhand('plugin', 'add', 'remote', `http://127.0.0.1:${server.address().port}/mcp`);
+    const mcp = await connect(t, s);
+    await mcp.tools();
+    // An event's own framing is not counted.
+    for (const [asEvent, over] of [
+      [false, 1],
+      [true, 16],
+    ]) {
+      assert.equal((await mcp.call('pad', { asEvent, bytes: 16 * MiB })).text, 'whole');
+      const { text } = await mcp.call('pad', { asEvent, bytes: 16 * MiB + over });
+      assert.match(text, /^PLUGIN_FAILED.*more than 16 MiB/);
+    }
   });
 
   test('the real server-everything works', async (t) => {

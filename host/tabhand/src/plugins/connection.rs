@@ -77,6 +77,11 @@ impl From<ServiceError> for Fault {
         match error {
             ServiceError::McpError(error) => Self::Refused(clip(&error.message, MAX_CAUSE_CHARS)),
             ServiceError::ResponseTooLarge { .. } => Self::TooLarge,
+            // The library gives no more than this for an HTTP event that is too large.
+            ServiceError::TransportClosed => Self::Unreachable(format!(
+                "the connection closed with no answer, as it also does for more than {} MiB in one message",
+                MAX_MESSAGE_BYTES >> 20
+            )),
             ServiceError::TransportSend(error) => match error
                 .error
                 .downcast::<StreamableHttpError<reqwest::Error>>()
@@ -86,6 +91,7 @@ impl From<ServiceError> for Fault {
                 Ok(StreamableHttpError::Client(error)) => {
                     Self::Unreachable(root_cause(&error.without_url()))
                 }
+                Ok(StreamableHttpError::ResponseBodyTooLarge { .. }) => Self::TooLarge,
                 Ok(error) => Self::Unreachable(root_cause(&error)),
                 Err(error) => Self::Unreachable(root_cause(&*error)),
             },
