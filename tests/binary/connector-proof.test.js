@@ -1,7 +1,7 @@
 // A connector call that reaches the daemon before the page's report of its turn.
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
-import { Clock, SECOND } from '../support/clock.js';
+import { Clock, SECOND, TICK } from '../support/clock.js';
 import { call, turnOn } from '../support/connector.js';
 import { patch } from '../support/files.js';
 import { PlayedChat } from '../support/played-chat.js';
@@ -19,7 +19,7 @@ async function start(t) {
   await chat.report(chat.replyOf('Done.'));
   const { core } = await turnOn(s);
   const write = (headers) => call(core, 'apply_patch', patch('*** Add File: a', '+x'), { headers });
-  return { s, clock, chat, write };
+  return { s, clock, chat, core, write };
 }
 
 describe('an early call', { concurrency: 3 }, () => {
@@ -53,6 +53,57 @@ describe('an early call', { concurrency: 3 }, () => {
     const answer = write();
     await waitFor('the question', () => chat.ordered('page.catch_up'));
     assert.match(await clock.expectEnd('the answer', 3 * SECOND, answer), REFUSED);
+  });
+
+  test('stays held to it when catching up ends the turn', async (t) => {
+    const { chat, write } = await start(t);
+    await chat.send('Look around');
+    const answer = write();
+    await chat.catchUp(() => chat.report(chat.replyOf('Done.')));
+    assert.match(await answer, REFUSED);
+  });
+
+  test('is held to it for 10 s after the port is lost, though a message was on its way', async (t) => {
+    const { s, clock, chat, write } = await start(t);
+    await chat.call('chat.queue', { chat: chat.id, text: 'Look around' });
+    await chat.click();
+    chat.port.stdin.end();
+    await waitFor('the browser to leave', async () => (await s.status()).browsers.length === 0);
+    const isLetThrough = async () => !REFUSED.test(await write());
+    await clock.expect('the global settings', 10 * SECOND, isLetThrough, TICK);
+  });
+
+  test('is not refused for a pause that its own message has ended', async (t) => {
+    const { chat, core } = await start(t);
+    await chat.report({ type: 'evidence', conversation: chat.conversation, request: 'wfr_1' });
+    await chat.call('chat.pause', { chat: chat.id });
+    const read = () => call(core, 'read', { paths: ['.'] }, { headers: IN_A_TURN });
+    const [refused] = await Promise.all([read(), chat.catchUp()]);
+    const [served] = await Promise.all([read(), chat.catchUp(() => chat.send('Go on'))]);
+    assert.match(refused, /^SKIPPED: this chat is paused/);
+    assert.match(served, /folder, 0 entries/);
+  });
+
+  test('is refused when the first message of an armed tab left without its id', async (t) => {
+    const s = scratch(t);
+    await s.tabhand('allow', s.project.dir);
+    const [chat, { core }] = [await PlayedChat.show(s), await turnOn(s)];
+    await chat.armAndLoseAddition(s.project.dir, 'read-only');
+    await chat.report({ type: 'evidence', conversation: chat.conversation, request: 'wfr_1' });
+    const answer = await call(core, 'exec_command', { cmd: 'touch ran' }, { headers: IN_A_TURN });
+    assert.match(answer, /^CANCELLED: .*arming did not take/);
+    assert.ok(!s.project.has('ran'));
+  });
+
+  test('does not wait for the tab of a chat that was compacted, which may be frozen', async (t) => {
+    const { clock, chat, write } = await start(t);
+    await chat.call('chat.compact', { chat: chat.id });
+    await chat.next();
+    await chat.report(chat.replyOf('The brief.'));
+    const successor = await clock.runUntil('the new chat', chat.opened());
+    await successor.report(successor.replyOf('Done.'));
+    const [answer] = await Promise.all([write(), successor.catchUp()]);
+    assert.match(answer, /Success/);
   });
 
   test('waits 15 s for its proof', async (t) => {

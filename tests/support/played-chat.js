@@ -1,12 +1,10 @@
 // An armed chat whose page the test plays over the native port, for what needs no browser.
 import { randomUUID } from 'node:crypto';
 import { resultsIn, tagIn, writeCall } from '../standin/protocol.js';
-import { frame, Port } from './port.js';
+import { Port } from './port.js';
 import { waitFor } from './wait.js';
 
 export class PlayedChat {
-  #answered = new Set();
-
   /** Pairs, and shows `conversation` in a tab. */
   static async show(scratch, { conversation = randomUUID(), tab = 1 } = {}) {
     const chat = Object.assign(new PlayedChat(), { conversation, port: new Port(scratch) });
@@ -18,7 +16,7 @@ export class PlayedChat {
 
   /** Plays the tab that Tabhand opens next, up to its first message, which is kept as `primer`. */
   async opened(tab = this.source.tab + 1) {
-    await this.#answer('tab.open', tab);
+    await this.port.answer('tab.open', tab);
     const chat = this.#inTab(tab);
     await chat.#shows({ type: 'new' });
     chat.primer = await chat.click();
@@ -42,6 +40,14 @@ export class PlayedChat {
     return chat.#arm(folder, mode);
   }
 
+  /** Arms a tab that shows no chat yet, and sends a first message with no addition. */
+  async armAndLoseAddition(folder, mode) {
+    await this.#shows({ type: 'new' });
+    await this.call('chat.arm', { tab: this.source.tab, folder, mode, relay: false });
+    await this.send('a task', null);
+    await this.#shows();
+  }
+
   async #arm(folder, mode) {
     const { source } = this;
     this.id = (await this.call('chat.arm', { tab: source.tab, folder, mode, relay: true })).id;
@@ -53,7 +59,6 @@ export class PlayedChat {
 
   #inTab(tab) {
     const chat = Object.assign(new PlayedChat(), { conversation: randomUUID(), port: this.port });
-    chat.#answered = this.#answered;
     chat.source = { ...this.source, tab, document: randomUUID() };
     return chat;
   }
@@ -101,14 +106,24 @@ export class PlayedChat {
     return text;
   }
 
+  /** As `next`, but ChatGPT answers the request with this HTTP status. */
+  async refuse(status) {
+    const [text, message] = [await this.click(), randomUUID()];
+    const { conversation } = this;
+    await this.report({ type: 'sent', conversation, message, text, regenerate: false });
+    await this.report({ type: 'rejected', message, status });
+    return text;
+  }
+
   /** Waits for Tabhand's next message, says that Send was clicked, and gives its text. */
   async click() {
-    return (await this.#answer('page.send', { type: 'clicked' })).text;
+    const { tab } = this.source;
+    return (await this.port.answer('page.send', { type: 'clicked' }, { tab })).text;
   }
 
   /** Answers the host's next question whether it has heard all, after doing `meanwhile`. */
   catchUp(meanwhile) {
-    return this.#answer('page.catch_up', true, meanwhile);
+    return this.port.answer('page.catch_up', true, { tab: this.source.tab, meanwhile });
   }
 
   /** Waits for the approval card that these calls raise. */
@@ -117,22 +132,9 @@ export class PlayedChat {
     return waitFor('an approval', async () => (await this.call('approvals.pending'))[0]);
   }
 
-  /** Tabhand's oldest order of this kind that has had no answer. */
+  /** Tabhand's oldest order of this kind for this tab that has had no answer. */
   ordered(order) {
-    const isNew = ({ id, method, params }) =>
-      method === order &&
-      !this.#answered.has(id) &&
-      (order === 'tab.open' || params.tab === this.source.tab);
-    return this.port.messages().find(isNew);
-  }
-
-  /** Gives `result` to Tabhand's next order of this kind, and returns the order. */
-  async #answer(order, result, meanwhile) {
-    const { id, params } = await waitFor(order, () => this.ordered(order));
-    this.#answered.add(id);
-    await meanwhile?.();
-    this.port.stdin.write(frame(JSON.stringify({ jsonrpc: '2.0', id, result })));
-    return params;
+    return this.port.ordered(order, this.source.tab);
   }
 
   /** One round: the results of these calls. */

@@ -19,6 +19,7 @@ export class Port {
   /** Bytes of stdout that are no whole frame. */
   rest = Buffer.alloc(0);
   #lastId = 0;
+  #answered = new Set();
   #closed;
 
   /** Starts the host as Chrome does: with the caller's origin as its argument. */
@@ -46,6 +47,22 @@ export class Port {
 
   hello(version) {
     return this.call('hello', { version, browser: 'test-browser', name: 'Test', tabs: [] });
+  }
+
+  /** The host's oldest order of this kind that has had no answer; for `tab`, if one is given. */
+  ordered(order, tab) {
+    const isNew = ({ id, method, params }) =>
+      method === order && !this.#answered.has(id) && (tab === undefined || params.tab === tab);
+    return this.messages().find(isNew);
+  }
+
+  /** Waits for such an order, does `meanwhile`, answers with `result`, and returns the order. */
+  async answer(order, result, { tab, meanwhile } = {}) {
+    const { id, params } = await waitFor(order, () => this.ordered(order, tab));
+    this.#answered.add(id);
+    await meanwhile?.();
+    this.stdin.write(frame(JSON.stringify({ jsonrpc: '2.0', id, result })));
+    return params;
   }
 
   /** The text of the first `fault` notice. */

@@ -156,7 +156,7 @@ impl Rights {
             Identity::Conversation(_) | Identity::Vouched(_) => {
                 return Err(Error::new(
                     Code::Cancelled,
-                    "the user disarmed this chat, so nothing ran. Only they can arm it again.",
+                    "the user disarmed this chat, or its arming did not take, so nothing ran. Only they can arm it again.",
                 ));
             }
         };

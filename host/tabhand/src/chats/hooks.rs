@@ -56,9 +56,17 @@ pub fn called(daemon: &Arc<Daemon>, chat: &ChatId, changing: bool, tokens: u64) 
 
 /// The strictest mode of the armed chats that may be answering.
 ///
-/// A turn's first call can overtake the page's report of that turn, so each armed tab is first asked
-/// for what it has yet to report. One that does not answer counts as answering.
+/// A turn's first call can overtake the page's report of that turn, so the tabs catch up first.
+/// That may also end a turn, which must not widen the rights of a call that came during it.
 pub async fn answering_mode(daemon: &Daemon) -> Option<Mode> {
+    let before = daemon.chats.read(World::answering_mode);
+    let unheard = catch_up(daemon).await;
+    let after = daemon.chats.read(World::answering_mode);
+    [before, unheard, after].into_iter().flatten().min()
+}
+
+/// Hears what the armed tabs have yet to report. Gives the strictest mode of those that stay silent.
+pub async fn catch_up(daemon: &Daemon) -> Option<Mode> {
     let unless_caught_up = async |(page, mode): (Attested, Mode)| {
         let order = CatchUp { tab: page.tab() };
         let answer = daemon.browsers.order(page.browser(), &order);
@@ -67,8 +75,7 @@ pub async fn answering_mode(daemon: &Daemon) -> Option<Mode> {
     };
     let pages = daemon.chats.read(World::armed_pages);
     let unheard = join_all(pages.into_iter().map(unless_caught_up)).await;
-    let answering = daemon.chats.read(World::answering_mode);
-    unheard.into_iter().flatten().chain(answering).min()
+    unheard.into_iter().flatten().min()
 }
 
 /// Letters, reports and notes that can ride on a connector call's result.

@@ -40,13 +40,10 @@ pub fn save(
         .prepare_cached(sql)?
         .execute((id, serde_json::to_string(chat)?))?;
     if chat.is_shown()
-        && chat.conversation.is_some()
+        && let Some(conversation) = &chat.conversation
         && before.is_none_or(|old| old.conversation != chat.conversation)
     {
-        store.execute(
-            "INSERT OR IGNORE INTO conversations VALUES (?, ?, ?)",
-            (&chat.conversation, id, chat.lead()),
-        )?;
+        lived_in(store, conversation, id, chat.lead())?;
     }
     let Some(before) = before.filter(|old| !matches!(old.role, Role::Successor { .. })) else {
         return Ok(());
@@ -65,6 +62,17 @@ pub fn save(
         }
         _ => Ok(()),
     }
+}
+
+/// From now on the conversation [`was_armed`].
+pub fn lived_in(
+    store: &Connection,
+    conversation: &ConversationId,
+    chat: &ChatId,
+    lead: &ChatId,
+) -> Result<()> {
+    let sql = "INSERT OR IGNORE INTO conversations VALUES (?, ?, ?)";
+    Ok(store.execute(sql, (conversation, chat, lead)).map(drop)?)
 }
 
 fn results(chat: &Chat) -> impl Iterator<Item = &MessageId> {

@@ -110,6 +110,8 @@ pub struct World {
     pages: Vec<Page>,
     /// Those paired now, the one last used at the end.
     browsers: Vec<BrowserId>,
+    /// When one last paired or left.
+    links_changed_at: Duration,
     /// Models that the pages' requests have carried, the newest last.
     pub models: Vec<String>,
     pub config: Arc<Config>,
@@ -143,6 +145,7 @@ impl World {
                 .collect(),
             pages: Vec::new(),
             browsers: Vec::new(),
+            links_changed_at: Duration::ZERO,
             models: Vec::new(),
             config: Default::default(),
             offer: String::new(),

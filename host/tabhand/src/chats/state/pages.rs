@@ -15,6 +15,8 @@ const SETTLE: Duration = Duration::from_secs(3);
 /// A task that could not be sent in this time must not surprise the user by leaving later.
 const TASK_LAPSES: Duration = Duration::from_secs(120);
 const REOPEN_AFTER: Duration = Duration::from_secs(2);
+/// For a browser that lost its port to pair again, and for its tabs to report.
+const BACK_WITHIN: Duration = Duration::from_secs(10);
 /// More tabs than a browser could keep alive.
 const MAX_PAGES: usize = 1000;
 
@@ -39,6 +41,15 @@ impl World {
     pub fn browser_left(&mut self, browser: &BrowserId) {
         self.browsers.retain(|paired| paired != browser);
         self.pages.retain(|page| page.id.browser() != browser);
+        self.links_changed_at = self.now;
+    }
+
+    /// Its tab may well be open and in use, with the port to it only just lost or made.
+    pub(super) fn is_out_of_sight(&self, chat: &Chat) -> bool {
+        self.now < self.links_changed_at + BACK_WITHIN
+            && chat.is_shown()
+            && chat.thread.seat.tab.is_some()
+            && self.holder(chat).is_none()
     }
 
     pub(super) fn browser_used(&mut self, browser: &BrowserId) {

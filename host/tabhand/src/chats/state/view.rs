@@ -56,11 +56,13 @@ impl World {
         })
     }
 
-    /// The strictest mode of the armed chats that are answering, or whose message is on its way.
+    /// The strictest mode of the armed chats that are answering, or could be with no word of it yet.
     pub fn answering_mode(&self) -> Option<Mode> {
-        let is_sending = |chat: &Chat| chat.delivery.as_ref().is_some_and(|sent| !sent.unconfirmed);
+        let is_sending = |chat: &Chat| {
+            self.is_paired(chat) && chat.delivery.as_ref().is_some_and(|sent| !sent.unconfirmed)
+        };
         self.chats()
-            .filter(|chat| chat.is_answering() || is_sending(chat))
+            .filter(|chat| chat.is_answering() || is_sending(chat) || self.is_out_of_sight(chat))
             .filter_map(|chat| Some(self.as_armed(chat).ok()?.mode))
             .min()
     }
@@ -68,7 +70,8 @@ impl World {
     /// The documents that show an armed chat, each with that chat's mode.
     pub fn armed_pages(&self) -> Vec<(Attested, Mode)> {
         let with_mode = |page: &Attested| {
-            let chat = self.in_tab(page.browser(), page.tab())?;
+            let chat = self.in_tab(page.browser(), page.tab());
+            let chat = chat.filter(|chat| chat.is_shown())?;
             Some((page.clone(), self.as_armed(chat).ok()?.mode))
         };
         let pages = self.pages.iter();

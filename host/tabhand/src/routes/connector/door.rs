@@ -224,10 +224,15 @@ impl Visit {
         let daemon = &self.daemon;
         let rights = Rights::of(daemon, caller)?;
         let chat = rights.chat.map(|chat| chat.id);
-        let pause = daemon
-            .chats
-            .read(|world| world.pause_of(world.get(chat.as_ref()?)?));
-        if matches!(pause, Some(Pause::User | Pause::WrongChat)) {
+        let is_paused = || {
+            let pause = (daemon.chats).read(|world| world.pause_of(world.get(chat.as_ref()?)?));
+            matches!(pause, Some(Pause::User | Pause::WrongChat))
+        };
+        if is_paused() {
+            // The message that began this turn may have ended the pause.
+            hooks::catch_up(daemon).await;
+        }
+        if is_paused() {
             let message =
                 "this chat is paused, so nothing ran. End your reply and wait for the user.";
             return Err(Error::new(Code::Skipped, message));

@@ -65,6 +65,7 @@ fn event(request: &Request, PageReport { source, event }: PageReport) -> Result<
             chats::apply(daemon, |world| {
                 world.accepted(page, &message, &conversation)
             })?;
+            bar_if_unbound(daemon, page, &conversation)?;
             if let (Some(chat), Some(text)) = (
                 chat_in(daemon, &conversation),
                 daemon.chats.take_accepted(&message),
@@ -117,6 +118,22 @@ fn event(request: &Request, PageReport { source, event }: PageReport) -> Result<
         }),
         PageEvent::Touched => chats::apply(daemon, |world| world.touched(page)),
     }
+}
+
+/// A tab was armed for a new chat, but its first message left without our delivery id. Nothing proves
+/// that conversation to be the armed one, and the global settings may be wider than the user chose.
+fn bar_if_unbound(daemon: &Daemon, page: &Attested, conversation: &ConversationId) -> Result<()> {
+    let unbound = daemon.chats.read(|world| {
+        let chat = world.in_tab(page.browser(), page.tab())?;
+        (chat.is_prime()
+            && chat.conversation.is_none()
+            && world.in_conversation(conversation).is_none())
+        .then(|| chat.id.clone())
+    });
+    unbound.map_or(Ok(()), |chat| {
+        (daemon.store)
+            .commit(|store| crate::store::chats::lived_in(store, conversation, &chat, &chat))
+    })
 }
 
 fn chat_in(daemon: &Daemon, conversation: &ConversationId) -> Option<Chat> {
