@@ -21,6 +21,7 @@ use crate::tools::Output;
 const KEPT: Duration = Duration::from_secs(120);
 /// Several for each chat of the largest team.
 const MAX_RUNNING: usize = 64;
+/// All that were running may have lost their client at once.
 const MAX_KEPT: usize = 64;
 /// Past this, what is kept of a call is only that it ran. Room for a few of the largest answers.
 const MAX_KEPT_BYTES: usize = 128 << 20;
@@ -145,12 +146,11 @@ impl Twins {
             .filter_map(|twin| Some((twin.delivered_at.get().is_none(), twin.work.peek()?)))
             .collect();
         idle.sort_by_key(|(undelivered, answer)| Reverse((*undelivered, answer.ready_at)));
-        let mut bytes = 0;
+        let mut room = MAX_KEPT_BYTES;
         for (_, answer) in idle {
-            answer.output.lock().take_if(|(_, size)| {
-                bytes += *size;
-                bytes > MAX_KEPT_BYTES
-            });
+            let mut output = answer.output.lock();
+            output.take_if(|(_, bytes)| *bytes > room);
+            room -= output.as_ref().map_or(0, |(_, bytes)| *bytes);
         }
     }
 }
