@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
+import { getEncoding } from 'js-tiktoken';
 import { asksForBrief, tagIn } from '../standin/protocol.js';
 import { MiB, png } from '../support/files.js';
 import { PlayedChat } from '../support/played-chat.js';
@@ -248,4 +249,40 @@ test("a worker's stop is final at 400,000 tokens, and its report has 4,000 chara
     assert.match(await prime.next(), over ? /\n字{4000}…\n/ : /\n字{4000}\n/);
     assert.equal((await prime.view()).workers[0].state, state);
   }
+});
+
+test('a message of results keeps just within 10,000 tokens and 45,000 characters', async (t) => {
+  const files = { dense: '漢字 a1 b2;\n'.repeat(5000), sparse: `${'-'.repeat(200)}\n`.repeat(500) };
+  const chat = await PlayedChat.arm(scratch(t, { files }));
+  const resultOf = async (name) => {
+    await chat.report(chat.callsOf(['read', { paths: [name] }]));
+    return chat.next();
+  };
+  const tokens = getEncoding('o200k_base').encode(await resultOf('dense')).length;
+  const chars = (await resultOf('sparse')).length;
+  assert.ok(tokens <= 10_000 && tokens > 9700, `${tokens} tokens`);
+  assert.ok(chars <= 45_000 && chars > 44_000, `${chars} characters`);
+});
+
+test('a message that is too long is halved twice, and then becomes a short error', async (t) => {
+  const chat = await PlayedChat.arm(
+    scratch(t, { files: { a: `${'-'.repeat(200)}\n`.repeat(500) } }),
+  );
+  await chat.report(chat.callsOf(['read', { paths: ['a'] }]));
+  const sizes = [];
+  while (sizes.length < 3) sizes.push(Math.round((await chat.refuse(413)).length / 11_250));
+  assert.deepEqual(sizes, [4, 2, 1]);
+  assert.match(await chat.next(), /DELIVERY_FAILED/);
+});
+
+test('a chat that twice answers with calls gets its brief from the record', async (t) => {
+  const chat = await PlayedChat.arm(scratch(t));
+  await chat.report(chat.replyOf('Done.'));
+  await chat.call('chat.compact', { chat: chat.id });
+  assert.ok(asksForBrief(await chat.next()));
+  const read = ['read', { paths: ['.'] }];
+  assert.deepEqual((await chat.round(read)).map(codeOf), ['COMPACTION_IN_PROGRESS']);
+  assert.equal(chat.port.ordered('tab.open'), undefined);
+  await chat.report(chat.callsOf(read));
+  assert.match((await chat.opened()).primer, /could not write a brief/);
 });

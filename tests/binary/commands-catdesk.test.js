@@ -138,6 +138,8 @@ test('8 jobs run in the background, and run_command still works beside them', as
   const refused = await mcp.call('start_command', { command: 'sleep 999' });
   assert.match(refused.text, new RegExp(`^BUSY: 8 jobs.*${ids.join(', ')}`));
   await call('run_command', { command: 'true' });
+  const other = await Mcp.stdio(s);
+  await other.ok('start_command', { command: 'sleep 999' }).finally(() => other.close());
   await call('cancel_command', { job_id: ids.pop() });
   ids.push((await call('start_command', { command: 'sleep 999' })).jobId);
   await Promise.all(ids.map((job_id) => call('cancel_command', { job_id })));

@@ -45,6 +45,15 @@ test('20 actions, 6 keys, 64 points and 100 notches are carried out', async (t) 
   assert.deepEqual([released.x - pressed.x, notches('down'), notches('left')], [63, 100, 100]);
 });
 
+test('60 controls are listed, or as many as asked up to 100', async (t) => {
+  const form = await desktop.form(t, { env: { EXTRA_BUTTONS: '120' } });
+  const listed = async (max_elements) => {
+    const { text } = await desktop.driver.look(form, { max_elements });
+    return text.match(/^e\d+-\d+ /gm).length;
+  };
+  assert.deepEqual([await listed(), await listed(100)], [60, 100]);
+});
+
 test('a read of the clipboard gives 16,000 characters', async () => {
   for (const [chars, note] of [
     [16_000, /^clipboard: 16000 characters$/m],
@@ -59,9 +68,9 @@ test('a read of the clipboard gives 16,000 characters', async () => {
 
 test('pictures are 320 to 2,560 pixels wide, and up to 8 MiB', async (t) => {
   const { screen, driver } = await ownDesktop(t, { size: '2600x900', manager: false, bus: false });
-  for (const max_width of [320, 2560]) {
-    const { png } = await driver.observe({ max_width, max_elements: 100 });
-    assert.equal(inspect(png, '%w'), `${max_width}`);
+  for (const max_width of [320, undefined, 2560]) {
+    const { png } = await driver.observe({ max_width });
+    assert.equal(inspect(png, '%w'), `${max_width ?? 1280}`);
   }
   const noise = 'head -c 7020000 /dev/urandom | display -size 2600x900 -depth 8 -window root rgb:-';
   // `display` exits 1 after it has set the background.

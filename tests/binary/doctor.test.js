@@ -4,6 +4,7 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import { MANIFEST, verdicts } from '../support/installation.js';
+import { Port } from '../support/port.js';
 import { BINARY, scratch } from '../support/scratch.js';
 
 const SOUND = [
@@ -126,4 +127,21 @@ test('with a daemon that cannot start, the cause is shown and the report holds n
   const report = s.project.read('tabhand-report.txt');
   assert.match(report, /^Tabhand \d+\.\d+\.\d+ on linux[^]*FAIL +Daemon/);
   assert.doesNotMatch(report, /\//);
+});
+
+test('three tabs of a browser are checked', async (t) => {
+  const s = await installed(t);
+  const port = new Port(s);
+  await port.hello((await s.status()).version);
+  const page = { shell: 'app', can_read: true, obstacle: null, selectors: [], event_shapes: {} };
+  for (const tabs of [
+    [1, 2, 3],
+    [1, 2, 3, 4],
+  ]) {
+    const examined = s.run(['doctor']);
+    await port.answer('tab.list', tabs);
+    for (let count = 0; count < 3; count++) await port.answer('page.check', page);
+    assert.equal((await examined).stdout.match(/^ok +Can read/gm).length, 3);
+    assert.equal(port.ordered('page.check'), undefined);
+  }
 });

@@ -137,6 +137,22 @@ it(
   },
 );
 
+it(
+  'keeps 64 MiB of old content in one change, however many files hold it',
+  {},
+  async ({ mcp, project }) => {
+    for (const over of [0, 1]) {
+      sparse(project, 'a', 40 * MiB);
+      sparse(project, 'b', 24 * MiB + over);
+      const { text } = await mcp.ok(
+        'apply_patch',
+        patch('*** Delete File: a', '*** Delete File: b'),
+      );
+      assert.equal(text.includes('cannot be undone'), over === 1);
+    }
+  },
+);
+
 it('merges around 20,000 lines of later edits, and no more', {}, async ({ mcp, project, run }) => {
   for (const [lines, outcome] of [
     [20_000, '1'],

@@ -145,4 +145,11 @@ describe('waits', { concurrency: 3 }, () => {
     const isGone = async () => !(await s.tabhand('log', '--json')).includes(chat.conversation);
     await clock.expect('its expiry', 30 * DAY, isGone);
   });
+
+  test('with `recording.days = 0` it is kept however old', async (t) => {
+    const { s, clock, chat } = await start(t);
+    await s.configure({ 'recording.days': 0 });
+    await clock.pass(1000 * DAY);
+    assert.ok((await s.tabhand('log', '--json')).includes(chat.conversation));
+  });
 });

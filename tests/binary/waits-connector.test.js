@@ -20,7 +20,7 @@ async function start(t) {
   return { s, clock, urls: await turnOn(s) };
 }
 
-const called = (s, tool) => waitFor(`the call of ${tool}`, () => diary(s, `call ${tool}`).length);
+const noted = (s, entry) => waitFor(`the plugin to note "${entry}"`, () => diary(s, entry).length);
 
 describe('the connector', { concurrency: 3 }, () => {
   test('headers, and then a body, may each take 10 s', async (t) => {
@@ -52,7 +52,7 @@ describe('the connector', { concurrency: 3 }, () => {
     const { s, clock, urls } = await start(t);
     await addPlugin(s, 'unruly');
     const answer = call(urls.plugins, 'hang', {});
-    await called(s, 'hang');
+    await noted(s, 'call hang');
     assert.match(
       await clock.expectEnd('the answer', 45 * SECOND, answer),
       /`unruly` did not answer within 45 s.*may have happened/,
@@ -80,6 +80,49 @@ describe('the connector', { concurrency: 3 }, () => {
     await waitFor('the cards', async () => (await chat.call('approvals.pending')).length === 64);
     const [{ text }] = await chat.round(['exec_command', 'touch ran']);
     assert.match(text, /^BUSY: 64 approvals/);
+  });
+
+  test('a call that is stuck is answered at 48 s, and runs once when it is sent again', async (t) => {
+    const s = scratch(t);
+    // The first command waits for the login shell, whatever its deadline.
+    s.user.write('.profile', 'unset LD_PRELOAD; until [ -e ~/go ]; do sleep 0.05; done\n');
+    const clock = await Clock.daemon(s);
+    await s.tabhand('allow', s.project.dir);
+    const { core } = await turnOn(s);
+    const send = () => call(core, 'exec_command', { cmd: 'echo ran >> runs' });
+    const first = send();
+    await waitFor('the call', async () => /`exec_command`/.test(await s.tabhand('connector')));
+    assert.match(
+      await clock.expectEnd('the answer', 48 * SECOND, first),
+      /^TIMEOUT: .*still running/,
+    );
+    s.user.write('go', '');
+    await waitFor('the command', () => s.project.has('runs'));
+    assert.match(await send(), /^Chunk ID/);
+    assert.deepEqual(s.project.lines('runs'), ['ran']);
+  });
+
+  test('the last 64 undelivered answers are kept', async (t) => {
+    const { s, clock, urls } = await start(t);
+    await addPlugin(s, 'unruly');
+    const wait = (number, options) =>
+      call(urls.plugins, 'wait', { file: s.project.path(`go${number >> 6}`), number }, options);
+    for (const numbers of [[...Array(64).keys()], [64]]) {
+      const [abort, count] = [new AbortController(), numbers.at(-1) + 1];
+      const lost = [];
+      for (const number of numbers) {
+        lost.push(assert.rejects(wait(number, { signal: abort.signal })));
+        await waitFor('the call to start', () => diary(s, 'call wait')[number]);
+      }
+      abort.abort();
+      await Promise.all(lost);
+      await clock.pass(0);
+      s.project.write(`go${numbers[0] >> 6}`, '');
+      await waitFor('the answers', () => diary(s, 'waited').length === count);
+      await clock.pass(0);
+    }
+    const runsAfter = async (number) => (await wait(number), diary(s, 'call wait').length);
+    assert.deepEqual([await runsAfter(1), await runsAfter(0)], [65, 66]);
   });
 
   test('a tunnel has 30 s to give its URL', async (t) => {
@@ -144,15 +187,15 @@ test('answers that were not delivered are kept within 128 MiB, and none runs twi
 });
 
 describe('a plugin', { concurrency: 3 }, () => {
-  for (const [name, tool, limit, cause] of [
-    ['has 120 s for a call', 'hang', 2 * MINUTE, /did not answer within 120 s/],
-    ['has 15 s to answer after stray output', 'rubbish', 15 * SECOND, /not MCP/],
+  for (const [name, tool, sign, limit, cause] of [
+    ['has 120 s for a call', 'hang', 'call hang', 2 * MINUTE, /did not answer within 120 s/],
+    ['has 15 s to answer after stray output', 'rubbish', 'strayed', 15 * SECOND, /not MCP/],
   ]) {
     test(name, async (t) => {
       const { s, clock } = await start(t);
       await addPlugin(s, 'unruly');
       const answer = (await connect(t, s)).call(tool);
-      await called(s, tool);
+      await noted(s, sign);
       await clock.pass(0);
       assert.match((await clock.expectEnd('the failure', limit, answer)).text, cause);
     });

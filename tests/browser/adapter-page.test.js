@@ -82,9 +82,17 @@ it("lets the user's message go unchanged when the host is silent", {}, async (ri
   rig.host.answers['page.addition'] = () => gate().opened;
   const tab = await rig.open();
   rig.arm(tab, { addition_due: true });
-  const began = performance.now();
+  await tab.page.evaluate(() => {
+    window.clicks = [];
+    for (const type of ['pointerup', 'click'])
+      addEventListener(type, () => window.clicks.push(performance.now()), { capture: true });
+  });
   await tab.send('hello');
-  assert.ok(performance.now() - began >= 3000, 'the host has 3 s');
+  const [byUser, byTabhand] = await tab.page.evaluate(() => [
+    window.clicks[0],
+    window.clicks.at(-1),
+  ]);
+  assert.ok(byTabhand - byUser >= 2990, 'the host has 3 s');
   await rig.replyTo('hello');
   assert.deepEqual(
     rig.chatgpt.sends.map(({ text }) => text),

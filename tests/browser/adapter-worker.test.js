@@ -110,6 +110,18 @@ it('joins a message that comes in parts', {}, async (rig) => {
   assert.equal(rig.chatgpt.sends[0].attachments.length, 1);
 });
 
+it('takes a message of 64 MiB, and drops the port over a longer one', {}, async ({ host }) => {
+  const order = (id, chars) => {
+    const message = { id, method: 'tab.list', params: { pad: '' } };
+    const frame = JSON.stringify({ jsonrpc: '2.0', ...message }).length;
+    return { pad: 'x'.repeat(chars - frame) };
+  };
+  await host.order('tab.list', order(host.nextId, 64 << 20));
+  await host.pairAgain(() =>
+    host.post({ id: 0, method: 'tab.list', params: order(0, (64 << 20) + 1) }),
+  );
+});
+
 it('notifies of an alert only while its tab is hidden', {}, async (rig) => {
   const hidden = await rig.open();
   const shown = await rig.open();

@@ -4,6 +4,7 @@
 """
 
 import json
+import os
 import sys
 
 import gi
@@ -99,6 +100,9 @@ paint.load_from_data(f"* {{ background: {colour} }}".encode())
 pad.get_style_context().add_provider(paint, Gtk.STYLE_PROVIDER_PRIORITY_USER)
 pad.add_events(Gdk.EventMask.POINTER_MOTION_MASK | Gdk.EventMask.SCROLL_MASK)
 pad.connect("event", on_pad)
+
+for number in range(int(os.environ.get("EXTRA_BUTTONS", 0))):
+    grid.attach(Gtk.Button(label=str(number)), 3 + number // 12, number % 12, 1, 1)
 
 window.connect("key-press-event", on_key)
 window.connect("key-release-event", on_key)

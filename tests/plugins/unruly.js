@@ -56,7 +56,7 @@ const tools = {
   refuse: { run: () => Promise.reject(new Error('No such row')) },
   hang: { run: never },
   die: { run: () => (console.error('Out of memory'), process.exit(3)) },
-  rubbish: { run: () => (process.stdout.write('<html>\xff\n'), never()) },
+  rubbish: { run: () => (process.stdout.write('<html>\xff\n', () => note('strayed')), never()) },
   huge: { run: () => text('x'.repeat(100 << 20)) },
   poster: {
     async run({ bytes, file = '.' }) {

@@ -69,6 +69,10 @@ export class ScriptedHost {
     this.post({ method, params });
   }
 
+  get nextId() {
+    return this.#lastId + 1;
+  }
+
   order(method, params) {
     const id = ++this.#lastId;
     const answer = new Promise((resolve, reject) => this.#pending.set(id, { resolve, reject }));
