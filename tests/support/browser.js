@@ -203,9 +203,19 @@ export class Browser {
     return this.#tabs.get(page);
   }
 
+  /**
+   * When two of the extension's frames come at once, Puppeteer 24 can leave one on its parent's
+   * session, where every call on it hangs. Version 26 does this itself, but needs Node 22.
+   */
+  #rebind(frame) {
+    const own = this.driver.targets().find((target) => target._targetId === frame._id);
+    if (own?._session()) frame.updateClient(own._session());
+  }
+
   async #watch(target) {
     const source = (await target.worker()) ?? (target.type() === 'page' && (await target.page()));
     if (!source) return;
+    if (target.type() === 'page') source.on('frameattached', (frame) => this.#rebind(frame));
     source.on('pageerror', (error) => this.console.push(`${target.url()}: ${error.stack}`));
     source.on('console', (message) => {
       if (/error|warn/.test(message.type()))
