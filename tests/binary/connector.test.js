@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import net from 'node:net';
 import { describe, test } from 'node:test';
+import { getEncoding } from 'js-tiktoken';
 import { addPlugin, call, diary, exchange, rpc, textOf, turnOn } from '../support/connector.js';
 import { patch } from '../support/files.js';
 import { Mcp } from '../support/mcp.js';
@@ -251,6 +252,13 @@ describe('the connector', { concurrency: 3 }, () => {
     const rows = await mcp.call('rows', { count: 5000 });
     assert.deepEqual([rows.code, rows.structured], ['PLUGIN_RESULT_TOO_LARGE', undefined]);
     assert.match(rows.text, /row 0[^]*cut to fit/);
+  });
+
+  test('a result keeps just within 10,000 tokens', async (t) => {
+    const { urls } = await start(t, { files: { dense: '漢字 a1 b2;\n'.repeat(5000) } });
+    const text = await call(urls.core, 'read', { paths: ['dense'] });
+    const tokens = getEncoding('o200k_base').encode(text).length;
+    assert.ok(tokens <= 10_000 && tokens > 9700, `${tokens} tokens`);
   });
 
   test('a re-sent call joins its twin; another owner, or a later call, runs anew', async (t) => {
