@@ -53,8 +53,10 @@ test('each number is taken at both ends of its range, and refused just outside',
     ['connector.result_tokens', 100, 1_000_000],
   ]) {
     for (const value of [least, most]) await s.configure({ [key]: value });
+    const saved = s.home.read('config.toml');
     for (const value of [least - 1, most + 1]) {
-      const { stderr } = await s.run(['config', 'set', key, `${value}`]);
+      const { code, stderr } = await s.run(['config', 'set', key, `${value}`]);
+      assert.deepEqual([code, s.home.read('config.toml')], [1, saved]);
       assert.match(stderr, new RegExp(`from ${least} to ${most}`));
     }
     assert.equal(await s.tabhand('config', 'get', key), `${most}\n`);

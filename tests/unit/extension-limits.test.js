@@ -34,7 +34,8 @@ async function kept(events) {
   events.forEach((event, serial) => reports.push(event, serial));
   reports.setPaired(true);
   await waitFor('the queue to empty', () => reports.empty);
-  assert.equal(sent.at(-1), events.at(-1));
+  const newest = events.slice(-sent.length);
+  assert.ok(sent.every((event, index) => event === newest[index]));
   return sent.length;
 }
 
