@@ -32,7 +32,7 @@ test('with the store on a full disk nothing runs, and the reply runs once when t
   await startDaemon(s, 'bwrap', [...small, s.binary, 'daemon']);
   const [chat, { core }] = [await PlayedChat.arm(s), await turnOn(s)];
   await chat.round(['exec_command', { yield_time_ms: 250 }, 'sleep 600']);
-  await chat.report({ type: 'evidence', conversation: chat.conversation, request: 'wfr_1' });
+  const headers = await chat.prove();
   const filler = `/proc/${(await s.status()).pid}/root${store}/filler`;
   assert.throws(() => fs.writeFileSync(filler, Buffer.alloc(9 * MiB)), { code: 'ENOSPC' });
 
@@ -41,7 +41,6 @@ test('with the store on a full disk nothing runs, and the reply runs once when t
   assert.match((await s.status()).problem, /STORE_FAILED/);
   assert.deepEqual(fs.readdirSync(s.project.dir), []);
 
-  const headers = { 'x-request-id': 'wfr_1' };
   assert.match(
     await call(core, 'exec_command', { cmd: 'touch ran' }, { headers }),
     /^STORE_FAILED/,

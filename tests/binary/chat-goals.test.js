@@ -1,9 +1,8 @@
 // What decides a goal, and when its follow-up goes.
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
-import http from 'node:http';
 import { json } from 'node:stream/consumers';
 import { test } from 'node:test';
+import { serveHttp } from '../support/http.js';
 import { release, untilReleased } from '../support/ledger.js';
 import { PlayedChat } from '../support/played-chat.js';
 import { isAlive } from '../support/processes.js';
@@ -20,7 +19,7 @@ test("an endpoint's opinion decides a goal, and its failure pauses the chat", as
     '{"action":"stop"}',
   ];
   const requests = [];
-  const server = http.createServer(async (request, response) => {
+  const server = await serveHttp(t, async (request, response) => {
     requests.push({
       url: request.url,
       key: request.headers.authorization,
@@ -31,10 +30,8 @@ test("an endpoint's opinion decides a goal, and its failure pauses the chat", as
       .writeHead(content ? 200 : 500)
       .end(JSON.stringify({ choices: [{ message: { content } }] }));
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  t.after(() => server.close().closeAllConnections());
   const s = scratch(t, { env: { JUDGE_KEY: 'k-1' }, files: { 'a.txt': 'tool data\n' } });
-  const url = `http://127.0.0.1:${server.address().port}/v1/`;
+  const url = `${server.origin}/v1/`;
   await s.configure({ 'goal.url': url, 'goal.model': 'judge', 'goal.key_env': 'JUDGE_KEY' });
   const chat = await PlayedChat.arm(s);
   const goal = { type: 'goal', text: 'the docs are whole', until: null };

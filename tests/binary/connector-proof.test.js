@@ -4,12 +4,11 @@ import { describe, test } from 'node:test';
 import { Clock, SECOND, TICK } from '../support/clock.js';
 import { call, turnOn } from '../support/connector.js';
 import { patch } from '../support/files.js';
-import { PlayedChat } from '../support/played-chat.js';
+import { IN_A_TURN, PlayedChat } from '../support/played-chat.js';
 import { scratch } from '../support/scratch.js';
 import { waitFor } from '../support/wait.js';
 
 const REFUSED = /^TOOL_DISABLED.*read-only/;
-const IN_A_TURN = { 'x-request-id': 'wfr_1' };
 
 /** An idle read-only chat, and a way to make a call that it must not. */
 async function start(t) {
@@ -27,7 +26,7 @@ describe('an early call', { concurrency: 3 }, () => {
     const { s, chat, write } = await start(t);
     const answer = write(IN_A_TURN);
     await chat.catchUp(() => chat.send('Look around'));
-    await chat.report({ type: 'evidence', conversation: chat.conversation, request: 'wfr_1' });
+    await chat.prove();
     assert.match(await answer, REFUSED);
     assert.match(await s.tabhand('connector'), /from a proven chat/);
   });
@@ -75,7 +74,7 @@ describe('an early call', { concurrency: 3 }, () => {
 
   test('is not refused for a pause that its own message has ended', async (t) => {
     const { chat, core } = await start(t);
-    await chat.report({ type: 'evidence', conversation: chat.conversation, request: 'wfr_1' });
+    await chat.prove();
     await chat.call('chat.pause', { chat: chat.id });
     const read = () => call(core, 'read', { paths: ['.'] }, { headers: IN_A_TURN });
     const [refused] = await Promise.all([read(), chat.catchUp()]);
@@ -89,7 +88,7 @@ describe('an early call', { concurrency: 3 }, () => {
     await s.tabhand('allow', s.project.dir);
     const [chat, { core }] = [await PlayedChat.show(s), await turnOn(s)];
     await chat.armAndLoseAddition(s.project.dir, 'read-only');
-    await chat.report({ type: 'evidence', conversation: chat.conversation, request: 'wfr_1' });
+    await chat.prove();
     const answer = await call(core, 'exec_command', { cmd: 'touch ran' }, { headers: IN_A_TURN });
     assert.match(answer, /^CANCELLED: .*arming did not take/);
     assert.ok(!s.project.has('ran'));

@@ -1,7 +1,5 @@
 // Other MCP servers behind `tabhand mcp`.
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
-import http from 'node:http';
 import { json } from 'node:stream/consumers';
 import { describe, test } from 'node:test';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
@@ -9,6 +7,7 @@ import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/
 import { ToolListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
 import { addPlugin, diary, installed } from '../support/connector.js';
 import { MiB } from '../support/files.js';
+import { serveHttp } from '../support/http.js';
 import { connect } from '../support/mcp.js';
 import { isAlive } from '../support/processes.js';
 import { scratch } from '../support/scratch.js';
@@ -245,7 +244,7 @@ describe('plugins', { concurrency: 2 }, () => {
   });
 
   test('one over Streamable HTTP gets its headers, and fails by name when it is gone', async (t) => {
-    const server = http.createServer(async (request, response) => {
+    const server = await serveHttp(t, async (request, response) => {
       const mcp = new McpServer({ name: 'remote', version: '1' });
       const content = [{ type: 'text', text: request.headers.authorization }];
       mcp.registerTool('whoami', {}, () => ({ content }));
@@ -253,16 +252,13 @@ describe('plugins', { concurrency: 2 }, () => {
       await mcp.connect(transport);
       await transport.handleRequest(request, response);
     });
-    await once(server.listen(0, '127.0.0.1'), 'listening');
-    const close = () => server.close().closeAllConnections();
-    t.after(close);
     const s = scratch(t);
-    const url = `http://127.0.0.1:${server.address().port}/mcp`;
+    const url = `${server.origin}/mcp`;
     await s.tabhand('plugin', 'add', 'remote', '--header', 'Authorization: Bearer a:b', url);
     await listed(s);
     const mcp = await connect(t, s);
     assert.equal((await mcp.ok('whoami')).text, 'Bearer a:b');
-    close();
+    server.close();
     assert.match((await mcp.call('whoami')).text, /`remote` cannot be reached: Connection refused/);
   });
 
@@ -276,7 +272,7 @@ describe('plugins', { concurrency: 2 }, () => {
       'tools/list': () => ({ tools: [{ name: 'pad', inputSchema: { type: 'object' } }] }),
       'tools/call': () => ({ content: [{ type: 'text', text: 'whole' }] }),
     };
-    const server = http.createServer(async (request, response) => {
+    const server = await serveHttp(t, async (request, response) => {
       if (request.method !== 'POST') return response.writeHead(405).end();
       const { id, method, params } = await json(request);
       if (id === undefined) return response.writeHead(202).end();
@@ -287,10 +283,8 @@ describe('plugins', { concurrency: 2 }, () => {
       });
       response.end(asEvent ? `${`data: ${message}`.padEnd(bytes - 2)}\n\n` : message.padEnd(bytes));
     });
-    await once(server.listen(0, '127.0.0.1'), 'listening');
-    t.after(() => server.close().closeAllConnections());
     const s = scratch(t);
-    await s.tabhand('plugin', 'add', 'remote', `http://127.0.0.1:${server.address().port}/mcp`);
+    await s.tabhand('plugin', 'add', 'remote', `${server.origin}/mcp`);
     const mcp = await connect(t, s);
     await mcp.tools();
     // An event's own framing is not counted.

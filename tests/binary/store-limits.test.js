@@ -17,8 +17,7 @@ async function recorded(t) {
   const s = scratch(t);
   await addPlugin(s, 'unruly');
   const [chat, { plugins }] = [await PlayedChat.arm(s), await turnOn(s)];
-  await chat.report({ type: 'evidence', conversation: chat.conversation, request: 'wfr_1' });
-  const headers = { 'x-request-id': 'wfr_1' };
+  const headers = await chat.prove();
   return { s, chat, use: (tool, args) => call(plugins, tool, args, { headers }) };
 }
 

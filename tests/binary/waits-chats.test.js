@@ -1,11 +1,10 @@
 // Each wait that the manual states for chats and teams, just before and just after its end.
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
-import http from 'node:http';
 import { describe, test } from 'node:test';
 import { reportsIn } from '../standin/protocol.js';
 import { Clock, DAY, MINUTE, SECOND, TICK } from '../support/clock.js';
 import { MiB } from '../support/files.js';
+import { serveHttp } from '../support/http.js';
 import { PlayedChat } from '../support/played-chat.js';
 import { isAlive } from '../support/processes.js';
 import { scratch } from '../support/scratch.js';
@@ -73,12 +72,10 @@ describe('waits', { concurrency: 3 }, () => {
 
   test("a goal's endpoint has 3 minutes and 1 MiB for its opinion", async (t) => {
     const responses = [];
-    const server = http.createServer((_, response) => responses.push(response));
-    await once(server.listen(0, '127.0.0.1'), 'listening');
-    t.after(() => server.close().closeAllConnections());
+    const server = await serveHttp(t, (_, response) => responses.push(response));
     const { s, clock, chat } = await start(t);
     await s.configure({
-      'goal.url': `http://127.0.0.1:${server.address().port}`,
+      'goal.url': server.origin,
       'goal.model': 'm',
     });
     await chat.call('chat.set_goal', { chat: chat.id, goal: { type: 'goal', text: 'done' } });

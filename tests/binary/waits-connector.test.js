@@ -62,8 +62,7 @@ describe('the connector', { concurrency: 3 }, () => {
   test('an approval that is not given in 45 s is a refusal, and its card goes', async (t) => {
     const { s, clock, urls } = await start(t);
     const chat = await PlayedChat.arm(s, { mode: 'ask' });
-    await chat.report({ type: 'evidence', conversation: chat.conversation, request: 'wfr_1' });
-    const headers = { 'x-request-id': 'wfr_1' };
+    const headers = await chat.prove();
     const answer = call(urls.core, 'exec_command', { cmd: 'touch ran' }, { headers });
     await waitFor('the card', async () => (await chat.call('approvals.pending')).length);
     assert.match(await clock.expectEnd('the refusal', 45 * SECOND, answer), /^APPROVAL_DENIED/);
@@ -73,8 +72,7 @@ describe('the connector', { concurrency: 3 }, () => {
   test('64 approvals may wait', async (t) => {
     const { s, urls } = await start(t);
     const chat = await PlayedChat.arm(s, { mode: 'ask' });
-    await chat.report({ type: 'evidence', conversation: chat.conversation, request: 'wfr_1' });
-    const headers = { 'x-request-id': 'wfr_1' };
+    const headers = await chat.prove();
     for (let number = 0; number < 64; number++)
       call(urls.core, 'exec_command', { cmd: `echo ${number}` }, { headers }).catch(() => {});
     await waitFor('the cards', async () => (await chat.call('approvals.pending')).length === 64);

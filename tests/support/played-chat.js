@@ -4,6 +4,10 @@ import { resultsIn, tagIn, writeCall } from '../standin/protocol.js';
 import { Port } from './port.js';
 import { waitFor } from './wait.js';
 
+const TURN_ID = 'wfr_1';
+/** The headers of a connector call, which prove nothing before `prove`. */
+export const IN_A_TURN = { 'x-request-id': TURN_ID };
+
 export class PlayedChat {
   /** Pairs, and shows `conversation` in a tab. */
   static async show(scratch, { conversation = randomUUID(), tab = 1 } = {}) {
@@ -119,6 +123,12 @@ export class PlayedChat {
   async click() {
     const { tab } = this.source;
     return (await this.port.answer('page.send', { type: 'clicked' }, { tab })).text;
+  }
+
+  /** Shows a turn's request id in the stream, and gives the headers of a connector call that it proves. */
+  async prove() {
+    await this.report({ type: 'evidence', conversation: this.conversation, request: TURN_ID });
+    return IN_A_TURN;
   }
 
   /** Answers the host's next question whether it has heard all, after doing `meanwhile`. */
