@@ -87,7 +87,7 @@ async fn write_out(
 ) -> std::io::Result<()> {
     while let Some(message) = unread.recv().await {
         for part in if to_browser {
-            frame::parts(message)
+            rpc::parts(message)
         } else {
             vec![message]
         } {

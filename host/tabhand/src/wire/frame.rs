@@ -5,14 +5,8 @@ use std::io;
 use byteorder::{ByteOrder, NativeEndian};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
-use super::browser::Notice;
-
 /// Chrome's own limit for a message to a host.
 pub const MAX_FRAME_BYTES: usize = 64 << 20;
-/// Half the size at which Chrome closes the port.
-pub const MAX_BROWSER_FRAME_BYTES: usize = 512 << 10;
-/// JSON text at most doubles when it is quoted again; the rest is room for the envelope.
-const PART_BYTES: usize = MAX_BROWSER_FRAME_BYTES / 2 - 128;
 
 #[derive(Debug, thiserror::Error)]
 pub enum FrameError {
@@ -55,24 +49,6 @@ pub async fn write(output: &mut (impl AsyncWrite + Unpin), body: &[u8]) -> io::R
     frame.extend_from_slice(body);
     output.write_all(&frame).await?;
     output.flush().await
-}
-
-/// One message as frames that the browser accepts.
-pub fn parts(json: String) -> Vec<String> {
-    if json.len() <= MAX_BROWSER_FRAME_BYTES {
-        return vec![json];
-    }
-    let mut frames = Vec::new();
-    let mut rest = json.as_str();
-    while !rest.is_empty() {
-        let (text, after) = rest.split_at(rest.floor_char_boundary(PART_BYTES));
-        rest = after;
-        frames.push(super::rpc::notification(&Notice::Part {
-            text: text.to_owned(),
-            last: rest.is_empty(),
-        }));
-    }
-    frames
 }
 
 #[cfg(test)]

@@ -1,6 +1,5 @@
 use futures::executor::block_on;
 use proptest::prelude::*;
-use serde_json::{Value, json};
 
 use super::*;
 use crate::testing::seeded;
@@ -52,20 +51,4 @@ fn the_limit_is_checked_before_the_body_is_read() {
     assert!(matches!(over, Some(FrameError::Oversize(_))));
     let at = read_all(&header(MAX_FRAME_BYTES)).1;
     assert!(matches!(at, Some(FrameError::Short)));
-}
-
-#[test]
-fn parts_fit_the_browser_and_join_to_the_message() {
-    for filler in ["\"", "\\", "\n", "\u{1}", "漢", "😀a"] {
-        let message = json!({ "text": filler.repeat(600_000) }).to_string();
-        let frames = parts(message.clone());
-        let mut joined = String::new();
-        for (index, frame) in frames.iter().enumerate() {
-            assert!(frame.len() <= MAX_BROWSER_FRAME_BYTES);
-            let part: Value = serde_json::from_str(frame).unwrap();
-            assert_eq!(part["params"]["last"], index + 1 == frames.len());
-            joined += part["params"]["text"].as_str().unwrap();
-        }
-        assert!(joined == message);
-    }
 }

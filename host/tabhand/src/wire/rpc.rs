@@ -7,6 +7,11 @@ use super::browser::Notice;
 use super::frame::MAX_FRAME_BYTES;
 use crate::error::{Code, Error, Result};
 
+/// Half the size at which Chrome closes the port.
+const MAX_BROWSER_FRAME_BYTES: usize = 512 << 10;
+/// JSON text at most doubles when it is quoted again; the rest is room for the envelope.
+const PART_BYTES: usize = MAX_BROWSER_FRAME_BYTES / 2 - 128;
+
 /// The first frame on the daemon's socket. Its shape never changes, so that any version of the
 /// program can ask any other for `status` and `stop`.
 #[derive(Debug, Serialize, Deserialize)]
@@ -94,6 +99,24 @@ pub fn notification(notice: &Notice) -> String {
     let mut message = json!(notice);
     message["jsonrpc"] = "2.0".into();
     message.to_string()
+}
+
+/// One message as frames that the browser accepts.
+pub fn parts(json: String) -> Vec<String> {
+    if json.len() <= MAX_BROWSER_FRAME_BYTES {
+        return vec![json];
+    }
+    let mut frames = Vec::new();
+    let mut rest = json.as_str();
+    while !rest.is_empty() {
+        let (text, after) = rest.split_at(rest.floor_char_boundary(PART_BYTES));
+        rest = after;
+        frames.push(notification(&Notice::Part {
+            text: text.to_owned(),
+            last: rest.is_empty(),
+        }));
+    }
+    frames
 }
 
 #[cfg(test)]
