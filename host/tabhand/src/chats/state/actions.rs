@@ -146,6 +146,12 @@ impl World {
         chat.pause.or_else(|| self.get(chat.lead())?.pause)
     }
 
+    /// Most pauses only hold the outbox. These keep calls from running too.
+    pub fn bars_calls(&self, id: &ChatId) -> bool {
+        let pause = self.get(id).and_then(|chat| self.pause_of(chat));
+        pause.is_some_and(bars_calls)
+    }
+
     /// Pause or, with `stop`, Stop.
     pub fn pause(&mut self, id: &ChatId, stop: bool) -> Option<()> {
         self.edit(id)?.pause = Some(Pause::User);
@@ -178,9 +184,8 @@ impl World {
                 _ => self.give_up(id, "its page would not take a message"),
             };
         }
-        // These two also keep calls from running, which no other reason may undo.
-        let stricter = matches!(chat.pause, Some(Pause::User | Pause::WrongChat))
-            && reason != Pause::WrongChat;
+        // No other reason may let calls run again.
+        let stricter = chat.pause.is_some_and(bars_calls) && reason != Pause::WrongChat;
         if stricter || chat.pause == Some(reason) {
             return None;
         }
@@ -361,4 +366,8 @@ impl World {
             Role::Prime | Role::Superseded { .. } => None,
         }
     }
+}
+
+fn bars_calls(pause: Pause) -> bool {
+    matches!(pause, Pause::User | Pause::WrongChat)
 }

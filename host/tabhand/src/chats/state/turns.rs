@@ -165,6 +165,13 @@ impl World {
         }
     }
 
+    /// The new chat armed in that tab, if the tab began `conversation` without our delivery id.
+    pub fn left_unbound(&self, page: &Attested, conversation: &ConversationId) -> Option<ChatId> {
+        let chat = self.in_tab(page.browser(), page.tab())?;
+        let is_unclaimed = self.in_conversation(conversation).is_none();
+        (chat.is_prime() && chat.conversation.is_none() && is_unclaimed).then(|| chat.id.clone())
+    }
+
     fn went_astray(&mut self, id: &ChatId, landed_in: Option<&ConversationId>) -> Option<()> {
         self.unsent(id);
         if let Some(other) = landed_in.and_then(|landed| self.in_conversation(landed)) {

@@ -26,7 +26,6 @@ use crate::tools::Output;
 use crate::tools::output::{Progress, Rest, Verdict};
 use crate::wire::browser::Topic;
 use crate::wire::connector::LastCall;
-use crate::wire::views::Pause;
 
 pub const SESSION_HEADER: &str = "x-openai-session";
 /// ChatGPT gives up, and sends the call again, at about 60 s.
@@ -103,7 +102,7 @@ impl Visit {
         progress: Option<Progress>,
     ) -> Result<CallToolResult> {
         let daemon = &self.daemon;
-        let sender = self.identify(claim_of(request), false).await?;
+        let sender = self.identify(claim_of(request)).await?;
         *daemon.connector.last_call.lock() = Some(LastCall {
             time: jiff::Timestamp::now().as_millisecond(),
             tool: crate::text::clip(&call.tool, 80),
@@ -169,18 +168,17 @@ impl Visit {
         with_inbox(output, inbox.text)
     }
 
-    /// Waits for proof if it is `needed`, or if the call may be an armed chat's.
-    async fn identify(&self, claim: Claim, needed: bool) -> Result<Sender> {
+    /// Waits for proof if the call may be an armed chat's.
+    async fn identify(&self, claim: Claim) -> Result<Sender> {
         let (evidence, store) = (&self.daemon.evidence, &self.daemon.store);
         let (mut finding, mut held_to) = (evidence.weigh(store, &claim)?, None);
         if !matches!(finding, Finding::Proven(_)) {
             held_to = hooks::answering_mode(&self.daemon).await;
             finding = evidence.weigh(store, &claim)?;
         }
-        let waits = needed || held_to.is_some();
+        let waits = held_to.is_some();
         if waits && finding == Finding::Open {
-            let settled = evidence.settled(store, &claim);
-            finding = (tokio::time::timeout(PROOF_WAIT, settled).await).unwrap_or(Ok(finding))?;
+            finding = self.await_proof(&claim).await?;
             // A turn that began during the wait may narrow it further.
             let meanwhile = self.daemon.chats.read(World::answering_mode);
             held_to = held_to.into_iter().chain(meanwhile).min();
@@ -201,17 +199,19 @@ impl Visit {
         })
     }
 
+    async fn await_proof(&self, claim: &Claim) -> Result<Finding> {
+        let settled = self.daemon.evidence.settled(&self.daemon.store, claim);
+        (tokio::time::timeout(PROOF_WAIT, settled).await).unwrap_or(Ok(Finding::Open))
+    }
+
     async fn run(&self, sender: Sender, call: &Call, progress: Option<Progress>) -> Result<Output> {
         let output = self.run_as(&sender.caller, call, progress.clone()).await?;
         if !(sender.worth_waiting && self.entrance != Entrance::Plugins && lacked_proof(&output)) {
             return Ok(output);
         }
-        let caller = self.identify(sender.claim, true).await?.caller;
-        match caller.identity() {
-            Identity::Unproven(_) => Ok(output),
-            Identity::Conversation(_) | Identity::Vouched(_) => {
-                self.run_as(&caller, call, progress).await
-            }
+        match self.await_proof(&sender.claim).await? {
+            Finding::Proven(caller) => self.run_as(&caller, call, progress).await,
+            Finding::Open | Finding::Unprovable => Ok(output),
         }
     }
 
@@ -224,10 +224,8 @@ impl Visit {
         let daemon = &self.daemon;
         let rights = Rights::of(daemon, caller)?;
         let chat = rights.chat.map(|chat| chat.id);
-        let is_paused = || {
-            let pause = (daemon.chats).read(|world| world.pause_of(world.get(chat.as_ref()?)?));
-            matches!(pause, Some(Pause::User | Pause::WrongChat))
-        };
+        let is_paused =
+            || (daemon.chats).read(|world| chat.iter().any(|chat| world.bars_calls(chat)));
         if is_paused() {
             // The message that began this turn may have ended the pause.
             hooks::catch_up(daemon).await;

@@ -120,16 +120,12 @@ fn event(request: &Request, PageReport { source, event }: PageReport) -> Result<
     }
 }
 
-/// A tab was armed for a new chat, but its first message left without our delivery id. Nothing proves
-/// that conversation to be the armed one, and the global settings may be wider than the user chose.
+/// Nothing proves the conversation to be the armed one, and the global settings may be wider than
+/// the user chose.
 fn bar_if_unbound(daemon: &Daemon, page: &Attested, conversation: &ConversationId) -> Result<()> {
-    let unbound = daemon.chats.read(|world| {
-        let chat = world.in_tab(page.browser(), page.tab())?;
-        (chat.is_prime()
-            && chat.conversation.is_none()
-            && world.in_conversation(conversation).is_none())
-        .then(|| chat.id.clone())
-    });
+    let unbound = daemon
+        .chats
+        .read(|world| world.left_unbound(page, conversation));
     unbound.map_or(Ok(()), |chat| {
         (daemon.store)
             .commit(|store| crate::store::chats::lived_in(store, conversation, &chat, &chat))
