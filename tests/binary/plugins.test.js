@@ -9,6 +9,7 @@ import { addPlugin, diary, installed } from '../support/connector.js';
 import { MiB } from '../support/files.js';
 import { serveHttp } from '../support/http.js';
 import { connect } from '../support/mcp.js';
+import { PlayedChat } from '../support/played-chat.js';
 import { isAlive } from '../support/processes.js';
 import { scratch } from '../support/scratch.js';
 import { gate, waitFor, within } from '../support/wait.js';
@@ -224,6 +225,35 @@ describe('plugins', { concurrency: 2 }, () => {
     const echo = (answer_bytes) => mcp.call('echo', { say: 'hi', answer_bytes });
     assert.equal((await echo(16 * MiB)).text, 'hi');
     assert.match((await echo(16 * MiB + 1)).text, /^PLUGIN_FAILED.*more than 16 MiB/);
+  });
+
+  test('a relayed chat keeps 1 MiB of a text, and is told of the rest', async (t) => {
+    const s = scratch(t);
+    await addPlugin(s, 'unruly');
+    const chat = await PlayedChat.arm(s);
+    const results = async (...sizes) => {
+      await chat.report(chat.callsOf(...sizes.map((bytes) => ['huge', { bytes }])));
+      return chat.next();
+    };
+    assert.doesNotMatch(await results(MiB), /not kept/);
+    const text = await results(MiB + 1, 15 * MiB);
+    const accounts = text.matchAll(
+      /^(x+)\n\[(\d+) bytes cut.*\n\[(\d+) more bytes were not kept/gm,
+    );
+    assert.deepEqual(
+      [...accounts].map(([, shown, cut, dropped]) => [shown.length + Number(cut), Number(dropped)]),
+      [
+        [MiB, 1],
+        [MiB, 14 * MiB],
+      ],
+    );
+  });
+
+  test('one line tells a relayed chat of all the images that it does not get', async (t) => {
+    const s = scratch(t);
+    await addPlugin(s, 'unruly');
+    const [{ text }] = await (await PlayedChat.arm(s)).round(['picture', { count: 5000 }]);
+    assert.deepEqual(text.match(/^.* left out/gm), ['[4990 images are left out']);
   });
 
   test("a change in a plugin's tools reaches the client", async (t) => {

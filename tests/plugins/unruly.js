@@ -25,7 +25,11 @@ const tools = {
     annotations: { readOnlyHint: true, idempotentHint: true },
     run: ({ say }) => text(say),
   },
-  picture: { run: () => ({ content: [PIXEL, ...text('A red pixel.').content] }) },
+  picture: {
+    run: ({ count = 1 } = {}) => ({
+      content: [...Array(count).fill(PIXEL), ...text('A red pixel.').content],
+    }),
+  },
   rows: {
     outputSchema: { type: 'object', properties: { rows: { type: 'array' } } },
     run({ count }) {
@@ -57,7 +61,7 @@ const tools = {
   hang: { run: never },
   die: { run: () => (console.error('Out of memory'), process.exit(3)) },
   rubbish: { run: () => (process.stdout.write('<html>\xff\n', () => note('strayed')), never()) },
-  huge: { run: () => text('x'.repeat(100 << 20)) },
+  huge: { run: ({ bytes = 100 << 20 }) => text('x'.repeat(bytes)) },
   poster: {
     async run({ bytes, file = '.' }) {
       await appearanceOf(file);

@@ -1,7 +1,7 @@
 //! Which of the results' images go with a relayed message.
 
 use crate::tools::Output;
-use crate::tools::output::Rest;
+use crate::tools::output::{Image, Rest};
 
 /// What ChatGPT takes with one message.
 const MAX_IMAGES: usize = 10;
@@ -16,20 +16,28 @@ pub struct ImageRoom {
 }
 
 impl ImageRoom {
-    /// Takes the images that still fit. Each of the others is replaced by a line that says so.
+    /// Takes the images that still fit. One line counts the others, since a plugin may give any number.
     pub fn fit(&mut self, output: &mut Output) {
-        for image in std::mem::take(&mut output.images) {
-            let base64_bytes = self.base64_bytes + image.base64.len();
-            if self.count < MAX_IMAGES && base64_bytes <= MAX_BASE64_BYTES {
-                (self.count, self.base64_bytes) = (self.count + 1, base64_bytes);
-                output.images.push(image);
-            } else {
-                let mebibytes = (MAX_BASE64_BYTES / 4 * 3) >> 20;
-                let line = format!(
-                    "[An image is left out: a message takes {MAX_IMAGES}, of {mebibytes} MiB in all. Ask for it again.]"
-                );
-                output.add(line, Rest::Heading);
-            }
+        let given = output.images.len();
+        output.images.retain(|image| self.take(image));
+        let (subject, object) = match given - output.images.len() {
+            0 => return,
+            1 => ("An image is".to_owned(), "it"),
+            count => (format!("{count} images are"), "them"),
+        };
+        let mebibytes = (MAX_BASE64_BYTES / 4 * 3) >> 20;
+        let line = format!(
+            "[{subject} left out: a message takes {MAX_IMAGES}, of {mebibytes} MiB in all. Ask for {object} again.]"
+        );
+        output.add(line, Rest::Heading);
+    }
+
+    fn take(&mut self, image: &Image) -> bool {
+        let base64_bytes = self.base64_bytes + image.base64.len();
+        let fits = self.count < MAX_IMAGES && base64_bytes <= MAX_BASE64_BYTES;
+        if fits {
+            (self.count, self.base64_bytes) = (self.count + 1, base64_bytes);
         }
+        fits
     }
 }

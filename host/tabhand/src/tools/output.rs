@@ -90,6 +90,30 @@ impl Output {
         self.sections.push(Section { text, rest });
     }
 
+    /// About the memory that it holds.
+    pub fn bytes(&self) -> usize {
+        let texts = self.sections.iter().map(|section| section.text.len());
+        let images = self.images.iter().map(|image| image.base64.len());
+        let json = serde_json::to_vec(&(&self.structured, &self.passed)).unwrap_or_default();
+        texts.chain(images).sum::<usize>() + json.len()
+    }
+
+    /// Drops the rows past `bytes` of a section, and says so. Other sections have limits of their own.
+    pub fn keep_rows_within(&mut self, bytes: usize) {
+        let mut dropped = 0;
+        for Section { text, rest } in &mut self.sections {
+            if matches!(rest, Rest::Rows { .. }) {
+                dropped += text.drain(text.floor_char_boundary(bytes)..).as_str().len();
+            }
+        }
+        if dropped > 0 {
+            self.add(
+                format!("[{dropped} more bytes were not kept.]"),
+                Rest::Heading,
+            );
+        }
+    }
+
     pub fn render(&self) -> String {
         let size = self
             .sections

@@ -57,10 +57,7 @@ struct Answer {
 
 impl Answer {
     fn new(output: Output) -> Arc<Self> {
-        let texts = output.sections.iter().map(|section| section.text.len());
-        let images = output.images.iter().map(|image| image.base64.len());
-        let json = serde_json::to_vec(&(&output.structured, &output.passed)).unwrap_or_default();
-        let bytes = texts.chain(images).sum::<usize>() + json.len();
+        let bytes = output.bytes();
         Arc::new(Self {
             ready_at: Instant::now(),
             output: Mutex::new(Some((output, bytes))),

@@ -14,7 +14,10 @@ use crate::tools::output::Verdict;
 use crate::tools::{Context, Output};
 use crate::wire::browser::Topic;
 use crate::wire::ids::{ChatId, MessageId};
-use crate::wire::views::{AskKind, Pause};
+use crate::wire::views::AskKind;
+
+/// Of one result's rows. Only a plugin gives more.
+const MIN_KEPT_BYTES: usize = 1 << 20;
 
 pub struct Batch {
     pub daemon: Arc<Daemon>,
@@ -58,6 +61,7 @@ impl Batch {
                             dispatch::dispatch(daemon, &self.caller, &entry.call, terms).await;
                         // Now, since all of a reply's results are later read back at once.
                         room.fit(&mut output);
+                        output.keep_rows_within(self.showable_bytes());
                         (
                             if output.verdict == Verdict::Ok {
                                 Stage::Ok
@@ -113,16 +117,19 @@ impl Batch {
         }
     }
 
+    /// No less than the longest message holds, at three bytes for each of its UTF-16 units.
+    fn showable_bytes(&self) -> usize {
+        let chars = (self.daemon.chats).read(|world| world.config.relay.message_chars);
+        MIN_KEPT_BYTES.max(3 * chars)
+    }
+
     fn could_change(&self, call: &Call) -> bool {
         call.tool != super::MENTION && dispatch::could_change(&self.daemon, &call.tool)
     }
 
     fn is_halted(&self) -> bool {
-        let pause = self
-            .daemon
-            .chats
-            .read(|world| world.pause_of(world.get(&self.chat)?));
-        self.signals.pause.is_cancelled() || matches!(pause, Some(Pause::User | Pause::WrongChat))
+        self.signals.pause.is_cancelled()
+            || self.daemon.chats.read(|world| world.bars_calls(&self.chat))
     }
 
     fn clearance(
