@@ -98,14 +98,14 @@ pub(super) fn locate<'a>(file: &Editable, chunks: &'a [Chunk]) -> Result<Vec<Pla
     for (part, chunk) in (1..).zip(chunks) {
         let mut anchor_lines = Vec::new();
         for anchor in &chunk.anchors {
-            match locator.anchor(anchor, cursor, part) {
-                Ok(line) => {
+            match locator.anchor(anchor, cursor, part)? {
+                Some(line) => {
                     anchor_lines.push(line);
                     cursor = line + 1;
                 }
                 // A second chunk in one function often names that function again.
-                Err(Fault::NoMatch { .. }) if open_anchors.contains(anchor) => {}
-                Err(fault) => return Err(fault),
+                None if open_anchors.contains(anchor) => {}
+                None => return Err(locator.miss(&[anchor], part, true)),
             }
         }
         if !chunk.anchors.is_empty() {
@@ -165,9 +165,9 @@ impl Locator<'_> {
     }
 
     /// The first whole line that matches, else the only line that starts so.
-    fn anchor(&self, anchor: &str, from: usize, part: usize) -> Result<usize, Fault> {
+    fn anchor(&self, anchor: &str, from: usize, part: usize) -> Result<Option<usize>, Fault> {
         if let Some((line, _)) = self.first(&[anchor], from) {
-            return Ok(line);
+            return Ok(Some(line));
         }
         let start = format!("\n{}", look_alike(anchor).trim());
         let lines: Vec<_> = self
@@ -176,8 +176,8 @@ impl Locator<'_> {
             .take(MAX_CANDIDATES)
             .collect();
         match lines[..] {
-            [] => Err(self.miss(&[anchor], part, true)),
-            [line] if line < self.line_count => Ok(line),
+            [] => Ok(None),
+            [line] if line < self.line_count => Ok(Some(line)),
             _ => Err(ambiguous(part, lines)),
         }
     }
@@ -226,11 +226,20 @@ impl Locator<'_> {
                 return Ok(Match { start, pass, lines });
             }
             // A blank last line may stand for the end of the file, or only part two chunks.
-            let last_old = lines.iter().rposition(|line| !matches!(line, Line::Add(_)));
-            match last_old.filter(|_| old.ends_with(&[""])) {
-                Some(blank) => _ = lines.remove(blank),
-                None => return Err(self.miss(&old, part, false)),
+            let blanks = old.iter().rev().take_while(|line| line.is_empty()).count();
+            if blanks == 0 {
+                return Err(self.miss(&old, part, false));
             }
+            // Those that fit nowhere go at once: a search for each would take quadratic time.
+            let (spoken, earliest) = (old.len() - blanks, cursor - usize::from(anchored));
+            let fits = |length: &usize| self.first(&old[..*length], earliest).is_some();
+            let kept = spoken + Vec::from_iter(spoken + 1..old.len()).partition_point(fits);
+            let mut passed = 0;
+            lines.retain(|line| {
+                let is_old = !matches!(line, Line::Add(_));
+                passed += usize::from(is_old);
+                !is_old || passed <= kept
+            });
         }
     }
 

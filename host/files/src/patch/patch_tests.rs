@@ -117,6 +117,20 @@ fn a_blank_last_line_of_context_may_be_missing() {
 }
 
 #[test]
+fn of_a_flood_of_blank_lines_as_many_count_as_the_file_has() {
+    let flood = "\n".repeat(100_000);
+    check("a\n\n \nb\n", &format!(" a{flood}+c"), "a\n\n \nc\nb\n");
+    check(
+        &format!("a\n\nb{flood}"),
+        &format!(" a{flood}+c"),
+        &format!("a\n\nc\nb{flood}"),
+    );
+    check("a\n\n\nb\n", &format!("@@ a\n a{flood}+c"), "a\n\n\nc\nb\n");
+    check("a\n\n", &format!("-a\n+c{flood}*** End of File"), "c\n\n");
+    assert_fault!(update("a\n", &format!("-b{flood}")), Fault::NoMatch { .. });
+}
+
+#[test]
 fn a_miss_shows_the_closest_lines() {
     let file = "use x;\nfn total() {\n    a + b\n}\n";
     assert_fault!(
