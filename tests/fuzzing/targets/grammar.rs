@@ -1,0 +1,57 @@
+//! No reply yields a call that it did not close, hides the next call, or reads otherwise with CRLF.
+
+#![no_main]
+
+#[path = "../../../host/tabhand/src/routes/relay/grammar.rs"]
+mod grammar;
+#[path = "../../../host/tabhand/src/text.rs"]
+#[expect(dead_code, reason = "the grammar uses only a part")]
+mod text;
+mod tools {
+    pub type JsonObject = serde_json::Map<String, serde_json::Value>;
+}
+
+use grammar::{Fault, Parsed, Signature};
+use serde_json::json;
+
+const TAG: &str = "k7";
+
+fn parse(reply: &str) -> Vec<Parsed> {
+    grammar::parse(reply, TAG, |tool| {
+        let (keys, text_argument) = match tool {
+            "read" => (["paths", "max_bytes"], None),
+            "exec_command" => (["cmd", "workdir"], Some("cmd")),
+            "write" => (["path", "content"], Some("content")),
+            _ => return None,
+        };
+        Some(Signature {
+            keys: keys.map(String::from).into(),
+            text_argument: text_argument.map(String::from),
+        })
+    })
+}
+
+/// Each call's tool, and its arguments as JSON without carriage returns.
+fn calls(reply: &str) -> Vec<(String, Option<String>)> {
+    let plain = |arguments| json!(arguments).to_string().replace(r"\r", "");
+    let call = |call: Parsed| (call.tool, call.arguments.ok().map(plain));
+    parse(reply).into_iter().map(call).collect()
+}
+
+libfuzzer_sys::fuzz_target!(|reply: &str| {
+    let is_end = |line: &&str| line.split_whitespace().eq(["end", TAG]);
+    let found = calls(reply);
+    let whole = found.iter().filter(|(_, arguments)| arguments.is_some());
+    assert!(whole.count() <= reply.lines().filter(is_end).count());
+
+    let followed = format!("{reply}\ntabhand {TAG} read {{\"paths\": [\"z\"]}}\nend {TAG}");
+    match parse(&followed).pop().expect("a call").arguments {
+        Ok(arguments) => assert_eq!(json!(arguments), json!({ "paths": ["z"] })),
+        Err(fault) => assert_eq!(fault, Fault::TooMany),
+    }
+
+    // An escaped line break stays as it is, so two keys that were equal may no longer be.
+    if !reply.contains(['\\', '\r']) {
+        assert_eq!(calls(&reply.replace('\n', "\r\n")), found);
+    }
+});

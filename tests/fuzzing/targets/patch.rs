@@ -1,0 +1,93 @@
+//! The input is a file, a NUL, and the chunks of an update to it. The update invents no line, drops
+//! as many as it was told to, and does the same to the file as Windows saves it.
+
+#![no_main]
+
+use std::sync::LazyLock;
+
+use tabhand_files::{Entry, Hidden, Patch, Root, Scope, ScopeSpec};
+use tempfile::TempDir;
+
+const BOM: &[u8] = "\u{feff}".as_bytes();
+
+static PROJECT: LazyLock<TempDir> = LazyLock::new(|| TempDir::new().expect("a scratch folder"));
+
+fn patched(file: &[u8], patch: &Patch) -> Option<Vec<u8>> {
+    let folder = PROJECT.path().to_owned();
+    std::fs::write(folder.join("f"), file).expect("a scratch file");
+    let scope = Scope::new(ScopeSpec {
+        base: Some(folder.clone()),
+        roots: vec![Root {
+            path: folder,
+            writable: true,
+        }],
+        hidden: Hidden::new(&[] as &[&str]).expect("no globs"),
+        own: Vec::new(),
+        replica: None,
+    });
+    Some(match patch.plan(&scope).ok()?.steps.pop() {
+        None => file.to_vec(),
+        Some(step) => match step.after {
+            Entry::File { bytes, .. } => bytes.to_vec(),
+            other => panic!("an update left {other:?}"),
+        },
+    })
+}
+
+fn lines_of(file: &[u8]) -> Vec<&[u8]> {
+    let body = file.strip_prefix(BOM).unwrap_or(file);
+    let lines = body.split_inclusive(|byte| *byte == b'\n');
+    Vec::from_iter(lines.map(|line| line.strip_suffix(b"\n").unwrap_or(line)))
+}
+
+fn check_content(before: &[u8], after: &[u8], chunks: &[&str]) {
+    let marked = |sign| {
+        chunks
+            .iter()
+            .filter_map(move |line| line.strip_prefix(sign))
+    };
+    let mut known = lines_of(before);
+    known.extend(marked('+').map(str::as_bytes));
+    for line in lines_of(after) {
+        let place = known.iter().position(|other| *other == line);
+        known.swap_remove(place.expect("a line that the file had, or the patch adds"));
+    }
+    // A blank line to remove may be absent, and one at the end may be only the missing last newline.
+    let open_end = usize::from(!before.ends_with(b"\n"));
+    let spoken = marked('-').filter(|text| !text.is_empty()).count();
+    assert!((spoken..=marked('-').count() + open_end).contains(&known.len()));
+}
+
+fn as_on_windows(file: &[u8]) -> Vec<u8> {
+    let lines = Vec::from_iter(file.split(|byte| *byte == b'\n'));
+    [BOM, &lines.join(&b"\r\n"[..])].concat()
+}
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let (file, text) = input.split_at(input.iter().position(|byte| *byte == 0).unwrap_or(0));
+    let text = String::from_utf8_lossy(text);
+    let text = text.trim_start_matches('\0');
+    if let Err(error) = Patch::parse(text) {
+        assert!((1..=text.lines().count().max(1)).contains(&error.line));
+    }
+
+    // Without headers, so that no path but the scratch file's is ever looked up.
+    let is_header = |line: &&str| line.contains("File:") || line.contains("Move to:");
+    let lines = Vec::from_iter(text.lines().filter(|line| !is_header(line)));
+    let chunks = lines.join("\n");
+    let update = format!("*** Begin Patch\n*** Update File: f\n{chunks}\n*** End Patch");
+    let Ok(patch) = Patch::parse(&update) else {
+        return;
+    };
+    let after = patched(file, &patch);
+    if input.contains(&b'\r') || text.contains('\u{feff}') {
+        return;
+    }
+    if let Some(after) = &after {
+        check_content(file, after, &lines);
+    }
+    if str::from_utf8(file).is_ok() && !file.starts_with(BOM) && file.contains(&b'\n') {
+        let expected = after.as_deref().map(as_on_windows);
+        assert_eq!(patched(&as_on_windows(file), &patch), expected);
+    }
+});
