@@ -67,6 +67,7 @@ export class Status {
   /** The editor could not be focused. If an open dialog is why, nothing is typed until it closes. */
   focusRefused() {
     this.#focusTrap = this.#parts.dom.visible('dialog').at(-1) ?? null;
+    this.#parts.changes.announce();
   }
 
   answering() {

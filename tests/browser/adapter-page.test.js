@@ -1,5 +1,6 @@
 // What the extension reads from the page and types into it, seen at the native port.
 import assert from 'node:assert/strict';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { adapterTests } from '../support/adapter.js';
 import { gate, waitFor } from '../support/wait.js';
 
@@ -237,6 +238,8 @@ it('waits while a dialog keeps the focus', {}, async (rig) => {
   await tab.page.evaluate(() =>
     document.body.appendChild(document.createElement('dialog')).showModal(),
   );
+  // Once the page is still, no change of its own prompts a report.
+  await sleep(1500);
   const outcome = rig.send(rig.message(tab, 'ours'));
   await rig.host.shown(({ obstacle }) => obstacle === 'no_editor');
   assert.deepEqual(rig.chatgpt.sends, []);
@@ -387,6 +390,7 @@ it('checks the page, sends nothing and leaks nothing', {}, async (rig) => {
   const tab = await rig.open();
   await tab.send('secret words');
   await rig.replyTo('secret');
+  await tab.idle();
   await rig.host.shown(({ obstacle }) => obstacle === null);
   const check = await rig.host.order('page.check', { tab: tab.source.tab });
   assert.deepEqual([check.shell, check.can_read, check.obstacle], ['app', true, null]);
