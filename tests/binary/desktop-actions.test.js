@@ -4,6 +4,7 @@ import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sharedDesktop } from '../desktop/driver.js';
 import { colourAt, GREEN, inspect } from '../desktop/screen.js';
+import { waitFor } from '../support/wait.js';
 
 const desktop = sharedDesktop();
 const HARD_TEXT = 'Zwölf 漢 😀';
@@ -97,6 +98,23 @@ test('text arrives whole on another layout with Caps Lock on, and both are left 
   assert.deepEqual(await keyboard(), before);
 });
 
+test('a program that is slow to read its keys gets only the text', async (t) => {
+  const { screen } = desktop;
+  const { form, seen, press, act } = await open(t);
+  await act([{ type: 'click', ...seen.control('textbox', 'Name').at }]);
+  // With a new layout, the program fetches the meaning of a key only when it comes to the first.
+  await screen.run('setxkbmap', 'de');
+  t.after(() => screen.run('setxkbmap', 'us'));
+  form.child.kill('SIGSTOP');
+  const typed = act([{ type: 'type', text: HARD_TEXT }]);
+  await waitFor('a key to be borrowed', async () =>
+    (await screen.run('xmodmap', '-pke')).includes('U6F22'),
+  ).finally(() => form.child.kill('SIGCONT'));
+  await typed;
+  await act([press('Submit')]);
+  assert.equal((await form.printed('submit')).Name, HARD_TEXT);
+});
+
 test('no key repeats when Tabhand is held up while it types', async (t) => {
   const { screen, driver } = desktop;
   const { form, press, act } = await open(t);
@@ -161,6 +179,16 @@ test('the pointer moves, clicks, drags and scrolls at the very pixel', async (t)
     form.all('scroll').map(({ direction }) => direction),
     ['left', 'down', 'down'],
   );
+});
+
+test('no click or notch is lost when one follows another at once', async (t) => {
+  const { form, seen, act } = await open(t);
+  const { at } = seen.control('panel', 'Pad');
+  for (let round = 0; round < 10; round++)
+    await act(Array(10).fill({ type: 'double_click', ...at }));
+  await act([{ type: 'scroll', ...at, scroll_y: 5000 }]);
+  await form.call('present', 'window');
+  assert.deepEqual([form.all('button-release').length, form.all('scroll').length], [200, 50]);
 });
 
 test('a crop and a picture of the whole screen are frames to click in', async (t) => {

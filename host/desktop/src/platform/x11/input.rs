@@ -26,6 +26,8 @@ pub(super) struct XTest<'a> {
     /// Prepared by the first key, since preparing it touches the user's keyboard state.
     keyboard: Option<Keyboard<'a>>,
     dragging: bool,
+    /// A window manager that has let one wait run out is not waited for after each click.
+    manager_answers: bool,
 }
 
 impl<'a> XTest<'a> {
@@ -39,6 +41,7 @@ impl<'a> XTest<'a> {
             display,
             keyboard: None,
             dragging: false,
+            manager_answers: true,
         })
     }
 
@@ -50,13 +53,19 @@ impl<'a> XTest<'a> {
         Ok(self.keyboard.insert(keyboard))
     }
 
-    fn set_button(&self, number: u8, down: bool) -> Result<(), Error> {
+    fn set_button(&mut self, number: u8, down: bool) -> Result<(), Error> {
         let kind = if down {
             xproto::BUTTON_PRESS_EVENT
         } else {
             xproto::BUTTON_RELEASE_EVENT
         };
-        self.display.fake(kind, number, 0, 0)
+        self.display.fake(kind, number, 0, 0)?;
+        // The server queues a release while the window manager holds the press, and drops it if
+        // the button is down again by then. Two clicks would arrive as one.
+        if !down && self.manager_answers {
+            self.manager_answers = self.display.wait_for_manager()?;
+        }
+        Ok(())
     }
 }
 
@@ -175,7 +184,7 @@ impl Display {
 
     /// A window manager sees a click first, to move the focus. Once it has granted a later request
     /// to move a window, it has passed that click on.
-    fn wait_for_manager(&self) -> Result<(), Error> {
+    fn wait_for_manager(&self) -> Result<bool, Error> {
         let probe = self.x.generate_id()?;
         let events = CreateWindowAux::new().event_mask(EventMask::STRUCTURE_NOTIFY);
         self.x.create_window(
@@ -193,11 +202,11 @@ impl Display {
         )?;
         self.x
             .configure_window(probe, &ConfigureWindowAux::new().x(1))?;
-        self.event_within(
+        let answered = self.event_within(
             SETTLE,
             |event| matches!(event, Event::ConfigureNotify(moved) if moved.window == probe),
         )?;
         self.x.destroy_window(probe)?;
-        Ok(())
+        Ok(answered)
     }
 }

@@ -53,6 +53,8 @@ impl<'a> Keyboard<'a> {
         if let Some(&code) = keyboard.unused.first() {
             keyboard.set(code, true).and(keyboard.set(code, false))?;
             keyboard.read_layout()?;
+            // A slow program would read that press as the character that the key is lent to.
+            keyboard.unused.retain(|&unused| unused != code);
         }
         keyboard.lock((ModMask::default(), Group::M1))?;
         Ok(keyboard)
