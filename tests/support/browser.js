@@ -138,9 +138,17 @@ export class Browser {
     }));
   }
 
-  /** Stops the service worker, as Chrome may at any time. */
+  /**
+   * Stops the service worker, as Chrome may at any time. Puppeteer's `close` detaches last, so a
+   * worker that is back by then keeps its target, with a session that is dead.
+   */
   async stopWorker() {
-    await (await this.worker()).close();
+    const { client } = await this.worker();
+    const old = this.#workerTarget();
+    const connection = client.connection();
+    await client.detach();
+    await connection.send('Target.closeTarget', { targetId: old._targetId });
+    await waitFor('the worker to stop', () => this.#workerTarget() !== old);
   }
 
   /**
