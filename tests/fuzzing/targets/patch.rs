@@ -34,8 +34,7 @@ fn patched(file: &[u8], patch: &Patch) -> Option<Vec<u8>> {
     })
 }
 
-fn lines_of(file: &[u8]) -> Vec<&[u8]> {
-    let body = file.strip_prefix(BOM).unwrap_or(file);
+fn lines_of(body: &[u8]) -> Vec<&[u8]> {
     let lines = body.split_inclusive(|byte| *byte == b'\n');
     Vec::from_iter(lines.map(|line| line.strip_suffix(b"\n").unwrap_or(line)))
 }
@@ -46,7 +45,10 @@ fn check_content(before: &[u8], after: &[u8], chunks: &[&str]) {
             .iter()
             .filter_map(move |line| line.strip_prefix(sign))
     };
-    let mut known = lines_of(before);
+    // A U+FEFF further down is text, also when the lines above it go.
+    let bom = if before.starts_with(BOM) { BOM } else { b"" };
+    let after = after.strip_prefix(bom).expect("the file's BOM");
+    let mut known = lines_of(&before[bom.len()..]);
     known.extend(marked('+').map(str::as_bytes));
     for line in lines_of(after) {
         let place = known.iter().position(|other| *other == line);

@@ -33,6 +33,7 @@ fn untouched_bytes_stay() {
         "a\r\nb\nx\r\ny\r\nd\r\n",
     );
     check("\u{feff}a\nb\n", "-a\n+x", "\u{feff}x\nb\n");
+    check("\n\u{feff}b\n", "-", "\u{feff}b\n");
     check("a\nb", "-a\n+x", "x\nb");
     check("a\nb", "-b\n+x\n+y", "a\nx\ny");
     check("a", "+b", "a\nb");
