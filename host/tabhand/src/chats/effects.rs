@@ -110,5 +110,8 @@ async fn send(daemon: Arc<Daemon>, chat: ChatId, delivery: DeliveryId, page: Att
     let outcome = outcome
         .inspect_err(|error| tracing::warn!("a message may not have been sent: {error}"))
         .ok();
-    report(&daemon, |world| world.send_ended(&chat, &delivery, outcome)).await;
+    report(&daemon, |world| {
+        world.send_ended(&chat, &delivery, outcome.clone())
+    })
+    .await;
 }

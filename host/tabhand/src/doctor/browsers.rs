@@ -116,7 +116,9 @@ fn can_send(obstacle: Option<Obstacle>) -> Check {
         ),
         Some(Obstacle::NoEditor) => failed("the composer was not found"),
         Some(Obstacle::ReadBack) => failed("the composer did not keep the text"),
-        Some(Obstacle::NoSend) => failed("the Send button was not found, or stayed disabled"),
+        Some(Obstacle::NoSend) => failed("no way to send works"),
+        Some(Obstacle::SendDisabled) => failed("the Send button stayed disabled"),
+        Some(Obstacle::WorkMode) => failed("the page could not be switched from Work to Chat"),
         Some(Obstacle::Upload) => failed("the composer did not take an attachment"),
     }
 }

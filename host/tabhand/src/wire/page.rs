@@ -41,6 +41,8 @@ pub enum PageEvent {
         message: MessageId,
         status: Option<u16>,
         trouble: Option<Trouble>,
+        /// ChatGPT's own words.
+        notice: Option<String>,
     },
     /// A live stream, never a history load, tied a `metadata.request_id` to a conversation.
     Evidence {
@@ -52,6 +54,14 @@ pub enum PageEvent {
         conversation: ConversationId,
         reply: Reply,
     },
+    /// One message got two answers. The one that the user chooses follows as a `Reply`.
+    TwoAnswers {
+        conversation: ConversationId,
+        /// The user's message.
+        answers: Option<MessageId>,
+    },
+    /// The page loaded the account's models.
+    Models { models: Vec<ModelWindow> },
     /// The page asked ChatGPT to stop answering.
     Stopped { conversation: ConversationId },
     /// The page loaded the newest part of a conversation. Older pages are not reported.
@@ -60,6 +70,8 @@ pub enum PageEvent {
     Trouble {
         conversation: Option<ConversationId>,
         trouble: Trouble,
+        /// ChatGPT's own words.
+        notice: Option<String>,
     },
     /// The user pressed a key or a button in this document. Reported once.
     Touched,
@@ -72,6 +84,18 @@ pub struct PageState {
     pub obstacle: Option<Obstacle>,
     /// Whether the page's traffic is being observed and understood.
     pub can_read: bool,
+    /// Whether the editor or Send was found by a fallback, since no selector matched.
+    #[serde(default)]
+    pub fallbacks: bool,
+    /// The page's own words beside a Send that is disabled.
+    pub notice: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, TS)]
+pub struct ModelWindow {
+    pub slug: String,
+    /// The size that ChatGPT states, which is more than a chat can use.
+    pub max_tokens: u64,
 }
 
 /// What the document shows.
@@ -100,8 +124,12 @@ pub enum Obstacle {
     NoEditor,
     /// The editor did not hold the inserted text.
     ReadBack,
-    /// Send was not found, or never became enabled.
+    /// No way to send works.
     NoSend,
+    /// Send is there, and stays disabled.
+    SendDisabled,
+    /// The composer is that of Work mode, and could not be switched to Chat.
+    WorkMode,
     Upload,
 }
 
@@ -110,6 +138,10 @@ pub enum Obstacle {
 pub enum Trouble {
     TooLong,
     RateLimit,
+    /// The account has spent its allowance of messages.
+    Allowance,
+    /// The turn ran in Work mode.
+    WorkMode,
     SafetyBlock,
     ChatFull,
     Deleted,
@@ -138,6 +170,7 @@ pub struct Reply {
     /// The Markdown source of the final message: no reasoning, commentary or tool output.
     pub text: String,
     pub ending: Ending,
+    /// The model that really answered.
     pub model: Option<String>,
 }
 
@@ -145,6 +178,10 @@ pub struct Reply {
 #[serde(rename_all = "snake_case")]
 pub enum Ending {
     Finished,
+    /// The answer reached its greatest length.
+    CutOff,
+    /// The turn has no answer but an offer to go on in Work mode.
+    OffersWork,
     Stopped,
     Failed,
 }
@@ -197,13 +234,17 @@ pub struct Attachment {
 }
 
 /// The answer to `page.send`, within 90 s. An error instead means that the outcome is unknown.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum SendOutcome {
     /// Send was clicked, now or earlier.
     Clicked,
     /// Send was not clicked, and nothing of ours is left in the composer.
-    Blocked { obstacle: Obstacle },
+    Blocked {
+        obstacle: Obstacle,
+        /// The page's own words beside a Send that is disabled.
+        notice: Option<String>,
+    },
 }
 
 /// The answer to `page.check`. It holds no message text and no id.
@@ -214,6 +255,9 @@ pub struct PageCheck {
     pub can_read: bool,
     /// What stopped a dry insertion, which sends nothing and spares a draft.
     pub obstacle: Option<Obstacle>,
+    /// Whether the editor or Send was found by a fallback, since no selector matched.
+    #[serde(default)]
+    pub fallbacks: bool,
     pub selectors: Vec<SelectorHits>,
     /// How often each shape of stream event was seen: types, operations and key names only.
     pub event_shapes: BTreeMap<String, u32>,

@@ -36,6 +36,10 @@ pub struct ChatView {
     pub tab: Option<TabId>,
     pub can_read: bool,
     pub can_send: bool,
+    /// Whether its page is driven by fallbacks, since selectors have stopped matching.
+    pub fallbacks: bool,
+    /// ChatGPT's own words about why the chat waits.
+    pub notice: Option<String>,
     /// A reply whose calls wait for `chat.run`.
     pub held: Option<HeldReply>,
     pub warning: Option<Warning>,

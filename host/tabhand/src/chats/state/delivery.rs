@@ -154,10 +154,10 @@ impl World {
         let retry_at = self.now + RETRY_AFTER;
         let chat = self.edit(id)?;
         match outcome {
-            Some(SendOutcome::Blocked { obstacle }) if !has_left => {
+            Some(SendOutcome::Blocked { obstacle, .. }) if !has_left => {
                 (chat.live.blocked, chat.live.retry_at) = (Some(obstacle), retry_at);
                 match obstacle {
-                    Obstacle::ReadBack | Obstacle::NoSend => {
+                    Obstacle::ReadBack | Obstacle::NoSend | Obstacle::SendDisabled => {
                         self.refused(id, true, obstacle == Obstacle::ReadBack)?
                     }
                     Obstacle::Upload => self.refused(id, false, true)?,

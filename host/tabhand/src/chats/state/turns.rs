@@ -255,7 +255,8 @@ impl World {
             Trouble::ChatFull => return self.chat_full(&chat?),
             Trouble::Deleted => return self.halt(&chat?, Pause::Deleted),
             Trouble::LoggedOut => return self.halt(&chat?, Pause::LoggedOut),
-            Trouble::RateLimit => Pause::RateLimit,
+            Trouble::WorkMode => return self.halt(&chat?, Pause::CannotSend),
+            Trouble::RateLimit | Trouble::Allowance => Pause::RateLimit,
             Trouble::SafetyBlock => Pause::SafetyBlock,
         };
         let mut halted = self.ids_where(|chat| chat.thread.seat.browser.as_ref() == Some(browser));
@@ -333,7 +334,7 @@ impl World {
                 .answers
                 .as_ref()
                 .is_some_and(|asked| chat.thread.seen.contains(asked));
-        if repeated || older || reply.ending == Ending::Failed {
+        if repeated || older || !matches!(reply.ending, Ending::Finished | Ending::Stopped) {
             return None;
         }
         if reply.ending == Ending::Stopped {

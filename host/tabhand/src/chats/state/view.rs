@@ -137,6 +137,8 @@ impl World {
                     .or(chat.live.blocked)
                     .is_some_and(is_fault)
             }),
+            fallbacks: page.is_some_and(|page| page.state.fallbacks),
+            notice: page.and_then(|page| page.state.notice.clone()),
             held: chat.thread.held.clone(),
             warning: chat.warning,
             plan: chat.work.plan.clone(),
@@ -217,6 +219,11 @@ impl World {
 fn is_fault(obstacle: Obstacle) -> bool {
     matches!(
         obstacle,
-        Obstacle::NoEditor | Obstacle::ReadBack | Obstacle::NoSend | Obstacle::Upload
+        Obstacle::NoEditor
+            | Obstacle::ReadBack
+            | Obstacle::NoSend
+            | Obstacle::SendDisabled
+            | Obstacle::WorkMode
+            | Obstacle::Upload
     )
 }

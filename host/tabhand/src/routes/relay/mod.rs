@@ -83,6 +83,7 @@ fn event(request: &Request, PageReport { source, event }: PageReport) -> Result<
             message,
             status,
             trouble,
+            ..
         } => {
             daemon.chats.take_accepted(&message);
             chats::apply(daemon, |world| {
@@ -113,9 +114,11 @@ fn event(request: &Request, PageReport { source, event }: PageReport) -> Result<
         PageEvent::Trouble {
             conversation,
             trouble,
+            ..
         } => chats::apply(daemon, |world| {
             world.trouble(page, conversation.as_ref(), trouble)
         }),
+        PageEvent::TwoAnswers { .. } | PageEvent::Models { .. } => Ok(()),
         PageEvent::Touched => chats::apply(daemon, |world| world.touched(page)),
     }
 }

@@ -111,6 +111,8 @@ impl Browser {
             place: place_of(tab),
             obstacle: self.obstacle(tab),
             can_read: true,
+            fallbacks: false,
+            notice: None,
         };
         self.tabs
             .get_mut(&id)
@@ -134,7 +136,10 @@ impl Browser {
         }
         let misplaced = (place_of(tab) != *place).then_some(Obstacle::WrongPlace);
         if let Some(obstacle) = misplaced.or(self.obstacle(tab)) {
-            return Some(SendOutcome::Blocked { obstacle });
+            return Some(SendOutcome::Blocked {
+                obstacle,
+                notice: None,
+            });
         }
         let (existing, number) = (tab.shows.clone(), self.fresh());
         let message = MessageId(format!("message-{number}"));
