@@ -14,7 +14,8 @@
   /** Ends the contest with a page that wraps `fetch` again whenever we do. */
   const MAX_WRAPPERS = 8;
   const WATCHED_PATH =
-    /^\/backend-\w+\/(f\/)?(stop_conversation|conversation|conversations?\/[^/]+(\/stream_status)?)\/?$/;
+    /^\/backend-\w+\/(f\/)?(models|paragen_submission|stop_conversation|conversation|conversations?\/[^/]+(\/stream_status)?)\/?$/;
+  const WATCHED_FRAME = /conversation-(turn-stream|update)/;
 
   const anotherHookAnswered = !dispatchEvent(new CustomEvent(TO_HOOK, { cancelable: true }));
   if (anotherHookAnswered) return;
@@ -155,9 +156,7 @@
 
   /** @param {MessageEvent} event */
   function noteSocketMessage({ data }) {
-    if (typeof data === 'string' && data.includes('conversation-turn-stream')) {
-      note({ kind: 'socket', text: data });
-    }
+    if (typeof data === 'string' && WATCHED_FRAME.test(data)) note({ kind: 'socket', text: data });
   }
 
   window.WebSocket = new Proxy(WebSocket, {
