@@ -192,6 +192,14 @@ relay: boolean, activity: Activity, browser: BrowserId | null,
  */
 tab: number | null, can_read: boolean, can_send: boolean,
 /**
+ * Whether its page is driven by fallbacks, since selectors have stopped matching.
+ */
+fallbacks: boolean,
+/**
+ * ChatGPT's own words about why the chat waits.
+ */
+notice: string | null,
+/**
  * A reply whose calls wait for `chat.run`.
  */
 held: HeldReply | null, warning: Warning | null, plan: Array<PlanStep>, queued: Array<QueuedMessage>, goal: Goal | null,
@@ -321,7 +329,7 @@ text: string | null, };
 
 export type EnablePlugin = { name: string, enabled: boolean, };
 
-export type Ending = "finished" | "stopped" | "failed";
+export type Ending = "finished" | "cut_off" | "offers_work" | "stopped" | "failed";
 
 export type Entry = { id: number, summary: EntrySummary,
 /**
@@ -483,6 +491,12 @@ export type MessageId = string;
  */
 export type Mode = "read-only" | "ask" | "auto";
 
+export type ModelWindow = { slug: string,
+/**
+ * The size that ChatGPT states, which is more than a chat can use.
+ */
+max_tokens: number, };
+
 export type Mood = "idle" | "working" | "waiting" | "resting" | "troubled";
 
 export type NamedPlugin = { name: string, };
@@ -499,7 +513,7 @@ export type Nothing = Record<symbol, never>;
  */
 export type Notice = { "method": "standing", "params": Standing } | { "method": "changed", "params": { topic: Topic, chat: ChatId | null, } } | { "method": "alert", "params": { kind: AlertKind, chat: ChatId, tab: number | null, } } | { "method": "selectors", "params": { [key in string]: string } } | { "method": "part", "params": { text: string, last: boolean, } } | { "method": "fault", "params": { message: string, } };
 
-export type Obstacle = "answering" | "draft" | "composing" | "wrong_place" | "no_editor" | "read_back" | "no_send" | "upload";
+export type Obstacle = "answering" | "draft" | "composing" | "wrong_place" | "no_editor" | "read_back" | "no_send" | "send_disabled" | "work_mode" | "upload";
 
 export type OfJob = { id: number, };
 
@@ -525,13 +539,29 @@ shell: string, can_read: boolean,
 /**
  * What stopped a dry insertion, which sends nothing and spares a draft.
  */
-obstacle: Obstacle | null, selectors: Array<SelectorHits>,
+obstacle: Obstacle | null,
+/**
+ * Whether the editor or Send was found by a fallback, since no selector matched.
+ */
+fallbacks: boolean, selectors: Array<SelectorHits>,
 /**
  * How often each shape of stream event was seen: types, operations and key names only.
  */
 event_shapes: { [key in string]: number }, };
 
-export type PageEvent = { "type": "shown" } & PageState | { "type": "sent" } & Sent | { "type": "accepted", message: MessageId, conversation: ConversationId, } | { "type": "rejected", message: MessageId, status: number | null, trouble: Trouble | null, } | { "type": "evidence", conversation: ConversationId, request: string, } | { "type": "reply", conversation: ConversationId, reply: Reply, } | { "type": "stopped", conversation: ConversationId, } | { "type": "history" } & History | { "type": "trouble", conversation: ConversationId | null, trouble: Trouble, } | { "type": "touched" };
+export type PageEvent = { "type": "shown" } & PageState | { "type": "sent" } & Sent | { "type": "accepted", message: MessageId, conversation: ConversationId, } | { "type": "rejected", message: MessageId, status: number | null, trouble: Trouble | null,
+/**
+ * ChatGPT's own words.
+ */
+notice: string | null, } | { "type": "evidence", conversation: ConversationId, request: string, } | { "type": "reply", conversation: ConversationId, reply: Reply, } | { "type": "two_answers", conversation: ConversationId,
+/**
+ * The user's message.
+ */
+answers: MessageId | null, } | { "type": "models", models: Array<ModelWindow>, } | { "type": "stopped", conversation: ConversationId, } | { "type": "history" } & History | { "type": "trouble", conversation: ConversationId | null, trouble: Trouble,
+/**
+ * ChatGPT's own words.
+ */
+notice: string | null, } | { "type": "touched" };
 
 /**
  * Parameters of `page.event`. A document sends its events in order and repeats each until it is
@@ -547,7 +577,15 @@ obstacle: Obstacle | null,
 /**
  * Whether the page's traffic is being observed and understood.
  */
-can_read: boolean, };
+can_read: boolean,
+/**
+ * Whether the editor or Send was found by a fallback, since no selector matched.
+ */
+fallbacks: boolean,
+/**
+ * The page's own words beside a Send that is disabled.
+ */
+notice: string | null, };
 
 export type Pause = "user" | "message_cap" | "rate_limit" | "safety_block" | "logged_out" | "deleted" | "chat_full" | "corrections" | "wrong_chat" | "cannot_send" | "no_progress" | "check_failed";
 
@@ -666,7 +704,11 @@ answers: MessageId | null,
 /**
  * The Markdown source of the final message: no reasoning, commentary or tool output.
  */
-text: string, ending: Ending, model: string | null, };
+text: string, ending: Ending,
+/**
+ * The model that really answered.
+ */
+model: string | null, };
 
 export type RevokeFolder = { path: string, };
 
@@ -715,7 +757,11 @@ mention_app: boolean, };
 /**
  * The answer to `page.send`, within 90 s. An error instead means that the outcome is unknown.
  */
-export type SendOutcome = { "type": "clicked" } | { "type": "blocked", obstacle: Obstacle, };
+export type SendOutcome = { "type": "clicked" } | { "type": "blocked", obstacle: Obstacle,
+/**
+ * The page's own words beside a Send that is disabled.
+ */
+notice: string | null, };
 
 export type Sent = {
 /**
@@ -819,7 +865,7 @@ export type Toolset = "codex" | "catdesk";
 
 export type Topic = "chats" | "approvals" | "timeline" | "changes" | "jobs" | "settings" | "connector" | "plugins";
 
-export type Trouble = "too_long" | "rate_limit" | "safety_block" | "chat_full" | "deleted" | "logged_out";
+export type Trouble = "too_long" | "rate_limit" | "allowance" | "work_mode" | "safety_block" | "chat_full" | "deleted" | "logged_out";
 
 export type TunnelChoice = "cloudflared" | "ngrok" | "none";
 
