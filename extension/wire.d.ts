@@ -1,4 +1,4 @@
-// Generated from the host's types: UPDATE=1 cargo test wire_types
+// Generated from the host's types: UPDATE=1 cargo test --workspace wire_types
 
 export type Activity = { "type": "ready" } | { "type": "idle" } | { "type": "answering" } | { "type": "running" } | { "type": "sending" } | { "type": "blocked", obstacle: Obstacle, } | { "type": "no_tab" } | { "type": "unconfirmed" } | { "type": "paused", reason: Pause, } | { "type": "compacting" } | { "type": "checking" };
 

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use serde::Deserialize;
+use tabhand_ipc::{HomeError, resolve};
 
-use crate::home::{HomeError, resolve};
 use crate::registration::{Place, Registration};
 
 const TABLE: &str = include_str!("../../manifests/browsers.json");

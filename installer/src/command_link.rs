@@ -3,7 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::{Home, Machine};
+use tabhand_ipc::Home;
+
+use crate::Machine;
 
 fn path(machine: &Machine) -> PathBuf {
     machine.user_dir.join(".local/bin/tabhand")

@@ -4,9 +4,10 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use tabhand_ipc::{Home, resolve};
+
 use crate::error::{InstallError, cannot};
-use crate::home::resolve;
-use crate::{Browser, Home, disk};
+use crate::{Browser, disk};
 
 const TEMPLATE: &str = include_str!("guide.html");
 

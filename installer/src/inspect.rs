@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
+use tabhand_ipc::Home;
+
 use crate::receipt::Receipt;
 use crate::registration::{ManifestFault, Registration};
-use crate::{Confined, Home, Machine, binary, extension};
+use crate::{Confined, Machine, binary, extension};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Installed {

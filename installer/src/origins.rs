@@ -6,8 +6,8 @@ use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use ring::digest::{SHA256, digest};
 use serde::{Deserialize, Serialize};
+use tabhand_ipc::Home;
 
-use crate::Home;
 use crate::receipt::Receipt;
 
 const EXTENSION_MANIFEST: &str = include_str!("../../extension/manifest.json");

@@ -28,7 +28,7 @@ pub(crate) struct Receipt {
 
 impl Receipt {
     pub fn path(data_dir: &Path) -> PathBuf {
-        data_dir.join("tabhand-install.json")
+        data_dir.join(tabhand_ipc::RECEIPT_NAME)
     }
 
     /// `None` when `setup` never ran here. A damaged receipt admits nothing extra, and the next

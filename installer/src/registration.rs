@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 use std::{fmt, fs, io};
 
 use serde::{Deserialize, Serialize};
+use tabhand_ipc::Home;
 
 use crate::error::InstallError;
-use crate::{Home, allowed_origins, disk, registry};
+use crate::{allowed_origins, disk, registry};
 
 const HOST_NAME: &str = "dev.tabhand.host";
 const TEMPLATE: &str = include_str!("../../manifests/dev.tabhand.host.json");

@@ -3,9 +3,10 @@
 use std::fs;
 use std::path::PathBuf;
 
+use tabhand_ipc::{Home, resolve};
+
 use crate::browsers::System;
-use crate::home::resolve;
-use crate::{Home, Installer, Machine, SetupOutcome, SetupRequest};
+use crate::{Installer, Machine, SetupOutcome, SetupRequest};
 
 pub struct Scratch {
     pub machine: Machine,

@@ -3,10 +3,12 @@
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 
+use tabhand_ipc::Home;
+
 use crate::error::{InstallError, cannot};
 use crate::receipt::Receipt;
 use crate::registration::{ManifestFault, Place, Registration};
-use crate::{ExtensionId, Home, Machine, binary, command_link, disk, extension};
+use crate::{ExtensionId, Machine, binary, command_link, disk, extension};
 
 /// The sole right to change a home's installation, for as long as this value lives.
 #[derive(Debug)]

@@ -200,3 +200,11 @@ fn a_registry_key_is_written_read_and_removed() {
         crate::registry::remove(&key).unwrap();
     }
 }
+
+#[test]
+fn an_installed_binary_finds_settings_that_live_elsewhere() {
+    let mut scratch = Scratch::new(System::Linux);
+    scratch.home = Home::apart(&scratch.path("settings"), &scratch.home.data_dir());
+    scratch.install();
+    assert_eq!(Home::around(&scratch.home.binary()), Some(scratch.home));
+}

@@ -53,7 +53,7 @@ test('the command line has the commands and flags that it had', async (t) => {
 
 test('the manual explains every error code and every setting', async (t) => {
   const variants = /pub enum Code \{([^}]*)\}/.exec(
-    repository.read('host/tabhand/src/error.rs'),
+    repository.read('host/protocol/src/error.rs'),
   )[1];
   const codes = variants
     .match(/\w+(?=,$)/gm)

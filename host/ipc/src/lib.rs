@@ -1,5 +1,6 @@
-//! The private channel to a home's daemon, and starting that daemon when none runs.
+//! Where a home keeps its files, the private channel to its daemon, and starting that daemon.
 
+mod home;
 mod lock;
 #[cfg(target_os = "linux")]
 mod session;
@@ -10,6 +11,7 @@ mod start;
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
 
+pub use home::{HOME_VARIABLE, Home, HomeError, RECEIPT_NAME, resolve};
 pub use lock::DaemonLock;
 pub use socket::{Endpoint, Listener, Stream, connect, listen};
 pub use start::{StartError, connect_or_start, connect_or_start_from};

@@ -3,7 +3,7 @@
 use std::fs::{File, TryLockError};
 use std::io;
 
-use tabhand_installer::Home;
+use crate::home::Home;
 
 /// Held for as long as a daemon lives. The system releases it however the process ends.
 #[derive(Debug)]

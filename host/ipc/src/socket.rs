@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use interprocess::local_socket::tokio::prelude::*;
 use interprocess::local_socket::{GenericFilePath, ListenerOptions, Name};
-use tabhand_installer::Home;
 
+use crate::home::Home;
 use crate::system;
 
 /// One connection. Shutting down its writing side tells the peer nothing: drop it to close it.

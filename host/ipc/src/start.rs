@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
-use tabhand_installer::Home;
-
+use crate::home::Home;
 use crate::system::Detached;
 use crate::{DaemonLock, Endpoint, Stream, connect};
 

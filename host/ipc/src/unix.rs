@@ -11,9 +11,9 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use interprocess::local_socket::ListenerOptions;
 use interprocess::local_socket::tokio::prelude::*;
 use rustix::process::geteuid;
-use tabhand_installer::{HOME_VARIABLE, Home};
 
 use crate::Stream;
+use crate::home::{HOME_VARIABLE, Home};
 
 pub fn address(home: &Home) -> PathBuf {
     home.socket_file()

@@ -14,7 +14,6 @@ use interprocess::local_socket::ListenerOptions;
 use interprocess::local_socket::tokio::prelude::*;
 use interprocess::os::windows::local_socket::ListenerOptionsExt;
 use interprocess::os::windows::security_descriptor::SecurityDescriptor;
-use tabhand_installer::{HOME_VARIABLE, Home};
 use widestring::{U16CStr, U16CString};
 use windows_sys::Win32::Foundation::{
     HANDLE, HANDLE_FLAG_INHERIT, LocalFree, SetHandleInformation, WAIT_OBJECT_0,
@@ -34,6 +33,7 @@ use windows_sys::Win32::System::Threading::{
 };
 
 use crate::Stream;
+use crate::home::{HOME_VARIABLE, Home};
 
 pub fn address(home: &Home) -> PathBuf {
     format!(r"\\.\pipe\tabhand-{}", home.fingerprint()).into()

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-#[path = "../../../host/tabhand/src/wire/frame.rs"]
+#[path = "../../../host/protocol/src/wire/frame.rs"]
 mod frame;
 
 use futures_executor::block_on;

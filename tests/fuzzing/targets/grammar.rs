@@ -2,12 +2,15 @@
 
 #![no_main]
 
-#[path = "../../../host/tabhand/src/routes/relay/grammar.rs"]
+// The grammar needs only these two modules of the protocol, whose whole crate would build SQLite.
+extern crate self as tabhand_protocol;
+
+#[path = "../../../host/chats/src/grammar.rs"]
 mod grammar;
-#[path = "../../../host/tabhand/src/text.rs"]
+#[path = "../../../host/protocol/src/text.rs"]
 #[expect(dead_code, reason = "the grammar uses only a part")]
 mod text;
-mod tools {
+mod call {
     pub type JsonObject = serde_json::Map<String, serde_json::Value>;
 }
 

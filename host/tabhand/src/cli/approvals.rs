@@ -1,13 +1,12 @@
 //! `tabhand approvals`.
 
 use serde_json::json;
-use tabhand_installer::Home;
+use tabhand_daemon::shared::{Nothing, Status};
+use tabhand_ipc::Home;
+use tabhand_protocol::wire::views::{Remembered, Rule};
 
-use super::client::Client;
 use super::terminal::print;
-use crate::control::Nothing;
-use crate::control::status::Status;
-use crate::wire::views::{Remembered, Rule};
+use crate::client::Client;
 
 #[derive(clap::Args)]
 pub struct Approvals {

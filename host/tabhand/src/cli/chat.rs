@@ -4,15 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::bail;
 use serde_json::json;
-use tabhand_installer::Home;
+use tabhand_daemon::shared::{Nothing, Status};
+use tabhand_ipc::Home;
+use tabhand_protocol::wire::ids::ConversationId;
+use tabhand_protocol::wire::views::{ChatView, Goal, Mode};
 
-use super::client::Client;
 use super::terminal::{print, waiting};
-use crate::control::Nothing;
-use crate::control::status::Status;
-use crate::folders;
-use crate::wire::ids::ConversationId;
-use crate::wire::views::{ChatView, Goal, Mode};
+use crate::client::Client;
 
 #[derive(clap::Args)]
 pub struct Chat {
@@ -45,7 +43,7 @@ impl Chat {
     pub async fn run(self, home: &Home) -> anyhow::Result<()> {
         let mut client = Client::connect(home).await?;
         let folder = match &self.folder {
-            Some(folder) => folders::resolve(folder)?,
+            Some(folder) => tabhand_daemon::shared::resolve_folder(folder)?,
             None => default_folder(client.call("status", Nothing {}).await?)?,
         };
         let task = self
@@ -74,7 +72,9 @@ impl Chat {
 }
 
 fn here() -> anyhow::Result<PathBuf> {
-    Ok(folders::resolve(&std::env::current_dir()?)?)
+    Ok(tabhand_daemon::shared::resolve_folder(
+        &std::env::current_dir()?,
+    )?)
 }
 
 fn default_folder(
@@ -84,7 +84,7 @@ fn default_folder(
 ) -> anyhow::Result<PathBuf> {
     let here = here()
         .ok()
-        .filter(|here| folders::holding(&approved, here).is_some());
+        .filter(|here| tabhand_daemon::shared::holding_folder(&approved, here).is_some());
     match (here, approved.as_slice()) {
         (Some(here), _) => Ok(here),
         (None, [only]) => Ok(only.path.clone()),

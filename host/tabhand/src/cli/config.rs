@@ -1,10 +1,10 @@
 //! `tabhand config`. It works on the file itself, so it needs no daemon.
 
 use serde_json::{Value, json};
-use tabhand_installer::Home;
+use tabhand_daemon::shared::ConfigFile;
+use tabhand_ipc::Home;
 
 use super::terminal::print;
-use crate::config::ConfigFile;
 
 #[derive(clap::Subcommand)]
 pub enum Config {

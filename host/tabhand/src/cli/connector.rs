@@ -2,12 +2,12 @@
 
 use anyhow::{Context, bail};
 use serde_json::json;
-use tabhand_installer::Home;
+use tabhand_daemon::shared::Nothing;
+use tabhand_ipc::Home;
+use tabhand_protocol::wire::connector::{ConnectorState, PerSurface, TunnelChoice, TurnOn};
 
-use super::client::Client;
 use super::terminal::{print, print_raw, waiting};
-use crate::control::Nothing;
-use crate::wire::connector::{ConnectorState, PerSurface, TunnelChoice, TurnOn};
+use crate::client::Client;
 
 #[derive(clap::Args)]
 pub struct Connector {

@@ -2,13 +2,13 @@
 
 use anyhow::{Context, bail};
 use console::Style;
-use tabhand_installer::Home;
-
-use super::client::Client;
-use super::terminal::{print, print_raw, visible};
-use crate::wire::changes::{
+use tabhand_ipc::Home;
+use tabhand_protocol::wire::changes::{
     ChangeView, ChangedFile, ChangesPage, ChangesQuery, DiffQuery, DiffText, FileStatus,
 };
+
+use super::terminal::{print, print_raw, visible};
+use crate::client::Client;
 
 #[derive(clap::Args)]
 pub struct Diff {
@@ -75,7 +75,9 @@ impl Diff {
             all.extend(changes);
             query.before = all.last().map(|change| change.id);
             match self.change {
-                Some(id) if query.before != Some(id) => bail!(crate::store::changes::unknown(id)),
+                Some(id) if query.before != Some(id) => {
+                    bail!(tabhand_daemon::shared::unknown_change(id))
+                }
                 None if more => {}
                 Some(_) | None => return Ok(all),
             }

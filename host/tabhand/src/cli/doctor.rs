@@ -4,12 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, bail};
 use console::style;
-use tabhand_installer::Home;
+use tabhand_daemon::shared::{Check, Findings, Nothing, Verdict, installation, report};
+use tabhand_ipc::Home;
 
-use super::client::Client;
 use super::terminal::{print, print_raw, visible, waiting};
-use crate::control::Nothing;
-use crate::doctor::{self, Check, Findings, Verdict};
+use crate::client::Client;
 
 /// Where a check's own words begin.
 const NAME_WIDTH: usize = 16;
@@ -26,7 +25,7 @@ impl Doctor {
         let findings = waiting("Checking each link", examine(home)).await;
         findings.checks.iter().try_for_each(show)?;
         if let Some(file) = self.report {
-            std::fs::write(&file, doctor::report(&findings)).with_context(|| {
+            std::fs::write(&file, report(&findings)).with_context(|| {
                 format!(
                     "cannot write {}; name another file after --report",
                     file.display()
@@ -52,7 +51,7 @@ impl Doctor {
 
 /// The installation is checked here, since it may be why no daemon starts.
 async fn examine(home: &Home) -> Findings {
-    let installation = doctor::installation::checks(home).await;
+    let installation = installation::checks(home).await;
     let asked = async {
         Client::connect(home)
             .await?

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use serde_json::json;
-use tabhand_installer::Home;
+use tabhand_daemon::shared::Folder;
+use tabhand_ipc::Home;
 
-use super::client::Client;
 use super::terminal::print;
-use crate::folders::Folder;
+use crate::client::Client;
 
 #[derive(clap::Args)]
 pub struct Allow {

@@ -1,14 +1,13 @@
 //! `tabhand log`.
 
-use tabhand_installer::Home;
+use tabhand_daemon::shared::{RecordExport, RecordName, RecordOf, RecordSearch, local_time};
+use tabhand_ipc::Home;
+use tabhand_protocol::text::clip;
+use tabhand_protocol::wire::ids::ChatId;
+use tabhand_protocol::wire::record::{ExportFormat, ExportPiece, RecordedChat, RecordedChats};
 
-use super::client::Client;
 use super::terminal::{print, print_raw, visible};
-use crate::record::export::local_time;
-use crate::record::methods::{RecordExport, RecordName, RecordOf, RecordSearch};
-use crate::text::clip;
-use crate::wire::ids::ChatId;
-use crate::wire::record::{ExportFormat, ExportPiece, RecordedChat, RecordedChats};
+use crate::client::Client;
 
 /// Enough of a UUID to tell a user's chats apart.
 const SHORT_ID_CHARS: usize = 8;

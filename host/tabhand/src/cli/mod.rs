@@ -2,7 +2,6 @@
 
 mod approvals;
 mod chat;
-pub mod client;
 mod completions;
 mod config;
 mod connector;
@@ -20,7 +19,7 @@ mod uninstall;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use tabhand_installer::Home;
+use tabhand_ipc::Home;
 
 /// Lets a ChatGPT tab work on this computer.
 #[derive(Parser)]
@@ -83,7 +82,7 @@ pub fn run() -> anyhow::Result<ExitCode> {
     // A browser gives its caller's origin as the first argument.
     let first = std::env::args_os().nth(1).unwrap_or_default();
     if let Some(origin) = first.to_str().filter(|first| first.contains("://")) {
-        block_on(false, crate::routes::native::run(&Home::locate()?, origin))?;
+        block_on(false, crate::pipes::native::run(&Home::locate()?, origin))?;
         return Ok(ExitCode::SUCCESS);
     }
     let command = Cli::parse().command;
@@ -102,7 +101,7 @@ impl Command {
             Self::Undo(undo) => undo.run(&home).await?,
             Self::Approvals(approvals) => approvals.run(&home).await?,
             Self::Config(config) => config.run(&home)?,
-            Self::Mcp => crate::routes::stdio::pipe::run(&home).await?,
+            Self::Mcp => crate::pipes::mcp::run(&home).await?,
             Self::Connector(connector) => connector.run(&home).await?,
             Self::Plugin(plugin) => plugin.run(&home).await?,
             Self::Status(status) => status.run(&home).await?,
@@ -112,7 +111,7 @@ impl Command {
             Self::Doctor(doctor) => doctor.run(&home).await?,
             Self::Uninstall(uninstall) => uninstall.run(&home).await?,
             Self::Completions(completions) => completions.run()?,
-            Self::Daemon => crate::daemon::run(home).await?,
+            Self::Daemon => tabhand_daemon::run(home).await?,
         }
         Ok(ExitCode::SUCCESS)
     }

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 use serde_json::json;
-use tabhand_installer::Home;
+use tabhand_daemon::shared::{ConfigFile, plugin_settings, read_text};
+use tabhand_ipc::Home;
+use tabhand_protocol::config::PluginConfig;
+use tabhand_protocol::wire::plugins::{PluginState, PluginView};
 
-use super::client::Client;
 use super::terminal::{print, print_raw, waiting};
-use crate::config::{self, ConfigFile, PluginConfig};
-use crate::plugins::settings;
-use crate::wire::plugins::{PluginState, PluginView};
+use crate::client::Client;
 
 const NEXT: &str = "`tabhand plugin list` checks that it starts, and shows its tools.";
 
@@ -118,12 +118,12 @@ impl Add {
             timeout: self.timeout.unwrap_or(defaults.timeout),
             ..defaults
         };
-        settings::locate(&mut plugin, home, &self.name, self.command);
-        settings::add(config, &self.name, &plugin)?;
+        plugin_settings::locate(&mut plugin, home, &self.name, self.command);
+        plugin_settings::add(config, &self.name, &plugin)?;
         Ok(print(format!(
             "Added {}: {}\n{NEXT}",
             self.name,
-            settings::source(&plugin)
+            plugin_settings::source(&plugin)
         ))?)
     }
 }
@@ -131,9 +131,9 @@ impl Add {
 fn import(config: &ConfigFile, file: &Path) -> anyhow::Result<()> {
     let text = match file.to_str() {
         Some("-") => std::io::read_to_string(std::io::stdin()),
-        _ => config::read_text(file),
+        _ => read_text(file),
     };
-    let imported = settings::import(
+    let imported = plugin_settings::import(
         config,
         &text.with_context(|| format!("cannot read {}", file.display()))?,
     )?;

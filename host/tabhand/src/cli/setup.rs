@@ -7,21 +7,19 @@ use std::time::Duration;
 use anyhow::{Context, bail};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use tabhand_daemon::shared::installation::{NO_BROWSER, USE_ANOTHER_PACKAGE, why_confined};
+use tabhand_daemon::shared::{Folder, Nothing, Stop, Store};
 use tabhand_installer::{
-    Change, ExtensionId, Home, Installer, Machine, ManifestFault, SetupOutcome, SetupRequest,
+    Change, ExtensionId, Installer, Machine, ManifestFault, SetupOutcome, SetupRequest,
 };
+use tabhand_ipc::Home;
+use tabhand_protocol::error::Code;
+use tabhand_protocol::wire::VERSION;
+use tabhand_protocol::wire::ids::BrowserId;
 
-use super::client::Client;
 use super::folders::Allow;
 use super::terminal::{print, waiting};
-use crate::control::Nothing;
-use crate::control::status::Stop;
-use crate::doctor::installation::{NO_BROWSER, USE_ANOTHER_PACKAGE, why_confined};
-use crate::error::Code;
-use crate::folders::Folder;
-use crate::store::Store;
-use crate::wire::VERSION;
-use crate::wire::ids::BrowserId;
+use crate::client::Client;
 
 /// Time enough to find the extensions page; pairing needs no `setup` to be running.
 const PAIRING_LIMIT: Duration = Duration::from_secs(600);
@@ -253,7 +251,7 @@ async fn paired(home: &Home, known: &[Paired], limit: Duration) -> anyhow::Resul
 
 /// No answer, as in a script, is a no.
 fn agrees_to_end(jobs: usize) -> std::io::Result<bool> {
-    let jobs = crate::text::counted(jobs, "running job", "running jobs");
+    let jobs = tabhand_protocol::text::counted(jobs, "running job", "running jobs");
     eprint!("Upgrading restarts the daemon, which ends {jobs}. Go on? [y/N] ");
     std::io::stderr().flush()?;
     let mut answer = String::new();

@@ -1,13 +1,12 @@
 //! `tabhand status` and `tabhand stop`.
 
 use serde_json::{Value, json};
-use tabhand_installer::Home;
+use tabhand_daemon::shared::{Nothing, Stop};
+use tabhand_ipc::Home;
+use tabhand_protocol::wire::views::ChatView;
 
-use super::client::Client;
 use super::terminal::{print, print_raw, waiting};
-use crate::control::Nothing;
-use crate::control::status::{self, Stop};
-use crate::wire::views::ChatView;
+use crate::client::Client;
 
 #[derive(clap::Args)]
 pub struct Status {
@@ -25,7 +24,7 @@ impl Status {
         if self.json {
             return Ok(print_raw(format_args!("{status:#}"))?);
         }
-        let status: status::Status = serde_json::from_value(status)?;
+        let status: tabhand_daemon::shared::Status = serde_json::from_value(status)?;
         print(format!("Tabhand {}, daemon {}", status.version, status.pid))?;
         if let Some(problem) = status.problem {
             print(problem)?;
@@ -46,7 +45,7 @@ impl Status {
         section("Folders", folders, "none; run `tabhand allow FOLDER`")?;
         section("Chats", status.chats.iter().map(chat_line), "none armed")?;
         let jobs = status.jobs.iter().map(|job| {
-            let command = crate::text::clip(&job.command, 100);
+            let command = tabhand_protocol::text::clip(&job.command, 100);
             format!("{}  {} s  {command}", job.id, job.elapsed_ms / 1000)
         });
         section("Jobs", jobs, "none running")?;

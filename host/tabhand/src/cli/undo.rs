@@ -1,11 +1,11 @@
 //! `tabhand undo`.
 
 use anyhow::Context;
-use tabhand_installer::Home;
+use tabhand_ipc::Home;
+use tabhand_protocol::wire::changes::{Replayed, Rewind};
 
-use super::client::Client;
 use super::terminal::print;
-use crate::wire::changes::{Replayed, Rewind};
+use crate::client::Client;
 
 #[derive(clap::Args)]
 pub struct Undo {

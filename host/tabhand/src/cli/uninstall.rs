@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use anyhow::Context;
-use tabhand_installer::{History, Home, Installer, Machine};
-use tabhand_ipc::DaemonLock;
+use tabhand_daemon::shared::Stop;
+use tabhand_installer::{History, Installer, Machine};
+use tabhand_ipc::{DaemonLock, Home};
 
-use super::client::Client;
 use super::terminal::{print, waiting};
-use crate::control::status::Stop;
+use crate::client::Client;
 
 /// For a daemon to end its jobs, or for one that was just starting to come up and be stopped.
 const STOP_LIMIT: Duration = Duration::from_secs(30);

@@ -1,0 +1,229 @@
+//! What the world looks like to the user, and to one call.
+
+use tabhand_files::slashed;
+use tabhand_protocol::error::{Code, Error, Result};
+use tabhand_protocol::identity::{Attested, Identity};
+use tabhand_protocol::wire::browser::{ArmedTab, Standing};
+use tabhand_protocol::wire::ids::BrowserId;
+use tabhand_protocol::wire::page::Obstacle;
+use tabhand_protocol::wire::views::{Activity, ChatView, Mode, Pause, QueuedMessage, WorkerView};
+
+use super::{Chat, Content, Handoff, Role, Worker, World};
+use crate::Armed;
+
+impl World {
+    /// The armed chat behind a call, or why that chat may not call now.
+    pub fn armed(&self, caller: &Identity) -> Result<Option<Armed>> {
+        let chat = match caller {
+            Identity::Conversation(conversation) => self.in_conversation(conversation),
+            Identity::Vouched(chat) => self.get(chat),
+            Identity::Unproven(_) => None,
+        };
+        let Some(chat) = chat else {
+            return Ok(None);
+        };
+        match (&chat.role, &chat.work.handoff) {
+            (Role::Worker(worker), _) => super::team::check_in_service(worker)?,
+            (Role::Superseded { .. }, _) => {
+                let message = "this work has moved to a new chat, so nothing ran. Make no more calls here; tell the user.";
+                return Err(Error::new(Code::ConversationSuperseded, message));
+            }
+            (_, None) => {}
+            (_, Some(Handoff::Draining)) if !chat.batches.is_empty() => {}
+            (_, Some(_)) => {
+                let message = "this chat is handing its work to a new one, so nothing ran. Make no calls: write the hand-off brief if you were asked for it, else end your turn.";
+                return Err(Error::new(Code::CompactionInProgress, message));
+            }
+        }
+        self.as_armed(chat).map(Some)
+    }
+
+    pub fn as_armed(&self, chat: &Chat) -> Result<Armed> {
+        let lead = self.known(chat.lead())?;
+        Ok(Armed {
+            id: chat.id.clone(),
+            conversation: chat.conversation.clone(),
+            folder: lead.folder.clone(),
+            mode: if matches!(chat.role, Role::Judge { .. }) {
+                Mode::ReadOnly
+            } else {
+                lead.mode
+            },
+            worktree: chat.worker().and_then(|worker| worker.worktree.clone()),
+            worker: chat
+                .worker()
+                .map(|worker| (worker.prime.clone(), worker.name())),
+        })
+    }
+
+    /// The strictest mode of the armed chats that are answering, or could be with no word of it yet.
+    pub fn answering_mode(&self) -> Option<Mode> {
+        let is_sending = |chat: &Chat| {
+            self.is_paired(chat) && chat.delivery.as_ref().is_some_and(|sent| !sent.unconfirmed)
+        };
+        self.chats()
+            .filter(|chat| chat.is_answering() || is_sending(chat) || self.is_out_of_sight(chat))
+            .filter_map(|chat| Some(self.as_armed(chat).ok()?.mode))
+            .min()
+    }
+
+    /// The documents that show an armed chat, each with that chat's mode.
+    pub fn armed_pages(&self) -> Vec<(Attested, Mode)> {
+        let with_mode = |page: &Attested| {
+            let chat = self.in_tab(page.browser(), page.tab());
+            let chat = chat.filter(|chat| chat.is_shown())?;
+            Some((page.clone(), self.as_armed(chat).ok()?.mode))
+        };
+        let pages = self.pages.iter();
+        pages.filter_map(|page| with_mode(&page.id)).collect()
+    }
+
+    pub fn activity(&self, chat: &Chat) -> Activity {
+        let page = self.holder(chat);
+        let waits = self.has_news(chat) && !self.follow_up_lingers(chat);
+        if let Some(reason) = self.pause_of(chat) {
+            return Activity::Paused { reason };
+        }
+        match &chat.delivery {
+            Some(delivery) if delivery.unconfirmed => Activity::Unconfirmed,
+            _ if chat.work.handoff.is_some() => Activity::Compacting,
+            _ if !chat.batches.is_empty() => Activity::Running,
+            _ if chat.is_answering() => Activity::Answering,
+            Some(delivery) if !delivery.rides_along => Activity::Sending,
+            None if waits && page.is_none() && chat.conversation.is_some() => Activity::NoTab,
+            None if waits => match page
+                .and_then(|page| page.state.obstacle)
+                .or(chat.live.blocked)
+            {
+                Some(obstacle) => Activity::Blocked { obstacle },
+                None => Activity::Sending,
+            },
+            _ if chat.work.goal.as_ref().is_some_and(|goal| goal.checking)
+                && !self.has_more_coming(chat) =>
+            {
+                Activity::Checking
+            }
+            _ if chat.relay && chat.thread.primed_at.is_none() && chat.is_prime() => {
+                Activity::Ready
+            }
+            _ => Activity::Idle,
+        }
+    }
+
+    pub fn view(&self, chat: &Chat) -> ChatView {
+        let (lead, page) = (self.get(chat.lead()).unwrap_or(chat), self.holder(chat));
+        let queued = chat.outbox.iter().filter_map(|item| match &item.content {
+            Content::Queued(text) if !chat.is_claimed(item) => Some(QueuedMessage {
+                id: item.id,
+                text: text.clone(),
+            }),
+            _ => None,
+        });
+        let worktree = chat.worker().and_then(|worker| worker.worktree.as_ref());
+        ChatView {
+            id: chat.id.clone(),
+            conversation: chat.conversation.clone(),
+            folder: slashed(worktree.map_or(&lead.folder, |tree| &tree.folder)),
+            mode: lead.mode,
+            relay: chat.relay,
+            activity: self.activity(chat),
+            browser: page.map(|page| page.id.browser().clone()),
+            tab: page.map(|page| page.id.tab()),
+            can_read: page.is_some_and(|page| page.state.can_read),
+            can_send: page.is_some_and(|page| {
+                !page
+                    .state
+                    .obstacle
+                    .or(chat.live.blocked)
+                    .is_some_and(is_fault)
+            }),
+            fallbacks: page.is_some_and(|page| page.state.fallbacks),
+            notice: page.and_then(|page| page.state.notice.clone()),
+            held: chat.thread.held.clone(),
+            warning: chat.warning,
+            plan: chat.work.plan.clone(),
+            queued: queued.collect(),
+            goal: chat.work.goal.as_ref().map(|pursuit| pursuit.goal.clone()),
+            context_tokens: chat.thread.tokens,
+            messages_sent: lead.work.messages_sent,
+            auto_messages: lead.work.auto_messages,
+            prime: chat.worker().map(|worker| worker.prime.clone()),
+            workers: self
+                .workers_of(&chat.id)
+                .into_iter()
+                .map(|(chat, worker)| self.worker_view(chat, worker))
+                .collect(),
+        }
+    }
+
+    fn worker_view(&self, chat: &Chat, worker: &Worker) -> WorkerView {
+        WorkerView {
+            chat: chat.id.clone(),
+            id: worker.name(),
+            label: worker.label.clone(),
+            state: worker.state,
+            model: chat.thread.model.clone(),
+            reasoning_effort: chat.thread.effort.clone(),
+            report: worker.report.clone(),
+            branch: worker.worktree.as_ref().map(|tree| tree.branch.clone()),
+            conversation: chat.conversation.clone(),
+            tab: self.holder(chat).map(|page| page.id.tab()),
+        }
+    }
+
+    /// For each paired browser; its count of approvals is left to fill in.
+    pub fn standings(&self) -> impl Iterator<Item = (&BrowserId, Standing)> {
+        self.browsers.iter().map(|browser| {
+            let tabs = self.tabs_of(browser).into_iter().filter_map(|tab| {
+                let chat = self.in_tab(browser, tab).filter(|chat| chat.is_shown())?;
+                Some(ArmedTab {
+                    tab,
+                    chat: chat.id.clone(),
+                    tag: chat.tag.clone(),
+                    addition_due: self.addition_due(chat),
+                    mention_app: chat.needs_app(),
+                })
+            });
+            let here = self.chats().filter(|chat| {
+                chat.is_prime() && chat.thread.seat.browser.as_ref() == Some(browser)
+            });
+            let troubled = here.filter(|chat| self.needs_user(chat)).count();
+            (
+                browser,
+                Standing {
+                    tabs: tabs.collect(),
+                    approvals: 0,
+                    troubled,
+                },
+            )
+        })
+    }
+
+    fn needs_user(&self, chat: &Chat) -> bool {
+        let page = self.holder(chat);
+        match self.activity(chat) {
+            Activity::Unconfirmed | Activity::NoTab => true,
+            Activity::Blocked { obstacle } => is_fault(obstacle),
+            // A rate limit halts chats that were closed long ago; those are no one's trouble.
+            Activity::Paused { reason } => {
+                reason != Pause::User && (page.is_some() || self.has_news(chat))
+            }
+            _ => page.is_some_and(|page| {
+                !page.state.can_read || chat.thread.held.is_some() || chat.warning.is_some()
+            }),
+        }
+    }
+}
+
+/// As opposed to a wait that ends by itself.
+fn is_fault(obstacle: Obstacle) -> bool {
+    matches!(
+        obstacle,
+        Obstacle::NoEditor
+            | Obstacle::ReadBack
+            | Obstacle::NoSend
+            | Obstacle::SendDisabled
+            | Obstacle::WorkMode
+            | Obstacle::Upload
+    )
+}

@@ -1,0 +1,182 @@
+//! Reads and edits `config.toml`, keeping its comments.
+
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tabhand_protocol::config::Config;
+use tabhand_protocol::error::{Code, Error, Result};
+use toml_edit::{DocumentMut, Item, Key, Table, TableLike};
+
+/// Far above any file of settings that a person keeps.
+const MAX_FILE_BYTES: u64 = 1 << 20;
+
+pub struct ConfigFile {
+    path: PathBuf,
+    /// The text last read, and what it meant.
+    parsed: Mutex<(String, Result<Arc<Config>>)>,
+}
+
+impl ConfigFile {
+    pub fn new(path: PathBuf) -> Self {
+        let parsed = Mutex::new((String::new(), Ok(Arc::default())));
+        Self { path, parsed }
+    }
+
+    /// The settings as the file has them now. Its text is compared, since two edits can share a
+    /// modification time.
+    pub fn load(&self) -> Result<Arc<Config>> {
+        let text = self.text()?;
+        let mut parsed = self.parsed.lock();
+        if parsed.0 != text {
+            let config = self.parse(&text).map(Arc::new);
+            *parsed = (text, config);
+        }
+        parsed.1.clone()
+    }
+
+    /// The value in force for a dotted key.
+    pub fn get(&self, key: &str) -> Result<Value> {
+        let mut value = json!(*self.load()?);
+        for part in parse_key(key)? {
+            value = value.get_mut(part.get()).map(Value::take).ok_or_else(|| {
+                Error::invalid(format!(
+                    "there is no setting `{key}`. `tabhand config get` lists them."
+                ))
+            })?;
+        }
+        Ok(value)
+    }
+
+    /// Sets a dotted key to what a person typed: TOML where the key takes that, else a string.
+    pub fn set_typed(&self, key: &str, typed: &str) -> Result<()> {
+        match typed.trim().parse::<toml_edit::Value>() {
+            Ok(value) => self.set(key, Some(Item::Value(value))).or_else(|error| {
+                self.set(key, Some(toml_edit::value(typed)))
+                    .map_err(|_| error)
+            }),
+            Err(_) => self.set(key, Some(toml_edit::value(typed))),
+        }
+    }
+
+    /// Sets a dotted key, or with `None` removes it. The file changes only if it is then valid.
+    pub fn set(&self, key: &str, item: Option<Item>) -> Result<()> {
+        let _one_editor = self.parsed.lock();
+        let text = self.text()?;
+        let mut document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| {
+            self.broken(&text, error.span(), error.message())
+        })?;
+        let refused =
+            |cause: &str| Error::invalid(format!("cannot set `{key}`: {cause}. Nothing changed."));
+        let parts = parse_key(key)?;
+        let (last, tables) = parts
+            .split_last()
+            .ok_or_else(|| refused("the key is empty"))?;
+        let mut table: &mut dyn TableLike = document.as_table_mut();
+        for part in tables {
+            let mut implicit = Table::new();
+            implicit.set_implicit(true);
+            table = (table.entry(part).or_insert(Item::Table(implicit)))
+                .as_table_like_mut()
+                .ok_or_else(|| refused(&format!("`{part}` is not a table")))?;
+        }
+        match (table.get_mut(last), item) {
+            (Some(Item::Value(old)), Some(Item::Value(mut new))) => {
+                *new.decor_mut() = old.decor().clone();
+                *old = new;
+            }
+            (_, Some(item)) => drop(table.insert(last, item)),
+            (_, None) => drop(table.remove(last)),
+        }
+        let edited = document.to_string();
+        if let Err(error) = decode(&edited) {
+            // Where the file was broken before, that comes first.
+            self.parse(&text)?;
+            return Err(refused(error.message()));
+        }
+        replace_file(&self.path, &edited).map_err(|error| self.unusable("written", &error))
+    }
+
+    fn parse(&self, text: &str) -> Result<Config> {
+        decode(text).map_err(|error| self.broken(text, error.span(), error.message()))
+    }
+
+    fn text(&self) -> Result<String> {
+        match read_text(&self.path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(String::new()),
+            text => text.map_err(|error| self.unusable("read", &error)),
+        }
+    }
+
+    fn broken(&self, text: &str, span: Option<std::ops::Range<usize>>, cause: &str) -> Error {
+        let before = text.bytes().take(span.map_or(0, |span| span.start));
+        let line = before.filter(|byte| *byte == b'\n').count() + 1;
+        let path = self.path.display();
+        let advice = "Nothing runs until that line is mended.";
+        Error::new(
+            Code::ConfigInvalid,
+            format!("{path}, line {line}: {}. {advice}", cause.trim()),
+        )
+    }
+
+    fn unusable(&self, verb: &str, cause: &io::Error) -> Error {
+        let path = self.path.display();
+        let message = format!("{path} cannot be {verb}: {cause}. Check the file and its folder.");
+        Error::new(Code::ConfigInvalid, message)
+    }
+}
+
+fn decode(text: &str) -> Result<Config, toml_edit::de::Error> {
+    /// Only the file engine can tell whether a glob is valid. Checking it while the text is read
+    /// gives the error its line.
+    #[derive(Deserialize)]
+    struct Globs {
+        #[serde(default, rename = "hidden", deserialize_with = "check_globs")]
+        _valid: (),
+    }
+    let config = toml_edit::de::from_str(text)?;
+    toml_edit::de::from_str::<Globs>(text).map(|_| config)
+}
+
+fn check_globs<'de, D: serde::Deserializer<'de>>(input: D) -> Result<(), D::Error> {
+    let globs = Vec::<String>::deserialize(input)?;
+    tabhand_files::Hidden::new(&globs).map_err(serde::de::Error::custom)?;
+    Ok(())
+}
+
+fn parse_key(key: &str) -> Result<Vec<Key>> {
+    Key::parse(key).map_err(|_| {
+        Error::invalid(format!(
+            "`{key}` is not a dotted key such as `agents.workers`."
+        ))
+    })
+}
+
+/// A small file that a person keeps by hand, as UTF-8 or, by its BOM, UTF-16.
+pub fn read_text(path: &Path) -> io::Result<String> {
+    if !std::fs::metadata(path)?.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let mut bytes = Vec::with_capacity(4096);
+    std::fs::File::open(path)?
+        .take(MAX_FILE_BYTES + 1)
+        .read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err(io::Error::other("it is larger than 1 MiB"));
+    }
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
+/// Replaces a file whole or not at all, through a link if it is one, readable by its owner only.
+pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
+    let path = std::fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
+    let mut staged = tempfile::NamedTempFile::new_in(folder)?;
+    staged.write_all(text.as_bytes())?;
+    staged.as_file().sync_all()?;
+    staged.persist(&path)?;
+    Ok(())
+}

@@ -1,0 +1,138 @@
+//! `changes.*`: the undo history.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tabhand_files::Direction;
+use tabhand_protocol::error::Result;
+use tabhand_protocol::wire::changes::{
+    ChangesPage, ChangesQuery, ChosenChanges, DiffQuery, Replayed, Rewind,
+};
+use tabhand_protocol::wire::ids::ChatId;
+use ts_rs::TS;
+
+use super::Methods;
+use crate::changes::replay::{Choice, replay};
+use crate::daemon::Daemon;
+use crate::store::changes::{self as history, Filter};
+use crate::{changes, folders};
+
+const DEFAULT_PAGE: usize = 50;
+const MAX_PAGE: usize = 200;
+/// Keeps a page small even when each change is a large delete.
+const MAX_LISTED_FILES: usize = 200;
+
+pub fn register(methods: &mut Methods) {
+    add_blocking(methods, "changes.list", list);
+    add_blocking(methods, "changes.diff", |daemon, query: DiffQuery| {
+        changes::diff(daemon, query.change, &query.file)
+    });
+    add_blocking(methods, "changes.undo", |daemon, chosen| {
+        replay_chosen(daemon, chosen, Direction::Undo)
+    });
+    add_blocking(methods, "changes.redo", |daemon, chosen| {
+        replay_chosen(daemon, chosen, Direction::Redo)
+    });
+    add_blocking(methods, "changes.rewind", rewind);
+}
+
+fn add_blocking<P, R>(
+    methods: &mut Methods,
+    name: &'static str,
+    method: fn(&Arc<Daemon>, P) -> Result<R>,
+) where
+    P: DeserializeOwned + TS + Send + 'static,
+    R: Serialize + TS + Send + 'static,
+{
+    methods.add_async(name, move |request, params| async move {
+        tokio::task::spawn_blocking(move || method(&request.daemon, params)).await?
+    });
+}
+
+fn list(daemon: &Arc<Daemon>, query: ChangesQuery) -> Result<ChangesPage> {
+    let filter = Filter {
+        before: query.before,
+        ..filter(
+            daemon,
+            query.chat,
+            query.conversation,
+            query.folder.as_deref(),
+        )?
+    };
+    let limit = query.limit.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE);
+    daemon.store.read(|store| {
+        let ids = history::ids(store, &filter)?;
+        let views = ids.iter().take(limit).map(|id| {
+            let mut view = history::view(store, *id)?;
+            if query.all_files != Some(true) {
+                view.files.truncate(MAX_LISTED_FILES);
+            }
+            Ok(view)
+        });
+        Ok(ChangesPage {
+            changes: views.collect::<Result<_>>()?,
+            more: ids.len() > limit,
+        })
+    })
+}
+
+fn replay_chosen(
+    daemon: &Arc<Daemon>,
+    ChosenChanges { changes, file }: ChosenChanges,
+    direction: Direction,
+) -> Result<Replayed> {
+    daemon.approvals.check_not_frozen()?;
+    replay(daemon, &Choice::These { changes, file }, direction)
+}
+
+fn rewind(
+    daemon: &Arc<Daemon>,
+    Rewind {
+        folder,
+        conversation,
+        to,
+        redo,
+    }: Rewind,
+) -> Result<Replayed> {
+    daemon.approvals.check_not_frozen()?;
+    let folder = conversation.is_none().then_some(&*folder);
+    let filter = filter(daemon, None, conversation, folder)?;
+    let choice = if filter.chats.is_none() && to.is_none() {
+        Choice::Last(filter)
+    } else {
+        Choice::Through { filter, to }
+    };
+    replay(
+        daemon,
+        &choice,
+        if redo {
+            Direction::Redo
+        } else {
+            Direction::Undo
+        },
+    )
+}
+
+fn filter(
+    daemon: &Daemon,
+    chat: Option<ChatId>,
+    conversation: Option<String>,
+    folder: Option<&Path>,
+) -> Result<Filter> {
+    let chat = conversation
+        .map(|start| crate::chats::named(daemon, &start))
+        .transpose()?
+        .or(chat);
+    Ok(Filter {
+        chats: chat
+            .map(|chat| crate::chats::team(daemon, &chat))
+            .transpose()?,
+        folder: folder
+            .map(folders::resolve)
+            .transpose()?
+            .map(|folder| tabhand_files::slashed(&folder)),
+        before: None,
+    })
+}

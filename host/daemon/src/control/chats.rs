@@ -1,0 +1,369 @@
+//! What the user does to chats.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::Deserialize;
+use tabhand_chats::machine::{Arming, Start, World};
+use tabhand_protocol::error::{Code, Error, Result};
+use tabhand_protocol::wire::ids::{ChatId, ConversationId, MessageId, TabId};
+use tabhand_protocol::wire::views::{Activity, ChatView, Goal, Mode};
+use ts_rs::TS;
+
+use super::{Methods, Request};
+use crate::daemon::{Daemon, browsers};
+use crate::identity::Caller;
+use crate::routes::relay;
+use crate::store::{self, journal};
+use crate::{chats, folders};
+
+/// An extension that has lost its daemon pairs again within this.
+const PAIRING_WAIT: Duration = Duration::from_secs(20);
+/// For a new tab to load and send.
+const START_WAIT: Duration = Duration::from_secs(90);
+/// A hand-off goes on past this; only the command stops waiting for it.
+const COMPACT_WAIT: Duration = Duration::from_secs(240);
+const LOOK_EVERY: Duration = Duration::from_millis(50);
+
+#[derive(Deserialize, TS)]
+struct OneChat {
+    chat: ChatId,
+}
+
+pub fn register(methods: &mut Methods) {
+    methods.add("chat.of_tab", |request, OneTab { tab }| {
+        let browser = request.browser()?;
+        Ok(request.daemon.chats.read(|world| {
+            world
+                .in_tab(browser, tab)
+                .filter(|chat| chat.is_shown())
+                .map(|chat| world.view(chat))
+        }))
+    });
+    methods.add("chat.view", |request, OneChat { chat }| {
+        view(&request.daemon, &chat)
+    });
+    methods.add("chat.arm", arm);
+    methods.add_async("chat.start", start);
+    methods.add("chat.set_mode", |request, SetMode { chat, mode }| {
+        as_user(request, |world| world.set_mode(&chat, mode))
+    });
+    methods.add("chat.set_goal", |request, SetGoal { chat, goal }| {
+        as_user(request, |world| world.set_goal(&chat, goal))
+    });
+    methods.add("chat.pause", |request, OneChat { chat }| {
+        chats::apply(&request.daemon, |world| world.pause(&chat, false))
+    });
+    methods.add("chat.stop", |request, OneChat { chat }| {
+        chats::apply(&request.daemon, |world| {
+            (world.cancel_handoff(&chat), world.pause(&chat, true))
+        })
+    });
+    methods.add("chat.disarm", |request, OneChat { chat }| {
+        chats::apply(&request.daemon, |world| world.disarm(&chat))
+    });
+    methods.add("chat.continue", |request, OneChat { chat }| {
+        as_user(request, |world| Ok(world.resume(&chat))).map(drop)
+    });
+    methods.add("chat.resend", |request, OneChat { chat }| {
+        as_user(request, |world| world.resend(&chat))
+    });
+    methods.add("chat.skip", |request, OneChat { chat }| {
+        as_user(request, |world| world.skip(&chat))
+    });
+    methods.add("chat.compact", |request, OneChat { chat }| {
+        as_user(request, |world| world.compact(&chat))
+    });
+    methods.add_async("chat.compact_and_wait", compact_and_wait);
+    methods.add("chat.cancel_compact", |request, OneChat { chat }| {
+        chats::apply(&request.daemon, |world| world.cancel_handoff(&chat))
+    });
+    methods.add("chat.run", run);
+    methods.add("chat.queue", |request, ChatText { chat, text }| {
+        as_user(request, |world| world.queue(&chat, text))
+    });
+    methods.add(
+        "chat.edit_queued",
+        |request, EditQueued { chat, id, text }| {
+            as_user(request, |world| world.edit_queued(&chat, id, text))
+        },
+    );
+    methods.add_async(
+        "chat.copy_message",
+        async |request: Request, OneChat { chat }| {
+            chats::message::by_hand(&request.daemon, &chat).await
+        },
+    );
+    methods.add("chat.paste_reply", |request, ChatText { chat, text }| {
+        relay::pasted(&request.daemon, &request.user()?, &chat, &text)
+    });
+}
+
+/// For what grants or starts something. What only stops is never refused.
+fn as_user<T>(request: &Request, change: impl FnOnce(&mut World) -> Result<T>) -> Result<T> {
+    request.user()?;
+    chats::update(&request.daemon, change)
+}
+
+fn view(daemon: &Daemon, chat: &ChatId) -> Result<ChatView> {
+    daemon
+        .chats
+        .read(|world| Ok(world.view(world.known(chat)?)))
+}
+
+#[derive(Deserialize, TS)]
+struct OneTab {
+    tab: TabId,
+}
+
+#[derive(Deserialize, TS)]
+struct SetMode {
+    chat: ChatId,
+    mode: Mode,
+}
+
+#[derive(Deserialize, TS)]
+struct SetGoal {
+    chat: ChatId,
+    goal: Option<Goal>,
+}
+
+#[derive(Deserialize, TS)]
+struct ChatText {
+    chat: ChatId,
+    text: String,
+}
+
+#[derive(Deserialize, TS)]
+struct EditQueued {
+    chat: ChatId,
+    id: u64,
+    /// Null withdraws it.
+    text: Option<String>,
+}
+
+#[derive(Deserialize, TS)]
+struct RunReply {
+    chat: ChatId,
+    message: MessageId,
+}
+
+fn run(request: &Request, RunReply { chat, message }: RunReply) -> Result<()> {
+    let caller = Caller::vouched(&request.user()?, chat.clone());
+    chats::update_with(
+        &request.daemon,
+        |world| world.run_held(&chat, &message, caller.identity().clone()),
+        |store, ()| journal::release(store, &chat, &message),
+    )
+}
+
+#[derive(Deserialize, TS)]
+struct ArmTab {
+    tab: TabId,
+    folder: PathBuf,
+    mode: Mode,
+    relay: bool,
+}
+
+fn arm(
+    request: &Request,
+    ArmTab {
+        tab,
+        folder,
+        mode,
+        relay,
+    }: ArmTab,
+) -> Result<ChatView> {
+    let (browser, arming) = (
+        request.browser()?,
+        arming(&request.daemon, &folder, mode, relay)?,
+    );
+    view(
+        &request.daemon,
+        &as_user(request, |world| world.arm(browser, tab, arming))?,
+    )
+}
+
+fn arming(daemon: &Daemon, folder: &std::path::Path, mode: Mode, relay: bool) -> Result<Arming> {
+    daemon.config.load()?;
+    let folder = folders::resolve(folder)?;
+    if folders::holding(&daemon.store.read(store::folders::all)?, &folder).is_none() {
+        let message = format!(
+            "{0} is not approved. Run `tabhand allow {0}` first.",
+            folder.display()
+        );
+        return Err(Error::new(Code::WorkspaceRequired, message));
+    }
+    Ok(Arming {
+        folder,
+        mode,
+        relay,
+    })
+}
+
+#[derive(Deserialize, TS)]
+struct StartChat {
+    task: String,
+    folder: PathBuf,
+    mode: Mode,
+    model: Option<String>,
+    relay: bool,
+    goal: Option<Goal>,
+}
+
+/// Answers once the first message is accepted. A chat that fails to start is not left to send later.
+async fn start(
+    request: Request,
+    StartChat {
+        task,
+        folder,
+        mode,
+        model,
+        relay,
+        goal,
+    }: StartChat,
+) -> Result<ChatView> {
+    let daemon = &request.daemon;
+    let arming = arming(daemon, &folder, mode, relay)?;
+    let start = Start {
+        arming,
+        task,
+        model,
+        goal,
+        browser: request.browser().ok().cloned(),
+    };
+    let paired = || (!daemon.browsers.paired().is_empty()).then_some(());
+    wait_for(PAIRING_WAIT, paired)
+        .await
+        .ok_or_else(browsers::unpaired)?;
+    let id = as_user(&request, |world| world.start(start))?;
+    let settled = || match view(daemon, &id) {
+        Ok(view)
+            if view.conversation.is_none()
+                && !matches!(
+                    view.activity,
+                    Activity::Paused { .. } | Activity::Unconfirmed
+                ) =>
+        {
+            None
+        }
+        view => Some(view),
+    };
+    let closed = |_| {
+        Error::new(
+            Code::Cancelled,
+            "the new tab was closed or taken elsewhere, and nothing was sent.",
+        )
+    };
+    let view = wait_for(START_WAIT, settled)
+        .await
+        .unwrap_or_else(|| view(daemon, &id))
+        .map_err(closed)?;
+    if view.conversation.is_some() {
+        return Ok(view);
+    }
+    if matches!(view.activity, Activity::Unconfirmed | Activity::Answering) {
+        let message = "the task may or may not have been sent. Look at the new tab, and press Resend or Skip there.";
+        return Err(Error::new(Code::OutcomeUnknown, message));
+    }
+    chats::apply(daemon, |world| world.disarm(&id))?;
+    Err(Error::new(
+        Code::NotSent,
+        format!("the task was not sent: {}.", why_not_sent(&view)),
+    ))
+}
+
+fn why_not_sent(view: &ChatView) -> &'static str {
+    use tabhand_protocol::wire::page::Obstacle::Draft;
+    use tabhand_protocol::wire::views::Pause::{LoggedOut, RateLimit, SafetyBlock, User};
+    match view.activity {
+        Activity::Paused { reason: RateLimit } => {
+            "ChatGPT's rate limit is reached. Wait, then try again"
+        }
+        Activity::Paused {
+            reason: SafetyBlock,
+        } => "ChatGPT blocked it. Look at the tab",
+        Activity::Paused { reason: LoggedOut } => {
+            "the browser is not logged in to ChatGPT. Log in, then try again"
+        }
+        Activity::Paused { reason: User } => "it was paused",
+        Activity::Blocked { obstacle: Draft } => {
+            "the new chat holds a draft of yours. Send or clear it, then try again"
+        }
+        _ if view.tab.is_none() => {
+            "no new chat loaded in the tab. Check that the browser is logged in to ChatGPT"
+        }
+        _ => "the page would not take it. If it is long, shorten it; else run `tabhand doctor`",
+    }
+}
+
+#[derive(Deserialize, TS)]
+struct CompactNamed {
+    /// The start of a conversation's id. Null: the only chat that is armed in or around `folder`.
+    start: Option<String>,
+    folder: PathBuf,
+}
+
+/// Gives the new conversation, or null if the hand-off is still under way.
+async fn compact_and_wait(
+    request: Request,
+    CompactNamed { start, folder }: CompactNamed,
+) -> Result<Option<ConversationId>> {
+    let daemon = &request.daemon;
+    let id = start.map_or_else(
+        || only_chat(daemon, &folder),
+        |start| chats::named(daemon, &start),
+    )?;
+    let old = view(daemon, &id)?.conversation;
+    as_user(&request, |world| world.compact(&id))?;
+    let ended = || {
+        daemon.chats.read(|world| {
+            Some(world.known(&id).cloned())
+                .filter(|chat| !chat.as_ref().is_ok_and(|chat| chat.work.handoff.is_some()))
+        })
+    };
+    match wait_for(COMPACT_WAIT, ended).await.transpose()? {
+        Some(chat) if chat.conversation == old => Err(Error::new(
+            Code::NotSent,
+            "the hand-off failed or was cancelled. The old chat works on; look at its tab, then try again.",
+        )),
+        chat => Ok(chat.and_then(|chat| chat.conversation)),
+    }
+}
+
+fn only_chat(daemon: &Arc<Daemon>, folder: &std::path::Path) -> Result<ChatId> {
+    daemon.chats.read(|world| {
+        let primes: Vec<_> = world
+            .chats()
+            .filter(|chat| chat.is_prime() && chat.conversation.is_some())
+            .collect();
+        let here: Vec<_> = primes
+            .iter()
+            .copied()
+            .filter(|chat| folder.starts_with(&chat.folder))
+            .collect();
+        match (primes.as_slice(), here.as_slice()) {
+            ([only], _) | (_, [only]) => Ok(only.id.clone()),
+            ([], _) => Err(Error::new(
+                Code::NotFound,
+                "no chat is armed. `tabhand chat` starts one.",
+            )),
+            _ => Err(Error::invalid(
+                "several chats are armed. Name one with --chat; `tabhand status` lists them.",
+            )),
+        }
+    })
+}
+
+async fn wait_for<T>(limit: Duration, look: impl Fn() -> Option<T>) -> Option<T> {
+    let found = async {
+        loop {
+            match look() {
+                Some(found) => return found,
+                None => tokio::time::sleep(LOOK_EVERY).await,
+            }
+        }
+    };
+    tokio::time::timeout(limit, found).await.ok()
+}

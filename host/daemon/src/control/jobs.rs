@@ -1,0 +1,108 @@
+//! Jobs as the user sees them: listed, watched and stopped.
+
+use serde::{Deserialize, Serialize};
+use tabhand_protocol::error::Result;
+use tabhand_protocol::wire::ids::ChatId;
+use tabhand_shell::Until;
+use ts_rs::TS;
+
+use super::{Methods, Request};
+use crate::jobs::{Entry, JobId, JobState};
+
+/// More than a panel shows, and well inside one frame.
+const MAX_OUTPUT_BYTES: usize = 64 << 10;
+
+pub fn register(methods: &mut Methods) {
+    methods.add("jobs.list", list);
+    methods.add("jobs.output", output);
+    methods.add_async("jobs.stop", stop);
+}
+
+#[derive(Debug, Serialize, Deserialize, TS)]
+pub struct JobView {
+    pub id: JobId,
+    /// Null unless an armed chat started it.
+    pub chat: Option<ChatId>,
+    pub command: String,
+    pub folder: String,
+    pub pid: u32,
+    pub state: JobState,
+    /// Whether there is a process to stop. Background ones may outlive the command.
+    pub alive: bool,
+    pub exit_code: Option<i32>,
+    pub elapsed_ms: u64,
+}
+
+impl JobView {
+    pub fn of(entry: &Entry) -> Self {
+        let status = entry.job.status();
+        Self {
+            id: entry.id,
+            chat: entry.chat().cloned(),
+            command: entry.command.clone(),
+            folder: tabhand_files::slashed(&entry.cwd),
+            pid: entry.job.pid(),
+            state: JobState::of(status),
+            alive: status.alive,
+            exit_code: status.ending.map(|ending| ending.code),
+            elapsed_ms: status.elapsed.as_millis() as u64,
+        }
+    }
+}
+
+#[derive(Debug, Deserialize, TS)]
+struct ListJobs {
+    /// Only those of this chat and its workers.
+    #[ts(optional)]
+    chat: Option<ChatId>,
+}
+
+/// Running and lately finished, newest first.
+fn list(request: &Request, ListJobs { chat }: ListJobs) -> Result<Vec<JobView>> {
+    let team = chat
+        .map(|chat| crate::chats::team(&request.daemon, &chat))
+        .transpose()?;
+    let mut entries = request.daemon.jobs.all();
+    if let Some(team) = team {
+        entries.retain(|entry| entry.chat().is_some_and(|chat| team.contains(chat)));
+    }
+    Ok(entries
+        .iter()
+        .rev()
+        .map(|entry| JobView::of(entry))
+        .collect())
+}
+
+#[derive(Debug, Deserialize, TS)]
+struct OfJob {
+    id: JobId,
+}
+
+#[derive(Debug, Serialize, TS)]
+struct JobOutput {
+    job: JobView,
+    /// The newest 64 KiB. Reading it takes nothing from the model.
+    text: String,
+    /// The bytes printed before `text`.
+    skipped: u64,
+}
+
+fn output(request: &Request, OfJob { id }: OfJob) -> Result<JobOutput> {
+    let entry = request.daemon.jobs.find(id)?;
+    let job = JobView::of(&entry);
+    Ok(entry.job.read(|log, _| {
+        let text = log.last(MAX_OUTPUT_BYTES);
+        JobOutput {
+            job,
+            skipped: log.end() - text.len() as u64,
+            text,
+        }
+    }))
+}
+
+async fn stop(request: Request, OfJob { id }: OfJob) -> Result<JobView> {
+    let entry = request.daemon.jobs.find(id)?;
+    entry.job.cancel();
+    entry.job.wait(Until::Gone).await;
+    Ok(JobView::of(&entry))
+}

@@ -1,0 +1,153 @@
+//! The methods that the command line and the extension call. Those named `page.*` come from a
+//! content script and carry no authority; the service worker lets only the extension's own pages
+//! call the others.
+
+mod changes;
+mod chats;
+mod connector;
+mod jobs;
+mod plugins;
+mod settings;
+pub mod status;
+#[cfg(test)]
+mod typescript;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tabhand_protocol::error::{Code, Error, Result, parse_arguments};
+use tabhand_protocol::identity::Attested;
+use tabhand_protocol::wire::ids::BrowserId;
+use tabhand_protocol::wire::page::Source;
+use ts_rs::TS;
+
+use crate::daemon::Daemon;
+
+#[cfg(test)]
+use typescript::Declarations;
+
+pub fn table() -> Methods {
+    let mut methods = Methods::default();
+    status::register(&mut methods);
+    settings::register(&mut methods);
+    chats::register(&mut methods);
+    crate::routes::relay::register(&mut methods);
+    changes::register(&mut methods);
+    connector::register(&mut methods);
+    plugins::register(&mut methods);
+    crate::record::methods::register(&mut methods);
+    crate::mascot::register(&mut methods);
+    jobs::register(&mut methods);
+    crate::doctor::register(&mut methods);
+    methods
+}
+
+/// The parameters of a method that takes none.
+#[derive(Debug, Default, Serialize, Deserialize, TS)]
+pub struct Nothing {}
+
+pub struct Request {
+    pub daemon: Arc<Daemon>,
+    /// `None` from the command line.
+    browser: Option<BrowserId>,
+}
+
+/// Shows that the user, and no model, made a request.
+pub struct User(());
+
+impl Request {
+    pub fn new(daemon: Arc<Daemon>, browser: Option<BrowserId>) -> Self {
+        Self { daemon, browser }
+    }
+
+    /// Take this before anything that grants: it refuses while a chat has the mouse and keyboard.
+    pub fn user(&self) -> Result<User> {
+        self.daemon.approvals.check_not_frozen().map(User)
+    }
+
+    pub fn browser(&self) -> Result<&BrowserId> {
+        self.browser
+            .as_ref()
+            .ok_or_else(|| Error::invalid("only the extension can ask this."))
+    }
+
+    pub fn attest(&self, source: Source) -> Result<Attested> {
+        Attested::new(self.browser()?.clone(), source)
+    }
+}
+
+type Handler = Box<dyn Fn(Request, Value) -> BoxFuture<'static, Result<Value>> + Send + Sync>;
+
+#[derive(Default)]
+pub struct Methods {
+    handlers: BTreeMap<&'static str, Handler>,
+    #[cfg(test)]
+    signatures: BTreeMap<&'static str, fn(&mut Declarations, &str) -> String>,
+}
+
+impl Methods {
+    /// A method that answers at once. It holds up its client meanwhile, so it must be quick.
+    pub fn add<P, R>(&mut self, name: &'static str, method: fn(&Request, P) -> Result<R>)
+    where
+        P: DeserializeOwned + TS + Send + 'static,
+        R: Serialize + TS + 'static,
+    {
+        self.add_async(name, move |request, params| async move {
+            method(&request, params)
+        });
+    }
+
+    pub fn add_async<P, R, F>(
+        &mut self,
+        name: &'static str,
+        method: impl Fn(Request, P) -> F + Send + Sync + 'static,
+    ) where
+        P: DeserializeOwned + TS + 'static,
+        R: Serialize + TS + 'static,
+        F: Future<Output = Result<R>> + Send + 'static,
+    {
+        let handler = move |request, params| {
+            let answer = parse_arguments(params).map(|params| method(request, params));
+            async { Ok(serde_json::to_value(answer?.await?)?) }.boxed()
+        };
+        self.handlers.insert(name, Box::new(handler));
+        #[cfg(test)]
+        self.signatures.insert(name, Declarations::method::<P, R>);
+    }
+
+    pub fn call(
+        &self,
+        name: &str,
+        request: Request,
+        params: Value,
+    ) -> BoxFuture<'static, Result<Value>> {
+        let params = if params.is_null() {
+            serde_json::json!({})
+        } else {
+            params
+        };
+        match self.handlers.get(name) {
+            Some(handler) => handler(request, params),
+            None => {
+                let message = format!(
+                    "there is no method `{}`. Run `tabhand setup`.",
+                    tabhand_protocol::text::clip(name, 80)
+                );
+                std::future::ready(Err(Error::new(Code::NotFound, message))).boxed()
+            }
+        }
+    }
+
+    #[cfg(test)]
+    fn declare(&self, declarations: &mut Declarations) -> String {
+        self.signatures
+            .iter()
+            .map(|(name, declare)| declare(declarations, name))
+            .collect()
+    }
+}

@@ -1,0 +1,105 @@
+//! Lists and changes the plugins.
+
+use serde::Deserialize;
+use tabhand_protocol::config::PluginConfig;
+use tabhand_protocol::error::{Error, Result};
+use tabhand_protocol::wire::browser::Topic;
+use tabhand_protocol::wire::plugins::Imported;
+use ts_rs::TS;
+
+use super::{Methods, Request};
+use crate::plugins::{self, settings};
+
+pub fn register(methods: &mut Methods) {
+    methods.add_async(
+        "plugins.list",
+        async |request: Request, list: ListPlugins| {
+            plugins::views(&request.daemon, list.wait == Some(true)).await
+        },
+    );
+    methods.add("plugins.add", add);
+    methods.add("plugins.import", import);
+    methods.add("plugins.enable", enable);
+    methods.add("plugins.remove", remove);
+    methods.add("plugins.restart", restart);
+}
+
+#[derive(Deserialize, TS)]
+struct ListPlugins {
+    /// Answers only when no plugin's tools are still being asked for.
+    #[ts(optional)]
+    wait: Option<bool>,
+}
+
+#[derive(Deserialize, TS)]
+struct AddPlugin {
+    name: String,
+    /// A command line or a URL, as typed. Empty for browser mode.
+    line: String,
+}
+
+fn add(request: &Request, AddPlugin { name, line }: AddPlugin) -> Result<()> {
+    request.user()?;
+    // On Windows a backslash is part of a path.
+    let line = if cfg!(windows) {
+        line.replace('\\', r"\\")
+    } else {
+        line
+    };
+    let words = shlex::split(&line).ok_or_else(|| {
+        Error::invalid("the command has a quote that is not closed. Nothing changed.")
+    })?;
+    let (mut plugin, name) = (PluginConfig::default(), name.trim());
+    settings::locate(&mut plugin, &request.daemon.home, name, words);
+    settings::add(&request.daemon.config, name, &plugin)?;
+    changed(request)
+}
+
+#[derive(Deserialize, TS)]
+struct ImportPlugins {
+    json: String,
+}
+
+fn import(request: &Request, ImportPlugins { json }: ImportPlugins) -> Result<Imported> {
+    request.user()?;
+    let imported = settings::import(&request.daemon.config, &json)?;
+    changed(request).map(|()| imported)
+}
+
+#[derive(Deserialize, TS)]
+struct EnablePlugin {
+    name: String,
+    enabled: bool,
+}
+
+fn enable(request: &Request, EnablePlugin { name, enabled }: EnablePlugin) -> Result<()> {
+    request.user()?;
+    let file = &request.daemon.config;
+    let key = format!("{}.enabled", settings::key_of(file, &name)?);
+    file.set(&key, Some(toml_edit::value(enabled)))?;
+    changed(request)
+}
+
+#[derive(Deserialize, TS)]
+struct NamedPlugin {
+    name: String,
+}
+
+fn remove(request: &Request, NamedPlugin { name }: NamedPlugin) -> Result<()> {
+    let file = &request.daemon.config;
+    file.set(&settings::key_of(file, &name)?, None)?;
+    plugins::reset(&request.daemon, &name)?;
+    changed(request)
+}
+
+fn restart(request: &Request, NamedPlugin { name }: NamedPlugin) -> Result<()> {
+    settings::key_of(&request.daemon.config, &name)?;
+    plugins::reset(&request.daemon, &name)?;
+    changed(request)
+}
+
+fn changed(request: &Request) -> Result<()> {
+    plugins::follow(&request.daemon, &*request.daemon.config.load()?);
+    request.daemon.browsers.changed(Topic::Plugins, None);
+    Ok(())
+}

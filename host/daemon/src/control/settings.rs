@@ -1,0 +1,156 @@
+//! Settings, folders, approvals and selector overrides.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tabhand_protocol::config::Config;
+use tabhand_protocol::error::{Code, Error, Result};
+use tabhand_protocol::wire::browser::{CheckPage, Topic};
+use tabhand_protocol::wire::views::Answer;
+use ts_rs::TS;
+
+use super::{Methods, Nothing, Request};
+use crate::daemon::selectors::{self, Overrides};
+use crate::folders::{self, Folder};
+use crate::{approvals, store};
+
+pub fn register(methods: &mut Methods) {
+    methods.add("settings.get", get);
+    methods.add("settings.set", set);
+    methods.add("folders.allow", allow);
+    methods.add("folders.revoke", revoke);
+    methods.add("approvals.pending", |request, _: Nothing| {
+        Ok(request.daemon.approvals.pending())
+    });
+    methods.add("approvals.answer", |request, Answered { id, answer }| {
+        approvals::answer(&request.daemon, id, answer)
+    });
+    methods.add("approvals.remembered", |request, _: Nothing| {
+        request.daemon.store.read(store::approvals::all)
+    });
+    methods.add("approvals.forget", forget);
+    methods.add("selectors.get", |request, _: Nothing| {
+        selectors::load(&request.daemon.home)
+    });
+    methods.add("selectors.set", |request, SetSelectors { overrides }| {
+        request.user()?;
+        selectors::save(&request.daemon, &overrides)
+    });
+    methods.add_async("tab.check", async |request: Request, check: CheckPage| {
+        request
+            .daemon
+            .browsers
+            .order(request.browser()?, &check)
+            .await
+    });
+}
+
+#[derive(Serialize, TS)]
+struct Settings {
+    /// Null while the file is broken; `problem` then names its line.
+    config: Option<Config>,
+    problem: Option<String>,
+    folders: Vec<Folder>,
+}
+
+fn get(request: &Request, _: Nothing) -> Result<Settings> {
+    let config = request.daemon.config.load();
+    Ok(Settings {
+        problem: config.as_ref().err().map(Error::to_string),
+        config: config.ok().as_deref().cloned(),
+        folders: request.daemon.store.read(store::folders::all)?,
+    })
+}
+
+#[derive(Deserialize, TS)]
+struct SetSetting {
+    /// Dotted.
+    key: String,
+    /// Null restores the default.
+    value: Value,
+}
+
+fn set(request: &Request, SetSetting { key, value }: SetSetting) -> Result<()> {
+    request.user()?;
+    let item = (!value.is_null())
+        .then(|| value.serialize(toml_edit::ser::ValueSerializer::new()))
+        .transpose()
+        .map_err(|error| Error::invalid(format!("cannot set `{key}`: {error}.")))?;
+    request
+        .daemon
+        .config
+        .set(&key, item.map(toml_edit::Item::Value))?;
+    request.daemon.browsers.changed(Topic::Settings, None);
+    Ok(())
+}
+
+#[derive(Deserialize, TS)]
+struct AllowFolder {
+    path: PathBuf,
+    read_only: bool,
+    force: bool,
+}
+
+fn allow(request: &Request, allow: AllowFolder) -> Result<Folder> {
+    request.user()?;
+    let folder = Folder::checked(&folders::typed(&allow.path)?, allow.read_only, allow.force)?;
+    request
+        .daemon
+        .store
+        .commit(|store| store::folders::put(store, &folder))?;
+    request.daemon.browsers.changed(Topic::Settings, None);
+    Ok(folder)
+}
+
+#[derive(Deserialize, TS)]
+struct RevokeFolder {
+    path: PathBuf,
+}
+
+fn revoke(request: &Request, RevokeFolder { path }: RevokeFolder) -> Result<()> {
+    // A folder that was deleted since can still be revoked, by the name that it had.
+    let real = folders::resolve(&path).unwrap_or_else(|_| path.clone());
+    let removed = request.daemon.store.commit(|store| {
+        Ok(store::folders::remove(store, &path)? | store::folders::remove(store, &real)?)
+    })?;
+    if !removed {
+        let message = format!(
+            "{} is not an approved folder. `tabhand status` lists them.",
+            path.display()
+        );
+        return Err(Error::new(Code::NotFound, message));
+    }
+    request.daemon.browsers.changed(Topic::Settings, None);
+    Ok(())
+}
+
+#[derive(Deserialize, TS)]
+struct Answered {
+    id: u64,
+    answer: Answer,
+}
+
+#[derive(Deserialize, TS)]
+struct Forget {
+    id: i64,
+}
+
+fn forget(request: &Request, Forget { id }: Forget) -> Result<()> {
+    if !request
+        .daemon
+        .store
+        .commit(|store| store::approvals::forget(store, id))?
+    {
+        let message =
+            format!("there is no remembered approval {id}. `tabhand approvals` lists them.");
+        return Err(Error::new(Code::NotFound, message));
+    }
+    request.daemon.browsers.changed(Topic::Settings, None);
+    Ok(())
+}
+
+#[derive(Deserialize, TS)]
+struct SetSelectors {
+    overrides: Overrides,
+}

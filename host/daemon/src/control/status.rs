@@ -1,0 +1,74 @@
+//! `status` and `stop`, which every version answers for every other.
+
+use serde::{Deserialize, Serialize};
+use tabhand_protocol::error::Result;
+use tabhand_protocol::wire::views::{BrowserView, ChatView};
+use ts_rs::TS;
+
+use super::jobs::JobView;
+use super::{Methods, Nothing, Request};
+use crate::folders::Folder;
+use crate::{chats, store};
+
+pub fn register(methods: &mut Methods) {
+    methods.add("status", status);
+    methods.add("stop", stop);
+}
+
+#[derive(Debug, Serialize, Deserialize, TS)]
+pub struct Status {
+    pub version: String,
+    pub pid: u32,
+    /// Those paired now.
+    pub browsers: Vec<BrowserView>,
+    pub folders: Vec<Folder>,
+    pub chats: Vec<ChatView>,
+    /// Those that run now.
+    pub jobs: Vec<JobView>,
+    /// Why calls are refused, while the config is broken or the store fails.
+    pub problem: Option<String>,
+}
+
+fn status(request: &Request, _: Nothing) -> Result<Status> {
+    let daemon = &request.daemon;
+    let browsers = (daemon.browsers.paired().into_iter())
+        .map(|(id, name)| BrowserView {
+            tabs: daemon.chats.tabs_of(&id),
+            id,
+            name,
+        })
+        .collect();
+    Ok(Status {
+        version: tabhand_protocol::wire::VERSION.to_owned(),
+        pid: std::process::id(),
+        browsers,
+        folders: daemon.store.read(store::folders::all)?,
+        chats: daemon.chats.views(),
+        jobs: daemon
+            .jobs
+            .running()
+            .iter()
+            .map(|entry| JobView::of(entry))
+            .collect(),
+        problem: (daemon.config.load().err())
+            .or(daemon.chats.failure.lock().clone())
+            .map(|error| error.to_string()),
+    })
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, TS)]
+#[serde(default)]
+pub struct Stop {
+    /// For an upgrade: chats go on under the next daemon.
+    pub keep_chats_going: bool,
+}
+
+fn stop(request: &Request, stop: Stop) -> Result<()> {
+    let paused = if stop.keep_chats_going {
+        Ok(())
+    } else {
+        chats::pause_all(&request.daemon)
+    };
+    request.daemon.stopping.cancel();
+    paused
+}

@@ -1,0 +1,136 @@
+//! A round trip to each paired browser, and the page check of its ChatGPT tabs. Nothing is sent.
+
+use std::time::Duration;
+
+use futures::future::join_all;
+use tabhand_protocol::error::{Code, Error, Result};
+use tabhand_protocol::wire::browser::{CheckPage, ListTabs, Order};
+use tabhand_protocol::wire::ids::BrowserId;
+use tabhand_protocol::wire::page::{Obstacle, PageCheck};
+
+use super::{Check, Findings};
+use crate::daemon::Daemon;
+
+/// Tabs of one browser are alike, and each check types into a composer.
+const TABS_CHECKED: usize = 3;
+/// A frozen tab never answers, and someone is watching the terminal.
+const ANSWER_LIMIT: Duration = Duration::from_secs(30);
+
+const PAGE_CHANGED: &str = "Reload the tab. If that does not help, ChatGPT has changed: work by \
+    hand from the side panel, and send us the file that `tabhand doctor --report` writes.";
+
+pub async fn examine(daemon: &Daemon) -> Findings {
+    let mut findings = Findings::default();
+    let paired = daemon.browsers.paired();
+    if paired.is_empty() {
+        let fix = format!(
+            "Start the browser. At chrome://extensions, reload Tabhand; if it is not there, turn \
+             on Developer mode, press Load unpacked and choose {}",
+            daemon.home.extension_dir().display()
+        );
+        findings
+            .checks
+            .push(Check::fail("Pairing", "no browser is paired", &fix));
+    }
+    for (browser, name) in paired {
+        findings.versions.push(format!(
+            "{name}, extension {}",
+            tabhand_protocol::wire::VERSION
+        ));
+        let tabs = match ask(daemon, &browser, ListTabs {}).await {
+            Ok(tabs) => tabs,
+            Err(error) => {
+                let fix = "Reload the extension at chrome://extensions.";
+                let check = Check::fail("Pairing", "the extension does not answer", fix);
+                findings
+                    .checks
+                    .push(check.detail(format_args!("{name}: {error}")));
+                continue;
+            }
+        };
+        let answers = Check::ok("Pairing", "the extension answers, and is of this version");
+        findings.checks.push(answers.detail(&name));
+        if tabs.is_empty() {
+            let fix = "Open chatgpt.com, sign in, and check again.";
+            let untried = |link| Check::warn(link, "not tried: no ChatGPT tab is open", fix);
+            findings
+                .checks
+                .extend(["Can read", "Can send"].map(untried));
+        }
+        let pages = tabs.into_iter().take(TABS_CHECKED);
+        for page in join_all(pages.map(|tab| ask(daemon, &browser, CheckPage { tab }))).await {
+            match page {
+                Ok(page) => {
+                    findings
+                        .checks
+                        .extend([can_read(&page), can_send(page.obstacle)]);
+                    findings.checks.extend(selectors(&page));
+                    findings.pages.push(page);
+                }
+                Err(error) => findings.checks.push(
+                    Check::fail(
+                        "Can read",
+                        "a ChatGPT tab does not answer",
+                        "Reload the tab.",
+                    )
+                    .detail(error),
+                ),
+            }
+        }
+    }
+    findings
+}
+
+async fn ask<O: Order>(daemon: &Daemon, browser: &BrowserId, order: O) -> Result<O::Answer> {
+    let answer = tokio::time::timeout(ANSWER_LIMIT, daemon.browsers.order(browser, &order)).await;
+    answer.map_err(|_| Error::new(Code::Timeout, format!("no answer in {ANSWER_LIMIT:?}.")))?
+}
+
+fn can_read(page: &PageCheck) -> Check {
+    if page.can_read {
+        Check::ok("Can read", "the page's traffic is being followed")
+    } else {
+        Check::fail(
+            "Can read",
+            "the page's traffic is not understood",
+            PAGE_CHANGED,
+        )
+    }
+}
+
+fn can_send(obstacle: Option<Obstacle>) -> Check {
+    let untried = |summary, fix| Check::warn("Can send", summary, fix);
+    let failed = |summary| Check::fail("Can send", summary, PAGE_CHANGED);
+    match obstacle {
+        None => Check::ok("Can send", "the composer takes text and offers Send"),
+        Some(Obstacle::Answering) => untried(
+            "not tried: ChatGPT is answering",
+            "Check again when it has finished.",
+        ),
+        Some(Obstacle::Draft | Obstacle::Composing) => untried(
+            "not tried: the composer holds your draft",
+            "Send or clear it, and check again.",
+        ),
+        Some(Obstacle::WrongPlace) => untried(
+            "not tried: the tab shows no chat",
+            "Sign in, open a chat, and check again.",
+        ),
+        Some(Obstacle::NoEditor) => failed("the composer was not found"),
+        Some(Obstacle::ReadBack) => failed("the composer did not keep the text"),
+        Some(Obstacle::NoSend) => failed("no way to send works"),
+        Some(Obstacle::SendDisabled) => failed("the Send button stayed disabled"),
+        Some(Obstacle::WorkMode) => failed("the page could not be switched from Work to Chat"),
+        Some(Obstacle::Upload) => failed("the composer did not take an attachment"),
+    }
+}
+
+fn selectors(page: &PageCheck) -> Option<Check> {
+    let failed = page
+        .selectors
+        .iter()
+        .filter(|one| !one.valid || (one.expected && one.hits == 0));
+    let names: Vec<_> = failed.map(|one| one.name.as_str()).collect();
+    let fix = "Give each a CSS selector that matches, in the side panel or in selectors.json.";
+    let check = Check::warn("Selectors", "some are invalid or match nothing", fix);
+    (!names.is_empty()).then(|| check.detail(names.join(", ")))
+}

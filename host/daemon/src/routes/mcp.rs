@@ -1,0 +1,317 @@
+//! The MCP server that stdio and the connector share. A [`Door`] supplies what differs.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
+    ReadResourceResponse, ReadResourceResult, Resource, ResourceContents, ServerCapabilities,
+    ServerConfig, SubscriptionFilter, Tool, ToolAnnotations,
+};
+use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use tabhand_protocol::call::Call;
+use tabhand_protocol::error::{Error, Result};
+use tabhand_protocol::output::{Output, Verdict};
+use tabhand_protocol::wire::VERSION;
+
+use crate::daemon::Daemon;
+use crate::dispatch::{self, Progress};
+use crate::plugins;
+use crate::tools::{AnyTool, Effect, Surface};
+
+pub const SERVER_NAME: &str = "tabhand";
+/// How soon a client hears that the settings have changed its list of tools.
+const WATCH_INTERVAL: Duration = Duration::from_secs(1);
+/// Reports of progress that may wait for a slow client. More are dropped.
+const PROGRESS_BACKLOG: usize = 16;
+
+pub trait Door: Send + Sync + 'static {
+    /// Whether its clients stay connected, and so can be told of a changed list.
+    const ANNOUNCES_CHANGES: bool;
+    const INSTRUCTIONS: Option<&str> = None;
+
+    fn daemon(&self) -> &Arc<Daemon>;
+    fn listing(&self) -> &Arc<Listing>;
+    fn answer(
+        &self,
+        call: Call,
+        request: &RequestContext<RoleServer>,
+        progress: Option<Progress>,
+    ) -> impl Future<Output = CallToolResult> + Send;
+
+    /// `None`: it does not declare resources.
+    fn resources(&self) -> Option<Vec<ResourceContents>> {
+        None
+    }
+
+    /// Sees each list of tools before its client does.
+    fn adorn(&self, _tools: &mut [Tool]) {}
+}
+
+/// The tools that a client has been shown. One that is revoked stays, to answer `TOOL_DISABLED`:
+/// a model whose tool vanishes concludes that the server is broken.
+pub struct Listing {
+    holds: fn(Surface) -> bool,
+    /// `None` until a client has asked.
+    shown: Mutex<Option<Vec<Tool>>>,
+}
+
+impl Listing {
+    pub fn new(holds: fn(Surface) -> bool) -> Arc<Self> {
+        let shown = Mutex::default();
+        Arc::new(Self { holds, shown })
+    }
+
+    async fn tools(&self, daemon: &Arc<Daemon>) -> Result<Vec<Tool>> {
+        if (self.holds)(Surface::Plugins) {
+            plugins::ready(daemon).await;
+        }
+        let mut shown = self.shown.lock();
+        match self.merged(daemon, shown.clone().unwrap_or_default()) {
+            Ok(tools) => Ok(shown.insert(tools).clone()),
+            // Each call will name the broken line.
+            Err(error) => shown.clone().ok_or(error),
+        }
+    }
+
+    /// Whether a client that asked now would get another list than the last one did.
+    pub fn is_stale(&self, daemon: &Daemon) -> bool {
+        let shown = self.shown.lock().clone();
+        shown.is_some_and(|shown| {
+            self.merged(daemon, shown.clone())
+                .is_ok_and(|now| now != shown)
+        })
+    }
+
+    /// Refuses the tools of other surfaces, as if they did not exist.
+    pub async fn admit(&self, daemon: &Arc<Daemon>, name: &str) -> Result<()> {
+        let held = |tool: &Arc<dyn AnyTool>| (self.holds)(tool.spec().surface);
+        if daemon
+            .tools
+            .iter()
+            .any(|tool| tool.spec().name == name && held(tool))
+        {
+            return Ok(());
+        }
+        let config = daemon.config.load()?;
+        let find = || {
+            let mut tools = dispatch::catalogue(daemon);
+            tools.retain(held);
+            dispatch::find(&tools, &config, name).map(drop)
+        };
+        if !(self.holds)(Surface::Plugins) {
+            return find();
+        }
+        if find().is_err() {
+            plugins::ready(daemon).await;
+        }
+        find().map_err(|unknown| daemon.plugins.withdrawn(&config, name).unwrap_or(unknown))
+    }
+
+    fn merged(&self, daemon: &Daemon, mut tools: Vec<Tool>) -> Result<Vec<Tool>> {
+        let config = daemon.config.load()?;
+        for tool in dispatch::catalogue(daemon) {
+            let spec = tool.spec();
+            if (self.holds)(spec.surface) && spec.is_listed(&config) {
+                let described = describe(tool.as_ref());
+                match tools.iter_mut().find(|old| old.name == spec.name) {
+                    Some(old) => *old = described,
+                    None => tools.push(described),
+                }
+            }
+        }
+        Ok(tools)
+    }
+
+    /// Completes when the list is no longer `known`, which it brings up to date.
+    async fn changed(&self, daemon: &Daemon, known: &mut Vec<Tool>) {
+        loop {
+            tokio::time::sleep(WATCH_INTERVAL).await;
+            if let Ok(now) = self.merged(daemon, known.clone())
+                && now != *known
+            {
+                *known = now;
+                return;
+            }
+        }
+    }
+}
+
+fn describe(tool: &dyn AnyTool) -> Tool {
+    if let Some(given) = tool.definition() {
+        return given.clone();
+    }
+    let spec = tool.spec();
+    // A hint left out has MCP's default: not read-only, destructive, open to the world.
+    let hints = ToolAnnotations::new().read_only(spec.effect == Effect::Reads);
+    let hints = match spec.effect {
+        Effect::Reads | Effect::ChangesFiles => hints.open_world(false),
+        Effect::Notes => hints.destructive(false).open_world(false),
+        Effect::Acts => hints,
+    };
+    let (name, description) = (spec.name.to_owned(), spec.description.to_owned());
+    Tool::new(name, description, tool.schema()).with_annotations(hints)
+}
+
+pub fn result_of(output: Output) -> CallToolResult {
+    let text = output.render();
+    let text = (!text.is_empty() || output.images.is_empty()).then(|| ContentBlock::text(text));
+    let images =
+        (output.images.into_iter()).map(|image| ContentBlock::image(image.base64, image.mime));
+    let passed = (output.passed).and_then(|blocks| serde_json::from_value(blocks.into()).ok());
+    let content = passed.unwrap_or_else(|| text.into_iter().chain(images).collect());
+    let mut result = match output.verdict {
+        Verdict::Ok | Verdict::Failed => CallToolResult::success(content),
+        Verdict::Error => CallToolResult::error(content),
+    };
+    result.structured_content = output.structured;
+    result
+}
+
+fn entry_of(contents: &ResourceContents) -> Option<Resource> {
+    let ResourceContents::TextResourceContents { uri, mime_type, .. } = contents else {
+        return None;
+    };
+    Some(Resource::new(uri, uri.rsplit('/').next()?).with_mime_type(mime_type.clone()?))
+}
+
+fn protocol_error(error: Error) -> ErrorData {
+    ErrorData::internal_error(error.to_string(), None)
+}
+
+pub struct Server<D>(pub D);
+
+impl<D: Door> Server<D> {
+    fn tools_now(&self) -> Vec<Tool> {
+        (self.0.listing().merged(self.0.daemon(), Vec::new())).unwrap_or_default()
+    }
+}
+
+impl<D: Door> ServerHandler for Server<D> {
+    fn get_info(&self) -> ServerConfig {
+        let mut capabilities = ServerCapabilities::builder().enable_tools().build();
+        if let Some(tools) = &mut capabilities.tools {
+            tools.list_changed = D::ANNOUNCES_CHANGES.then_some(true);
+        }
+        if self.0.resources().is_some() {
+            capabilities.resources = Some(Default::default());
+            // An empty list, for clients that ask for all three and take a refusal for a fault.
+            capabilities.prompts = Some(Default::default());
+        }
+        let mut info = ServerConfig::new(capabilities)
+            .with_server_info(Implementation::new(SERVER_NAME, VERSION));
+        info.instructions = D::INSTRUCTIONS.map(str::to_owned);
+        info
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let tools = self.0.listing().tools(self.0.daemon()).await;
+        let mut tools = tools.map_err(protocol_error)?;
+        self.0.adorn(&mut tools);
+        Ok(ListToolsResult::with_all_items(tools))
+    }
+
+    /// rmcp checks a call's `Mcp-Param-*` headers against the schema.
+    fn get_tool(&self, name: &str) -> Option<Tool> {
+        self.tools_now().into_iter().find(|tool| tool.name == name)
+    }
+
+    async fn call_tool(
+        &self,
+        params: CallToolRequestParams,
+        request: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let call = Call {
+            tool: params.name.into_owned(),
+            arguments: params.arguments.unwrap_or_default(),
+        };
+        let Some(token) = request.meta.get_progress_token() else {
+            return Ok(self.0.answer(call, &request, None).await.into());
+        };
+        let (progress, mut steps) = tokio::sync::mpsc::channel(PROGRESS_BACKLOG);
+        let mut answer = std::pin::pin!(self.0.answer(call, &request, Some(progress)));
+        loop {
+            tokio::select! {
+                biased;
+                Some(mut step) = steps.recv() => {
+                    step.progress_token = token.clone();
+                    let _ = request.peer.notify_progress(step).await;
+                }
+                result = &mut answer => return Ok(result.into()),
+            }
+        }
+    }
+
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        let resources = self.0.resources().unwrap_or_default();
+        Ok(ListResourcesResult::with_all_items(
+            resources.iter().filter_map(entry_of).collect(),
+        ))
+    }
+
+    async fn read_resource(
+        &self,
+        ReadResourceRequestParams { uri, .. }: ReadResourceRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let mut found = self.0.resources().unwrap_or_default();
+        found.retain(|contents| entry_of(contents).is_some_and(|entry| entry.uri == uri));
+        if found.is_empty() {
+            let data = serde_json::json!({ "uri": uri });
+            return Err(ErrorData::resource_not_found(
+                "there is no such resource",
+                Some(data),
+            ));
+        }
+        Ok(ReadResourceResult::new(found).into())
+    }
+
+    /// Up to revision 2025-11-25, changes are announced unasked.
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        if !D::ANNOUNCES_CHANGES {
+            return;
+        }
+        let (peer, mut known) = (context.peer, self.tools_now());
+        while !peer.is_transport_closed() {
+            let changed = self.0.listing().changed(self.0.daemon(), &mut known);
+            if tokio::time::timeout(2 * WATCH_INTERVAL, changed)
+                .await
+                .is_ok()
+            {
+                let _ = peer.notify_tool_list_changed().await;
+            }
+        }
+    }
+
+    fn accepted_subscription_filter(
+        &self,
+        requested: &SubscriptionFilter,
+    ) -> Option<SubscriptionFilter> {
+        // rmcp narrows it to what the capabilities declare.
+        Some(requested.clone())
+    }
+
+    async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
+        let mut known = self.tools_now();
+        let wanted = context.accepted().tools_list_changed == Some(true);
+        loop {
+            tokio::select! {
+                () = context.cancelled() => return Ok(()),
+                () = self.0.listing().changed(self.0.daemon(), &mut known), if wanted => {
+                    let _ = context.sink().notify_tool_list_changed().await;
+                }
+            }
+        }
+    }
+}

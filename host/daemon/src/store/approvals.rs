@@ -1,0 +1,36 @@
+//! Remembered approvals.
+
+use rusqlite::Connection;
+use tabhand_protocol::error::Result;
+use tabhand_protocol::wire::views::{Remembered, Rule};
+
+pub const SCHEMA: &str = "
+CREATE TABLE approvals (id INTEGER PRIMARY KEY AUTOINCREMENT, rule TEXT NOT NULL UNIQUE);";
+
+pub fn all(store: &Connection) -> Result<Vec<Remembered>> {
+    let mut query = store.prepare_cached("SELECT id, rule FROM approvals ORDER BY id")?;
+    let rows = query.query_and_then([], |row| {
+        let rule = serde_json::from_str(&row.get::<_, String>(1)?)?;
+        Ok(Remembered {
+            id: row.get(0)?,
+            rule,
+        })
+    })?;
+    rows.collect()
+}
+
+pub fn remember(store: &Connection, rule: &Rule) -> Result<()> {
+    let rule = serde_json::to_string(rule)?;
+    store.execute("INSERT OR IGNORE INTO approvals (rule) VALUES (?)", [rule])?;
+    Ok(())
+}
+
+/// Whether it was there.
+pub fn forget(store: &Connection, id: i64) -> Result<bool> {
+    Ok(store.execute("DELETE FROM approvals WHERE id = ?", [id])? > 0)
+}
+
+pub fn forget_chat(store: &Connection, chat: &tabhand_protocol::wire::ids::ChatId) -> Result<()> {
+    store.execute("DELETE FROM approvals WHERE rule ->> 'chat' = ?", [chat])?;
+    Ok(())
+}

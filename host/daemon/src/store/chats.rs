@@ -1,0 +1,123 @@
+//! Armed chats with their outboxes, and which conversations each has lived in.
+
+use rusqlite::Connection;
+use tabhand_chats::machine::{Chat, Content, Role};
+use tabhand_protocol::error::Result;
+use tabhand_protocol::wire::ids::{ChatId, ConversationId, MessageId};
+
+use super::{approvals, journal};
+
+pub const SCHEMA: &str = "
+CREATE TABLE chats (id TEXT PRIMARY KEY, state TEXT NOT NULL);
+CREATE TABLE conversations (
+    id TEXT NOT NULL, chat TEXT NOT NULL, lead TEXT NOT NULL, UNIQUE (id, chat)
+);
+CREATE INDEX conversations_by_lead ON conversations (lead);
+CREATE TABLE models (slug TEXT NOT NULL);";
+
+pub fn all(store: &Connection) -> Result<Vec<Chat>> {
+    let mut query = store.prepare("SELECT state FROM chats")?;
+    query
+        .query_and_then([], |row| {
+            Ok(serde_json::from_str(&row.get::<_, String>(0)?)?)
+        })?
+        .collect()
+}
+
+/// Writes a chat's change, and drops what the journal no longer needs because of it.
+pub fn save(
+    store: &Connection,
+    id: &ChatId,
+    before: Option<&Chat>,
+    after: Option<&Chat>,
+) -> Result<()> {
+    let Some(chat) = after else {
+        store.execute("DELETE FROM chats WHERE id = ?", [id])?;
+        return approvals::forget_chat(store, id);
+    };
+    let sql = "INSERT INTO chats VALUES (?1, ?2) ON CONFLICT DO UPDATE SET state = ?2";
+    store
+        .prepare_cached(sql)?
+        .execute((id, serde_json::to_string(chat)?))?;
+    if chat.is_shown()
+        && let Some(conversation) = &chat.conversation
+        && before.is_none_or(|old| old.conversation != chat.conversation)
+    {
+        lived_in(store, conversation, id, chat.lead())?;
+    }
+    let Some(before) = before.filter(|old| !matches!(old.role, Role::Successor { .. })) else {
+        return Ok(());
+    };
+    for message in
+        results(before).filter(|message| !results(chat).any(|waiting| waiting == *message))
+    {
+        journal::delivered(store, id, message)?;
+    }
+    for message in results(chat).filter(|message| !results(before).any(|old| old == *message)) {
+        journal::decline_held(store, id, message)?;
+    }
+    match &before.thread.held {
+        Some(held) if before.thread.held != chat.thread.held => {
+            journal::forget_held(store, id, &held.message)
+        }
+        _ => Ok(()),
+    }
+}
+
+/// From now on the conversation [`was_armed`].
+pub fn lived_in(
+    store: &Connection,
+    conversation: &ConversationId,
+    chat: &ChatId,
+    lead: &ChatId,
+) -> Result<()> {
+    let sql = "INSERT OR IGNORE INTO conversations VALUES (?, ?, ?)";
+    Ok(store.execute(sql, (conversation, chat, lead)).map(drop)?)
+}
+
+fn results(chat: &Chat) -> impl Iterator<Item = &MessageId> {
+    chat.outbox.iter().filter_map(|item| match &item.content {
+        Content::Results(message) => Some(message),
+        _ => None,
+    })
+}
+
+/// For each conversation whose id starts so, the chat last armed on it, disarmed or not.
+pub fn named(store: &Connection, start: &str) -> Result<Vec<ChatId>> {
+    let sql = "SELECT DISTINCT chat FROM (
+        SELECT chat, max(rowid) FROM conversations WHERE substr(id, 1, length(?1)) = ?1 COLLATE NOCASE GROUP BY id)";
+    Ok(store
+        .prepare(sql)?
+        .query_map([start], |row| row.get(0))?
+        .collect::<Result<_, _>>()?)
+}
+
+pub fn was_armed(store: &Connection, conversation: &ConversationId) -> Result<bool> {
+    let mut query = store.prepare_cached("SELECT 1 FROM conversations WHERE id = ?")?;
+    Ok(query.exists([conversation])?)
+}
+
+/// The chat and its workers, disarmed or not.
+pub fn team(store: &Connection, chat: &ChatId) -> Result<Vec<ChatId>> {
+    let sql = "SELECT ?1 UNION SELECT chat FROM conversations WHERE lead = ?1";
+    Ok(store
+        .prepare_cached(sql)?
+        .query_map([chat], |row| row.get(0))?
+        .collect::<Result<_, _>>()?)
+}
+
+pub fn models(store: &Connection) -> Result<Vec<String>> {
+    let mut query = store.prepare("SELECT slug FROM models ORDER BY rowid")?;
+    Ok(query
+        .query_map([], |row| row.get(0))?
+        .collect::<Result<_, _>>()?)
+}
+
+pub fn save_models(store: &Connection, models: &[String]) -> Result<()> {
+    store.execute("DELETE FROM models", [])?;
+    Ok(models.iter().try_for_each(|slug| {
+        store
+            .execute("INSERT INTO models VALUES (?)", [slug])
+            .map(drop)
+    })?)
+}

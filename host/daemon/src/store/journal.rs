@@ -1,0 +1,161 @@
+//! The journal of relayed calls. A call's row is here before it runs, and its key stays for as
+//! long as its chat is armed; its arguments and result are dropped once they are delivered.
+
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+use tabhand_protocol::call::Call;
+use tabhand_protocol::error::{Code, Error, Result};
+use tabhand_protocol::output::Output;
+use tabhand_protocol::wire::ids::{ChatId, MessageId};
+
+pub const SCHEMA: &str = "
+CREATE TABLE journal (
+    chat TEXT NOT NULL REFERENCES chats ON DELETE CASCADE,
+    message TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    tool TEXT NOT NULL,
+    stage TEXT NOT NULL,
+    arguments TEXT,
+    output TEXT,
+    PRIMARY KEY (chat, message, position)
+);";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ts_rs::TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum Stage {
+    /// Its reply waits for a click.
+    Held,
+    Pending,
+    Running,
+    Ok,
+    Failed,
+    NotRun,
+    /// It was running when the daemon died.
+    Unknown,
+}
+
+impl std::fmt::Display for Stage {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.serialize(out)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub call: Call,
+    pub stage: Stage,
+    /// A malformed call has its error here from the start.
+    pub output: Option<Output>,
+}
+
+/// Whether the reply's calls were ever started.
+pub fn has_run(store: &Connection, chat: &ChatId, message: &MessageId) -> Result<bool> {
+    let sql = "SELECT 1 FROM journal WHERE chat = ? AND message = ? AND stage != 'held'";
+    Ok(store.prepare_cached(sql)?.exists((chat, message))?)
+}
+
+/// Fails, and so undoes its transaction, if the reply has run before.
+pub fn enter(
+    store: &Connection,
+    chat: &ChatId,
+    message: &MessageId,
+    entries: &[Entry],
+) -> Result<()> {
+    forget_held(store, chat, message)?;
+    let mut insert = store.prepare_cached("INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?, ?)")?;
+    for (
+        Entry {
+            call,
+            stage,
+            output,
+        },
+        position,
+    ) in entries.iter().zip(0u32..)
+    {
+        let arguments = serde_json::to_string(&call.arguments)?;
+        let output = output.as_ref().map(serde_json::to_string).transpose()?;
+        insert.execute((
+            chat,
+            message,
+            position,
+            &call.tool,
+            stage.to_string(),
+            arguments,
+            output,
+        ))?;
+    }
+    Ok(())
+}
+
+pub fn release(store: &Connection, chat: &ChatId, message: &MessageId) -> Result<()> {
+    let sql =
+        "UPDATE journal SET stage = 'pending' WHERE chat = ? AND message = ? AND stage = 'held'";
+    Ok(store.execute(sql, (chat, message)).map(drop)?)
+}
+
+/// Gives a result to each call of a reply that was still waiting for a click.
+pub fn decline_held(store: &Connection, chat: &ChatId, message: &MessageId) -> Result<()> {
+    let why =
+        "this chat was interrupted, so this call did not run. Send it again if it is still wanted.";
+    let output = serde_json::to_string(&Output::from(Error::new(Code::Skipped, why)))?;
+    let sql = "UPDATE journal SET stage = 'not-run', output = coalesce(output, ?)
+        WHERE chat = ? AND message = ? AND stage = 'held'";
+    Ok(store
+        .prepare_cached(sql)?
+        .execute((output, chat, message))
+        .map(drop)?)
+}
+
+pub fn forget_held(store: &Connection, chat: &ChatId, message: &MessageId) -> Result<()> {
+    let sql = "DELETE FROM journal WHERE chat = ? AND message = ? AND stage = 'held'";
+    Ok(store
+        .prepare_cached(sql)?
+        .execute((chat, message))
+        .map(drop)?)
+}
+
+pub fn advance(
+    store: &Connection,
+    chat: &ChatId,
+    message: &MessageId,
+    position: usize,
+    stage: Stage,
+    output: Option<&Output>,
+) -> Result<()> {
+    let sql =
+        "UPDATE journal SET stage = ?, output = ? WHERE chat = ? AND message = ? AND position = ?";
+    let output = output.map(serde_json::to_string).transpose()?;
+    store.prepare_cached(sql)?.execute((
+        stage.to_string(),
+        output,
+        chat,
+        message,
+        position as u32,
+    ))?;
+    Ok(())
+}
+
+pub fn delivered(store: &Connection, chat: &ChatId, message: &MessageId) -> Result<()> {
+    let sql = "UPDATE journal SET arguments = NULL, output = NULL WHERE chat = ? AND message = ?";
+    Ok(store
+        .prepare_cached(sql)?
+        .execute((chat, message))
+        .map(drop)?)
+}
+
+pub fn of_message(store: &Connection, chat: &ChatId, message: &MessageId) -> Result<Vec<Entry>> {
+    let sql = "SELECT tool, stage, arguments, output FROM journal WHERE chat = ? AND message = ? ORDER BY position";
+    let mut query = store.prepare_cached(sql)?;
+    let rows = query.query_and_then((chat, message), |row| {
+        let (arguments, output): (Option<String>, Option<String>) = (row.get(2)?, row.get(3)?);
+        Ok(Entry {
+            call: Call {
+                tool: row.get(0)?,
+                arguments: serde_json::from_str(arguments.as_deref().unwrap_or("{}"))?,
+            },
+            stage: serde_json::from_value(row.get::<_, String>(1)?.into())?,
+            output: output.as_deref().map(serde_json::from_str).transpose()?,
+        })
+    })?;
+    rows.collect()
+}

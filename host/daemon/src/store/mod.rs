@@ -1,0 +1,116 @@
+//! The SQLite store. Each file beside this one owns some tables and the queries on them.
+
+pub mod approvals;
+pub mod changes;
+pub mod chats;
+pub mod connector;
+pub mod folders;
+pub mod jobs;
+pub mod journal;
+pub mod mascot;
+pub mod plugins;
+pub mod record;
+pub mod sessions;
+
+use std::path::Path;
+
+use parking_lot::Mutex;
+use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
+use tabhand_protocol::error::{Code, Error, Result};
+
+/// Entry N takes a store from format N to N + 1. A released entry is never edited.
+const MIGRATIONS: &[&[&str]] = &[&[
+    folders::SCHEMA,
+    approvals::SCHEMA,
+    chats::SCHEMA,
+    journal::SCHEMA,
+    changes::SCHEMA,
+    connector::SCHEMA,
+    sessions::SCHEMA,
+    plugins::SCHEMA,
+    record::SCHEMA,
+    mascot::SCHEMA,
+    jobs::SCHEMA,
+]];
+
+pub struct Store {
+    writer: Mutex<Connection>,
+}
+
+impl Store {
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::check_format(path)?;
+        let connection = Connection::open(path)?;
+        connection.set_prepared_statement_cache_capacity(96);
+        connection.execute_batch(
+            "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+             PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 16777216",
+        )?;
+        let format = format_of(&connection)?;
+        let store = Self {
+            writer: Mutex::new(connection),
+        };
+        for (steps, next) in MIGRATIONS.iter().zip(1u32..).skip(format) {
+            store.commit(|transaction| {
+                transaction.execute_batch(&steps.concat())?;
+                Ok(transaction.pragma_update(None, "user_version", next)?)
+            })?;
+        }
+        Ok(store)
+    }
+
+    /// Refuses a store that a later version wrote, and changes nothing.
+    pub fn check_format(path: &Path) -> Result<()> {
+        if !path.exists() {
+            return Ok(());
+        }
+        let flags = OpenFlags::default() - OpenFlags::SQLITE_OPEN_CREATE;
+        let (found, known) = (
+            format_of(&Connection::open_with_flags(path, flags)?)?,
+            MIGRATIONS.len(),
+        );
+        if found > known {
+            let message = format!(
+                "{} was written by a newer Tabhand (format {found}; this one knows {known}). \
+                 It is untouched: install the newer version again.",
+                path.display()
+            );
+            return Err(Error::new(Code::VersionMismatch, message));
+        }
+        Ok(())
+    }
+
+    pub fn read<T>(&self, query: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        query(&self.writer.lock())
+    }
+
+    /// One transaction, on the disk when this returns.
+    pub fn commit<T>(&self, work: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
+        transact(&mut self.writer.lock(), work)
+    }
+
+    /// One transaction that survives a killed daemon, but may be lost with the power until the
+    /// next [`Store::commit`]. It costs no disk flush.
+    pub fn commit_lazily<T>(&self, work: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
+        let mut connection = self.writer.lock();
+        connection.execute_batch("PRAGMA synchronous = NORMAL")?;
+        let outcome = transact(&mut connection, work);
+        connection.execute_batch("PRAGMA synchronous = FULL")?;
+        outcome
+    }
+}
+
+fn transact<T>(
+    connection: &mut Connection,
+    work: impl FnOnce(&Transaction) -> Result<T>,
+) -> Result<T> {
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    let value = work(&transaction)?;
+    transaction.commit()?;
+    Ok(value)
+}
+
+fn format_of(connection: &Connection) -> Result<usize> {
+    let format: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    Ok(format as usize)
+}

@@ -1,0 +1,50 @@
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tabhand_protocol::config::Toolset;
+use tabhand_protocol::error::Result;
+use tabhand_protocol::output::{Output, Verdict};
+use tabhand_shell::Until;
+
+use super::snapshot::{self, JobName};
+use super::wait;
+use crate::policy::Capability;
+use crate::tools::{Context, Effect, Spec, Surface, Tool};
+
+const KILL_WAIT: Duration = Duration::from_secs(5);
+
+pub struct CancelCommand;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Arguments {
+    job_id: JobName,
+}
+
+impl Tool for CancelCommand {
+    type Arguments = Arguments;
+    const SPEC: Spec<'static> = Spec {
+        name: "cancel_command",
+        surface: Surface::Core(Toolset::Catdesk),
+        effect: Effect::Acts,
+        capabilities: &[Capability::Command],
+        description: "Kill a job and every process that it started.",
+        brief: "{job_id} kills a job.",
+        text_argument: None,
+    };
+
+    async fn run(arguments: Arguments, context: Context) -> Result<Output> {
+        let entry = context
+            .daemon
+            .jobs
+            .owned(arguments.job_id.0, &context.rights.owner)?;
+        entry.job.cancel();
+        wait(&context, &entry, Until::Gone, KILL_WAIT).await?;
+        let output = snapshot::take(&context, Self::SPEC.name, &entry, 0);
+        Ok(Output {
+            verdict: Verdict::Ok,
+            ..output
+        })
+    }
+}

@@ -1,0 +1,136 @@
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tabhand_protocol::config::Toolset;
+use tabhand_protocol::error::{Error, Result};
+use tabhand_protocol::output::Output;
+use tabhand_shell::syntax::{self, PatchCall};
+use tabhand_shell::{JobSpec, Script, Until, Wiring};
+
+use super::transcript::{self, Reading};
+use super::{MAX_WAIT_MS, checked_wait_for, need, start, wait_or_kill, window};
+use crate::approvals::Need;
+use crate::jobs::Start;
+use crate::policy::Capability;
+use crate::tools::{Context, Effect, Spec, Surface, Tool, files};
+
+const MAX_BATCH: usize = 20;
+const USUAL_WAIT_MS: u64 = 10_000;
+const LEAST_WAIT_MS: u64 = 250;
+
+pub struct ExecCommand;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Arguments {
+    cmd: Option<String>,
+    /// Instead of cmd: up to 20, in one shell
+    cmds: Option<Vec<String>>,
+    workdir: Option<String>,
+    /// Needed to take input
+    #[serde(default)]
+    tty: bool,
+    yield_time_ms: Option<u64>,
+    /// Return once output has this text
+    wait_for: Option<String>,
+    max_output_tokens: Option<usize>,
+    shell: Option<String>,
+    #[serde(default)]
+    login: bool,
+}
+
+enum Work {
+    Shell(Box<JobSpec>),
+    Patch(files::PatchCall),
+}
+
+impl Arguments {
+    fn work(&self, context: &Context) -> Result<Work> {
+        let script = match (self.cmd.clone(), self.cmds.clone()) {
+            (Some(command), None) => Script::Single(command),
+            (None, Some(commands)) if (1..=MAX_BATCH).contains(&commands.len()) => {
+                Script::Batch(commands)
+            }
+            (None, Some(commands)) => {
+                let count = commands.len();
+                return Err(Error::invalid(format!(
+                    "`cmds` holds {count} commands, and takes 1 to {MAX_BATCH}. Nothing ran."
+                )));
+            }
+            _ => {
+                return Err(Error::invalid(
+                    "give exactly one of `cmd` and `cmds`. Nothing ran.",
+                ));
+            }
+        };
+        let workdir = self
+            .workdir
+            .as_deref()
+            .filter(|workdir| !workdir.is_empty());
+        match self.cmd.as_deref().and_then(syntax::patch_call) {
+            None => Ok(Work::Shell(Box::new(JobSpec {
+                shell: self.shell.clone().filter(|shell| !shell.is_empty()),
+                login: self.login,
+                wiring: if self.tty {
+                    Wiring::Terminal
+                } else {
+                    Wiring::Merged
+                },
+                ..super::spec(context, script, workdir)?
+            }))),
+            Some(PatchCall::Apply { folder, patch }) => {
+                let folder: PathBuf = workdir.into_iter().chain(folder.as_deref()).collect();
+                let folder = folder
+                    .to_str()
+                    .filter(|folder| !folder.is_empty())
+                    .map(Into::into);
+                Ok(Work::Patch(files::PatchCall { patch, folder }))
+            }
+            Some(PatchCall::Bare) => Err(Error::invalid(
+                "`cmd` is a patch, not a command. Nothing ran; give it to apply_patch.",
+            )),
+        }
+    }
+}
+
+impl Tool for ExecCommand {
+    type Arguments = Arguments;
+    const SPEC: Spec<'static> = Spec {
+        name: "exec_command",
+        surface: Surface::Core(Toolset::Codex),
+        effect: Effect::Acts,
+        capabilities: &[Capability::Command],
+        description: "Run a shell command. One still running after yield_time_ms (10000, max 30000) \
+                      returns a session ID for write_stdin.",
+        brief: "{workdir?, tty?, wait_for?, yield_time_ms?} body: a shell command. Waits for its end, the text wait_for, \
+                or 60 s (max 600000 ms); then you get a session ID, and a message when it ends, so don't poll.",
+        text_argument: Some("cmd"),
+    };
+
+    fn needs(arguments: &Arguments, context: &Context) -> Result<Vec<Need>> {
+        match arguments.work(context)? {
+            Work::Shell(spec) => Ok(vec![need(context, Self::SPEC.name, &spec)]),
+            Work::Patch(patch) => Ok(patch.needs(context)),
+        }
+    }
+
+    async fn run(arguments: Arguments, context: Context) -> Result<Output> {
+        let wait_for = checked_wait_for(arguments.wait_for.as_deref())?;
+        let spec = match arguments.work(&context)? {
+            Work::Shell(spec) => *spec,
+            Work::Patch(patch) => return patch.run(context).await,
+        };
+        let reading = Reading::new(&context, arguments.max_output_tokens);
+        let entry = start(&context, spec, Start::Awaited).await?;
+        let until = wait_for.map_or(Until::Ended, |text| Until::Text(0, text));
+        let limit = window(
+            &context,
+            arguments.yield_time_ms,
+            USUAL_WAIT_MS,
+            LEAST_WAIT_MS..=MAX_WAIT_MS,
+        );
+        wait_or_kill(&context, &entry, until, limit).await?;
+        Ok(transcript::drain(&context, &entry, &reading))
+    }
+}

@@ -1,0 +1,217 @@
+//! The command tools of both sets, and what they share: the folder, the approval and the waiting.
+
+mod cancel_command;
+mod exec_command;
+mod poll_command;
+mod report;
+mod run_command;
+mod snapshot;
+mod start_command;
+mod transcript;
+mod write_stdin;
+
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tabhand_protocol::error::{Code, Error, Result};
+use tabhand_protocol::output::{Output, Verdict};
+use tabhand_protocol::wire::views::AskKind;
+use tabhand_shell::{Dialect, JobSpec, Script, Until, Wiring, syntax};
+use tokio::time::Instant;
+
+use super::Context;
+use super::files::{self, Explain};
+use crate::approvals::{Need, SimpleCommand};
+use crate::jobs::{self, Entry, JobState, Start};
+use crate::policy::Capability;
+
+pub use cancel_command::CancelCommand;
+pub use exec_command::ExecCommand;
+pub use poll_command::PollCommand;
+pub use run_command::RunCommand;
+pub use start_command::StartCommand;
+pub use write_stdin::WriteStdin;
+
+/// The usual and the longest wait, where each further call would cost the user a message.
+const PATIENT_WAIT_MS: u64 = 60_000;
+const MAX_PATIENT_WAIT_MS: u64 = 600_000;
+/// The longest wait elsewhere: clients give up on a call after a minute.
+const MAX_WAIT_MS: u64 = 30_000;
+/// Left before a deadline, for the answer to be made and sent.
+const DEADLINE_MARGIN: Duration = Duration::from_millis(500);
+/// A command's last words and its exit come a moment apart, and belong in one result.
+const SETTLE: Duration = Duration::from_millis(50);
+/// `wait_for` is a phrase, and is compared with each new piece of output.
+const MAX_WAIT_FOR_BYTES: usize = 1000;
+/// A goal's check may be a whole test suite.
+const CHECK_TIMEOUT: Duration = Duration::from_secs(30 * 60);
+
+/// Runs the user's own check of a goal in the caller's folder, to its end and without asking.
+/// The verdict is `Ok` only for exit code 0.
+pub async fn run_check(context: &Context, command: &str) -> Result<Output> {
+    context.rights.require(Capability::Command)?;
+    let spec = spec(context, Script::Single(command.to_owned()), None)?;
+    let entry = start(
+        context,
+        JobSpec {
+            timeout: Some(CHECK_TIMEOUT),
+            ..spec
+        },
+        Start::Awaited,
+    )
+    .await?;
+    wait_or_kill(context, &entry, Until::Ended, 2 * CHECK_TIMEOUT).await?;
+    let mut output = transcript::drain(context, &entry, &transcript::Reading::new(context, None));
+    let passed = JobState::of(entry.job.status()) == JobState::Succeeded;
+    output.verdict = if passed { Verdict::Ok } else { Verdict::Failed };
+    Ok(output)
+}
+
+fn spec(context: &Context, script: Script, folder: Option<&str>) -> Result<JobSpec> {
+    if script
+        .commands()
+        .iter()
+        .any(|command| command.trim().is_empty())
+    {
+        return Err(Error::invalid(
+            "a command is empty. Nothing ran; give one and call again.",
+        ));
+    }
+    Ok(JobSpec::new(script, working_folder(context, folder)?))
+}
+
+/// A job of the `catdesk` set: its two streams apart, and killed at `timeout`.
+fn timed_spec(
+    context: &Context,
+    command: &str,
+    folder: Option<&str>,
+    timeout: Duration,
+) -> Result<JobSpec> {
+    Ok(JobSpec {
+        timeout: Some(timeout),
+        wiring: Wiring::Split,
+        ..spec(context, Script::Single(command.to_owned()), folder)?
+    })
+}
+
+fn working_folder(context: &Context, written: Option<&str>) -> Result<PathBuf> {
+    match written.filter(|written| !written.is_empty()) {
+        Some(written) => {
+            let folder = files::scope(context)?.folder(written).explain(context)?;
+            // cmd.exe can't work in a `\\?\` path.
+            Ok(dunce::simplified(&folder).to_owned())
+        }
+        None => Ok(context.rights.workspace()?.to_owned()),
+    }
+}
+
+/// What the user is asked. A prefix stands for a command in their usual shell, and in no other.
+fn need(context: &Context, tool: &str, spec: &JobSpec) -> Need {
+    let commands = spec.script.commands();
+    let mut detail = commands.join("\n");
+    if let Some(shell) = &spec.shell {
+        detail = format!("[shell: {shell}]\n{detail}");
+    }
+    let words = match (commands, &spec.shell) {
+        ([command], None) => Dialect::of(context.rights.config.shell.as_deref())
+            .and_then(|dialect| syntax::simple_words(command, dialect)),
+        // Commands that share a shell are a list: `cd` or `export` changes what the next one does.
+        _ => None,
+    };
+    Need {
+        command: words.map(|words| SimpleCommand {
+            folder: spec.cwd.clone(),
+            prefix_length: syntax::prefix_length(&words),
+            words,
+        }),
+        ..Need::new(
+            AskKind::Command,
+            tool,
+            tabhand_files::slashed(&spec.cwd),
+            detail,
+        )
+    }
+}
+
+async fn start(context: &Context, spec: JobSpec, start: Start) -> Result<Arc<Entry>> {
+    // The first command may have to wait for the login environment.
+    let environment = context.daemon.jobs.runner.environment();
+    context
+        .terms
+        .cancel
+        .run_until_cancelled(environment)
+        .await
+        .ok_or_else(Context::cancelled)?;
+    jobs::start(&context.daemon, &context.rights, spec, start).await
+}
+
+/// How long to wait: what was `asked`, within what the route allows.
+fn window(
+    context: &Context,
+    asked: Option<u64>,
+    usual: u64,
+    allowed: RangeInclusive<u64>,
+) -> Duration {
+    let (usual, most) = if context.terms.patient {
+        (PATIENT_WAIT_MS, MAX_PATIENT_WAIT_MS)
+    } else {
+        (usual, *allowed.end())
+    };
+    Duration::from_millis(asked.unwrap_or(usual).clamp(*allowed.start(), most))
+}
+
+/// Refuses a number of milliseconds that is out of range.
+fn checked_ms(name: &str, given: u64, allowed: RangeInclusive<u64>) -> Result<Duration> {
+    super::within(&format!("`{name}`, in milliseconds,"), given, allowed).map(Duration::from_millis)
+}
+
+fn checked_wait_for(text: Option<&str>) -> Result<Option<&str>> {
+    if text.is_some_and(|text| text.len() > MAX_WAIT_FOR_BYTES) {
+        let message = format!(
+            "`wait_for` is over {MAX_WAIT_FOR_BYTES} bytes. Nothing ran; give a short phrase."
+        );
+        return Err(Error::invalid(message));
+    }
+    Ok(text.filter(|text| !text.is_empty()))
+}
+
+/// Waits for `until`, the `limit` or the call's deadline. If the call is cancelled, the job runs on.
+async fn wait(context: &Context, entry: &Entry, until: Until<'_>, limit: Duration) -> Result<()> {
+    let due = context
+        .terms
+        .deadline
+        .map(|deadline| deadline - DEADLINE_MARGIN);
+    let end = due.into_iter().fold(Instant::now() + limit, Instant::min);
+    let waited = tokio::time::timeout_at(end, async {
+        entry.job.wait(until).await;
+        if matches!(until, Until::Output(_) | Until::Text(..)) {
+            let _ = tokio::time::timeout(SETTLE, entry.job.wait(Until::Ended)).await;
+        }
+    });
+    match context.terms.cancel.run_until_cancelled(waited).await {
+        Some(_) => Ok(()),
+        None => Err(Error::new(
+            Code::Cancelled,
+            format!("the wait was stopped. Job {} is untouched.", entry.id),
+        )),
+    }
+}
+
+/// The wait of the call that started the job. If it is cancelled, nobody will learn the job's id.
+async fn wait_or_kill(
+    context: &Context,
+    entry: &Entry,
+    until: Until<'_>,
+    limit: Duration,
+) -> Result<()> {
+    if wait(context, entry, until, limit).await.is_ok() {
+        return Ok(());
+    }
+    entry.abandon();
+    entry.job.wait(Until::Gone).await;
+    let message =
+        "the call was stopped and its command killed, perhaps half-way. Wait for the user.";
+    Err(Error::new(Code::Cancelled, message))
+}

@@ -1,0 +1,135 @@
+//! What the results of both tool sets have in common: how a job's end is judged, and their size.
+
+use tabhand_chats::tokens;
+use tabhand_protocol::output::Output;
+use tabhand_shell::sandbox::Denial;
+use tabhand_shell::{Log, Status, syntax};
+
+use crate::jobs::{Entry, JobState};
+
+/// The end of the output, where a command says why it failed.
+const LAST_WORDS_BYTES: usize = 8 << 10;
+/// Left in a budget for what a route puts around a result.
+const FRAME_TOKENS: usize = 100;
+/// Output is never cut below this to fit; the route cuts further if it must.
+const LEAST_BYTES: usize = 256;
+
+pub struct Judgement {
+    pub failed: bool,
+    /// The exit code is not 0, and says only that nothing was found.
+    pub benign: bool,
+    /// For the model, one sentence or two each.
+    pub notes: Vec<String>,
+}
+
+/// `how_to_stop` is the call that ends the job, in the caller's tool set.
+pub fn judge(
+    entry: &Entry,
+    log: &Log,
+    status: Status,
+    how_to_stop: impl Fn() -> String,
+) -> Judgement {
+    let state = JobState::of(status);
+    let last_words = || log.last(LAST_WORDS_BYTES);
+    let benign = state == JobState::Failed
+        && (entry.dialect.zip(status.ending)).is_some_and(|(dialect, ending)| {
+            syntax::is_benign_exit(&entry.command, dialect, ending.code, &last_words())
+        });
+    let mut notes = Vec::new();
+    match state {
+        JobState::Failed if benign => {
+            notes.push("This exit code is no failure: the search found nothing more.".into())
+        }
+        JobState::Cancelled => {
+            notes.push("The command was stopped, with all that it started.".into())
+        }
+        JobState::TimedOut => notes
+            .push("The command ran out of time and was killed, with all that it started.".into()),
+        JobState::Running if entry.job.is_interrupted() => {
+            notes.push("A second Ctrl-C would kill it.".into())
+        }
+        JobState::Running | JobState::Succeeded | JobState::Failed => {}
+    }
+    if status.ending.is_some() && status.alive {
+        let until = if entry.timeout.is_some() {
+            " until its timeout"
+        } else {
+            ""
+        };
+        notes.push(format!(
+            "Background processes of this command run on{until}. To stop them: {}",
+            how_to_stop()
+        ));
+    }
+    let denial = entry
+        .sandbox
+        .as_ref()
+        .and_then(|sandbox| sandbox.denial(&last_words()));
+    notes.extend(denial.map(|denial| explain(denial).to_owned()));
+    let failed = !benign && !matches!(state, JobState::Running | JobState::Succeeded);
+    Judgement {
+        failed,
+        benign,
+        notes,
+    }
+}
+
+fn explain(denial: Denial) -> &'static str {
+    match denial {
+        Denial::Write => {
+            "The setting `sandbox = \"workspace\"` may have denied a write: commands can change only this \
+             folder, $TMPDIR and `sandbox_writable`. Work there, or ask the user to add the path to `sandbox_writable`."
+        }
+        Denial::Socket => {
+            "The setting `sandbox = \"workspace\"` may have denied a Unix socket: commands can't use any, so \
+             not Docker, the desktop or Tabhand either. Use a TCP port, or ask the user to run this."
+        }
+        Denial::Network => {
+            "The setting `sandbox_network = false` cuts the network. Only the user can change it."
+        }
+    }
+}
+
+/// The result that `make` gives for the most bytes of output that fit `budget`, up to `max_bytes`.
+/// A result that the route had to cut would lose its structured content.
+pub fn fitted<T>(
+    budget: Option<usize>,
+    mut max_bytes: usize,
+    make: impl Fn(usize) -> (Output, T),
+) -> (Output, T) {
+    let Some(room) = budget.map(|budget| budget.saturating_sub(FRAME_TOKENS)) else {
+        return make(max_bytes);
+    };
+    // Few texts average over four bytes a token, and a page takes about as many characters.
+    max_bytes = max_bytes.min(room * 4).max(LEAST_BYTES);
+    loop {
+        let made = make(max_bytes);
+        // ChatGPT shows a model the structured content, which is the larger.
+        let text = made
+            .0
+            .structured
+            .as_ref()
+            .map_or_else(|| made.0.render(), ToString::to_string);
+        // A token is at least a byte, so a short result needs no count.
+        let cost = if text.len() <= room {
+            0
+        } else {
+            tokens::count(&text)
+        };
+        if cost <= room || max_bytes == LEAST_BYTES {
+            return made;
+        }
+        max_bytes = (max_bytes.min(text.len()) * room / cost * 19 / 20).max(LEAST_BYTES);
+    }
+}
+
+/// Stands where output was left out. `how_to_read` is the call that gives it.
+pub fn gap(bytes: u64, how_to_read: &str) -> String {
+    format!("\n[... {bytes} bytes omitted. {how_to_read} ...]\n")
+}
+
+pub fn lost(bytes: u64) -> String {
+    format!(
+        "{bytes} bytes before this are gone: a job keeps its first 1 MiB and its newest 4 MiB. Send such output to a file."
+    )
+}

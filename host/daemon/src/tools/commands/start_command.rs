@@ -1,0 +1,70 @@
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tabhand_protocol::config::Toolset;
+use tabhand_protocol::error::Result;
+use tabhand_protocol::output::Output;
+use tabhand_shell::{JobSpec, Until};
+
+use super::{
+    MAX_WAIT_MS, checked_ms, checked_wait_for, need, snapshot, start, wait_or_kill, window,
+};
+use crate::approvals::Need;
+use crate::jobs::Start;
+use crate::policy::Capability;
+use crate::tools::{Context, Effect, Spec, Surface, Tool};
+
+const USUAL_TIMEOUT_MS: u64 = 30 * 60 * 1000;
+const MAX_TIMEOUT_MS: u64 = 24 * 60 * 60 * 1000;
+
+pub struct StartCommand;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Arguments {
+    command: String,
+    cwd: Option<String>,
+    /// In ms: 30 minutes by default, at most 24 hours
+    timeout: Option<u64>,
+    /// Return once output has this text
+    wait_for: Option<String>,
+}
+
+impl Arguments {
+    fn spec(&self, context: &Context) -> Result<JobSpec> {
+        let timeout = self.timeout.unwrap_or(USUAL_TIMEOUT_MS);
+        let timeout = checked_ms("timeout", timeout, 1..=MAX_TIMEOUT_MS)?;
+        super::timed_spec(context, &self.command, self.cwd.as_deref(), timeout)
+    }
+}
+
+impl Tool for StartCommand {
+    type Arguments = Arguments;
+    const SPEC: Spec<'static> = Spec {
+        name: "start_command",
+        surface: Surface::Core(Toolset::Catdesk),
+        effect: Effect::Acts,
+        capabilities: &[Capability::Command],
+        description: "Start a shell command in the background, and get its jobId for poll_command. 8 can run at once.",
+        brief: "{cwd?, timeout?, wait_for?} body: a command to run in the background. \
+                You get a job id, and a message when it ends, so don't poll.",
+        text_argument: Some("command"),
+    };
+
+    fn needs(arguments: &Arguments, context: &Context) -> Result<Vec<Need>> {
+        Ok(vec![need(
+            context,
+            Self::SPEC.name,
+            &arguments.spec(context)?,
+        )])
+    }
+
+    async fn run(arguments: Arguments, context: Context) -> Result<Output> {
+        let wait_for = checked_wait_for(arguments.wait_for.as_deref())?;
+        let entry = start(&context, arguments.spec(&context)?, Start::Background).await?;
+        if let Some(text) = wait_for {
+            let limit = window(&context, None, MAX_WAIT_MS, 0..=MAX_WAIT_MS);
+            wait_or_kill(&context, &entry, Until::Text(0, text), limit).await?;
+        }
+        Ok(snapshot::take(&context, Self::SPEC.name, &entry, 0))
+    }
+}

@@ -1,0 +1,127 @@
+//! `apply_patch`, as a tool and as a heredoc that `exec_command` hands over.
+
+use std::time::Instant;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tabhand_files::{ActionKind, Patch, Plan, Scope, ScopeSpec};
+use tabhand_protocol::config::Toolset;
+use tabhand_protocol::error::{Code, Error, Result};
+use tabhand_protocol::output::{Output, Rest};
+
+use super::{Explain, blocking, change, scope, scope_spec};
+use crate::approvals::Need;
+use crate::policy::Capability;
+use crate::tools::{Context, Effect, Spec, Surface, Tool};
+
+pub struct ApplyPatch;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Arguments {
+    patch: String,
+}
+
+impl Tool for ApplyPatch {
+    type Arguments = Arguments;
+    const SPEC: Spec<'static> = Spec {
+        name: "apply_patch",
+        surface: Surface::Core(Toolset::Codex),
+        effect: Effect::ChangesFiles,
+        capabilities: &[
+            Capability::Edit,
+            Capability::Create,
+            Capability::Move,
+            Capability::Delete,
+        ],
+        description: "Change files, all or nothing, undoably. Context must fit one place.\n\
+                      *** Begin Patch\n*** Add File: a\n+line\n*** Update File: b\n*** Move to: c (optional)\n\
+                      @@ line above (optional)\n context\n-old\n+new\n*** Delete File: d\n*** End Patch",
+        brief: "body: `*** Begin Patch`, operations, `*** End Patch`. Operations: `*** Add File: P` and +lines; \
+                `*** Delete File: P`; `*** Update File: P`, optional `*** Move to: Q`, then chunks: `@@ [a line above]`, \
+                and lines starting with space, - or +. All or nothing",
+        text_argument: Some("patch"),
+    };
+
+    fn needs(arguments: &Arguments, context: &Context) -> Result<Vec<Need>> {
+        Ok(PatchCall {
+            patch: arguments.patch.clone(),
+            folder: None,
+        }
+        .needs(context))
+    }
+
+    async fn run(Arguments { patch }: Arguments, context: Context) -> Result<Output> {
+        PatchCall {
+            patch,
+            folder: None,
+        }
+        .run(context)
+        .await
+    }
+}
+
+/// A patch, with the same permissions and undo wherever it came from.
+pub struct PatchCall {
+    pub patch: String,
+    /// Where its relative paths start, as the caller wrote it. `None`: the caller's folder.
+    pub folder: Option<String>,
+}
+
+impl PatchCall {
+    /// What `ask` mode must ask first. It may block.
+    pub fn needs(&self, context: &Context) -> Vec<Need> {
+        let needs = |scope| {
+            change::needs(
+                ApplyPatch::SPEC.name,
+                &scope,
+                self.plan(&scope, context),
+                context,
+            )
+        };
+        self.scope(context).map(needs).unwrap_or_default()
+    }
+
+    pub async fn run(self, context: Context) -> Result<Output> {
+        blocking(context, move |context| {
+            let (started, scope) = (Instant::now(), self.scope(context)?);
+            let made = change::make(ApplyPatch::SPEC.name, &scope, || self.plan(&scope, context), context)?;
+            let seconds = started.elapsed().as_secs_f64();
+            let heading = format!("Exit code: 0\nWall time: {seconds:.1} seconds\nOutput:\nSuccess. Updated the following files:");
+            let rows = made.actions.iter().map(|action| match action.kind {
+                ActionKind::Added => format!("A {}\n", action.path),
+                ActionKind::Updated | ActionKind::Replaced | ActionKind::Moved { .. } => format!("M {}\n", action.path),
+                ActionKind::Deleted { .. } => format!("D {}\n", action.path),
+            });
+            let rest = Rest::Rows { advice: "The whole patch was applied.".to_owned() };
+            let output = Output { summary: made.summary, ..Output::text(heading).with(rows.collect::<String>(), rest) };
+            Ok(made.notes.into_iter().fold(output, |output, note| output.with(note, Rest::Heading)))
+        })
+        .await
+    }
+
+    fn scope(&self, context: &Context) -> Result<Scope> {
+        let Some(folder) = &self.folder else {
+            return scope(context);
+        };
+        let base = Some(scope(context)?.folder(folder).explain(context)?);
+        Ok(Scope::new(ScopeSpec {
+            base,
+            ..scope_spec(&context.daemon, &context.rights)?
+        }))
+    }
+
+    fn plan(&self, scope: &Scope, context: &Context) -> Result<Plan> {
+        let parsed = Patch::parse(&self.patch).map_err(|error| {
+            Error::new(
+                Code::InvalidPatch,
+                format!("{error}. Nothing changed; mend it and send the whole patch again."),
+            )
+        });
+        parsed
+            .and_then(|patch| patch.plan(scope).explain(context))
+            .map_err(|Error { code, message }| {
+                Error::new(code, format!("apply_patch verification failed: {message}"))
+            })
+    }
+}

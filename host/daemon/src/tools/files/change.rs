@@ -1,0 +1,240 @@
+//! The one way from a planned change to the disk: capabilities, approval, journal, write.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use tabhand_files::{Action, ActionKind, Plan, Scope, Step, slashed};
+use tabhand_protocol::error::{Code, Error, Result};
+use tabhand_protocol::output::Summary;
+use tabhand_protocol::wire::browser::Topic;
+use tabhand_protocol::wire::views::{AskKind, Mode};
+
+use super::faults::ChangeError;
+use crate::approvals::{self, Need};
+use crate::changes::{self, StoreJournal};
+use crate::chats::hooks;
+use crate::policy::Capability;
+use crate::store::changes::Origin;
+use crate::tools::Context;
+
+/// A card shows a change whole, up to far more than anyone reads.
+const MAX_CARD_BYTES: usize = 1 << 20;
+const MAX_NAMED_FILES: usize = 5;
+
+/// A change that was made.
+pub struct Made {
+    pub actions: Vec<Action>,
+    pub summary: Summary,
+    /// What the model should know besides.
+    pub notes: Vec<String>,
+}
+
+/// What `ask` mode asks about a plan. One that fails asks nothing: running it tells why.
+pub fn needs(tool: &str, scope: &Scope, plan: Result<Plan>, context: &Context) -> Vec<Need> {
+    let allowed = plan.and_then(|plan| check_capabilities(&plan, context).map(|()| plan));
+    allowed
+        .map(|plan| needs_of(tool, scope, &plan))
+        .unwrap_or_default()
+}
+
+/// Plans afresh, while no other change can be made, and makes the change if the caller may.
+pub fn make(
+    tool: &str,
+    scope: &Scope,
+    plan: impl FnOnce() -> Result<Plan>,
+    context: &Context,
+) -> Result<Made> {
+    let Context {
+        daemon,
+        rights,
+        terms,
+        ..
+    } = context;
+    let chat = rights.chat.as_ref().map(|chat| chat.id.clone());
+    let origin = Origin {
+        chat,
+        turn: terms.message.clone(),
+        tool: tool.to_owned(),
+        folder: rights.workspace().ok().map(slashed),
+    };
+    let mut journal = StoreJournal::new(&daemon.store, origin);
+    let (plan, id) = daemon.files.writer.apply(&mut journal, || {
+        let plan = plan()?;
+        check_capabilities(&plan, context)?;
+        if rights.mode == Some(Mode::Ask) {
+            check_approved(needs_of(tool, scope, &plan), context)?;
+        }
+        if terms.cancel.is_cancelled() {
+            Err(ChangeError(Context::cancelled()))
+        } else {
+            Ok(plan)
+        }
+    })?;
+    if let (Some(chat), Some(_)) = (&rights.chat, id) {
+        let paths: Vec<_> = journal
+            .files
+            .iter()
+            .map(|file| file.path.clone().into())
+            .collect();
+        hooks::files_changed(daemon, &chat.id, &paths);
+        daemon.browsers.changed(Topic::Changes, Some(chat.lead()));
+    }
+    let summary = Summary {
+        target: named(
+            plan.actions
+                .iter()
+                .map(|action| action.path.clone())
+                .collect(),
+        ),
+        added: journal
+            .files
+            .iter()
+            .map(|file| u64::from(file.view.added))
+            .sum(),
+        removed: journal
+            .files
+            .iter()
+            .map(|file| u64::from(file.view.removed))
+            .sum(),
+        change: id.map(|id| id as i64),
+    };
+    let mut notes: Vec<_> = plan.actions.iter().flat_map(notes).collect();
+    notes.extend(
+        id.is_none()
+            .then(|| "Note: the files were like this already; nothing changed.".to_owned()),
+    );
+    Ok(Made {
+        actions: plan.actions,
+        summary,
+        notes,
+    })
+}
+
+fn check_capabilities(Plan { needs, .. }: &Plan, context: &Context) -> Result<()> {
+    let each = [
+        (needs.create, Capability::Create),
+        (needs.edit, Capability::Edit),
+        (needs.moves, Capability::Move),
+        (needs.delete, Capability::Delete),
+    ];
+    each.into_iter()
+        .filter(|(needed, _)| *needed)
+        .try_for_each(|(_, capability)| context.rights.require(capability))
+}
+
+/// The files may have changed since the user was asked, and the plan with them.
+fn check_approved(mut needs: Vec<Need>, context: &Context) -> Result<()> {
+    needs.retain(|need| {
+        !context
+            .terms
+            .granted
+            .iter()
+            .any(|granted| granted.covers(need))
+    });
+    if approvals::unanswered(&context.daemon, &context.rights, needs)?.is_empty() {
+        return Ok(());
+    }
+    let message = "the files changed meanwhile, and this call now needs the user's approval. Nothing changed; call again.";
+    Err(Error::new(Code::FileChanged, message))
+}
+
+fn needs_of(tool: &str, scope: &Scope, plan: &Plan) -> Vec<Need> {
+    let paths = || plan.steps.iter().map(|step| step.place.path.as_path());
+    // `AGENTS.md` is often a link to another assistant's file.
+    let instructions: Vec<_> = (scope.roots().map(|root| root.path))
+        .chain(scope.base().map(Into::into))
+        .filter_map(|folder| folder.join("AGENTS.md").canonicalize().ok())
+        .collect();
+    let guarded: HashSet<_> = paths()
+        .filter(|path| is_guarded(scope, path) || instructions.iter().any(|file| file == path))
+        .collect();
+    let outermost = paths().filter(|path| {
+        guarded.contains(path) && !path.parent().is_some_and(|parent| guarded.contains(parent))
+    });
+    let unkept = plan
+        .actions
+        .iter()
+        .filter(|action| action.kind == ActionKind::Deleted { undoable: false });
+    let asks: [(_, Vec<_>); 2] = [
+        (
+            AskKind::GuardedFile,
+            outermost.map(|path| scope.show(path)).collect(),
+        ),
+        (
+            AskKind::LargeDelete,
+            unkept.map(|action| action.path.clone()).collect(),
+        ),
+    ];
+    let asks = asks.into_iter().filter(|(_, paths)| !paths.is_empty());
+    asks.map(|(kind, paths)| Need::new(kind, tool, paths.join(", "), whole_diff(scope, plan)))
+        .collect()
+}
+
+/// Dot-files and `AGENTS.md` steer programs and models, so changing one can amount to running a command.
+fn is_guarded(scope: &Scope, path: &Path) -> bool {
+    let below_roots = scope
+        .roots()
+        .filter_map(|root| path.strip_prefix(root.path).ok());
+    let mut names = below_roots
+        .min_by_key(|rest| rest.as_os_str().len())
+        .unwrap_or(path)
+        .iter();
+    names.any(|name| {
+        name.as_encoded_bytes().starts_with(b".")
+            || name.to_string_lossy().to_uppercase() == "AGENTS.MD"
+    })
+}
+
+fn whole_diff(scope: &Scope, plan: &Plan) -> String {
+    let (folder, mut text) = (scope.base().map(slashed), String::new());
+    // As a move, a file would come to its guarded place unseen.
+    let unlinked = |step: &Step| Step {
+        moved_from: None,
+        ..step.clone()
+    };
+    for diff in tabhand_files::diff(&Vec::from_iter(plan.steps.iter().map(unlinked))) {
+        text += &changes::unified(
+            &changes::described(&diff, folder.as_deref()),
+            &diff.hunks.unwrap_or_default(),
+        );
+        if text.len() > MAX_CARD_BYTES {
+            text.truncate(text.floor_char_boundary(MAX_CARD_BYTES));
+            return text + "\n[the rest is too long to show]\n";
+        }
+    }
+    text
+}
+
+fn notes(
+    Action {
+        kind,
+        path,
+        mixed_encodings,
+    }: &Action,
+) -> impl Iterator<Item = String> {
+    let on_kind = match kind {
+        ActionKind::Replaced | ActionKind::Moved { replaced: true, .. } => {
+            Some("existed, and was replaced whole")
+        }
+        ActionKind::Deleted { undoable: false } => {
+            Some("was too large or unusual to keep, so this cannot be undone")
+        }
+        ActionKind::Added
+        | ActionKind::Updated
+        | ActionKind::Moved { .. }
+        | ActionKind::Deleted { .. } => None,
+    };
+    let on_encoding =
+        mixed_encodings.then_some("is not UTF-8, but the new text was written as UTF-8");
+    on_kind
+        .into_iter()
+        .chain(on_encoding)
+        .map(move |note| format!("Note: {path} {note}."))
+}
+
+fn named(paths: Vec<String>) -> String {
+    match paths.split_at_checked(MAX_NAMED_FILES) {
+        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
+        _ => paths.join(", "),
+    }
+}

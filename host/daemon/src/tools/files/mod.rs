@@ -1,0 +1,140 @@
+//! The file tools of both sets, as faces on the file engine.
+
+mod apply_patch;
+mod catdesk_change;
+mod catdesk_read;
+mod change;
+pub mod faults;
+mod find;
+mod read;
+mod search;
+mod view_image;
+
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use tabhand_files::{Fault, FileError, Hidden, Replica, Root, Scope, ScopeSpec, Writer};
+use tabhand_protocol::error::{Code, Error, Result};
+use tabhand_protocol::output::Output;
+use tabhand_protocol::text::{counted, size};
+
+use super::Context;
+use crate::tools::within;
+
+pub use apply_patch::{ApplyPatch, PatchCall};
+pub use catdesk_change::{Delete, Edit, Write};
+pub use catdesk_read::ReadWhole;
+pub use find::Find;
+pub use read::Read;
+pub use search::Search;
+pub use view_image::ViewImage;
+
+/// How long a search, or seeking a line in a huge file, may take.
+const SCAN_TIME: Duration = Duration::from_secs(10);
+
+/// What the file tools share for the daemon's life.
+#[derive(Default)]
+pub struct Files {
+    pub writer: Writer,
+    /// The `hidden` setting and its compiled form, which takes longer to make than a read.
+    hidden: Mutex<Option<(Vec<String>, Hidden)>>,
+}
+
+impl Files {
+    fn hidden(&self, patterns: &[String]) -> Result<Hidden> {
+        let mut cached = self.hidden.lock();
+        if let Some((_, hidden)) = cached.as_ref().filter(|(known, _)| known == patterns) {
+            return Ok(hidden.clone());
+        }
+        let hidden = Hidden::new(patterns).map_err(|error| {
+            Error::new(
+                Code::ConfigInvalid,
+                format!("in `hidden`, {error}. Nothing ran; the user must mend config.toml."),
+            )
+        })?;
+        *cached = Some((patterns.to_vec(), hidden.clone()));
+        Ok(hidden)
+    }
+}
+
+/// What the caller may reach.
+pub fn scope(context: &Context) -> Result<Scope> {
+    Ok(Scope::new(scope_spec(&context.daemon, &context.rights)?))
+}
+
+/// The `AGENTS.md` of the caller's folder, in whatever letter case, read under the rules for any file.
+pub fn agents_md(daemon: &crate::daemon::Daemon, rights: &crate::policy::Rights) -> Option<String> {
+    const MAX_BYTES: usize = 64 << 10;
+    rights.require(crate::policy::Capability::Read).ok()?;
+    let scope = Scope::new(scope_spec(daemon, rights).ok()?);
+    let span = tabhand_files::Span {
+        first: 1,
+        last: None,
+        max_bytes: MAX_BYTES,
+    };
+    let names = ["AGENTS.md", "agents.md", "Agents.md", "AGENTS.MD"];
+    names.into_iter().find_map(|name| {
+        match tabhand_files::read(&scope, name, span, Instant::now() + SCAN_TIME)
+            .ok()?
+            .content
+        {
+            tabhand_files::Content::Text(found) => {
+                Some(found.text).filter(|text| !text.trim().is_empty())
+            }
+            tabhand_files::Content::Binary => {
+                Some("(Left out, since it holds a NUL byte. Tell the user.)".to_owned())
+            }
+            _ => None,
+        }
+    })
+}
+
+fn scope_spec(daemon: &crate::daemon::Daemon, rights: &crate::policy::Rights) -> Result<ScopeSpec> {
+    let roots = rights.folders.iter().map(|folder| Root {
+        path: folder.path.clone(),
+        writable: !folder.read_only,
+    });
+    let replica = rights.chat.as_ref().and_then(|chat| {
+        Some(Replica {
+            folder: chat.worktree.as_ref()?.folder.clone(),
+            original: chat.folder.clone(),
+        })
+    });
+    Ok(ScopeSpec {
+        roots: roots.collect(),
+        base: rights.workspace().ok().map(Into::into),
+        hidden: daemon.files.hidden(&rights.config.hidden)?,
+        own: daemon.home.own_dirs(),
+        replica,
+    })
+}
+
+/// Runs a tool's body where it may block.
+async fn blocking(
+    context: Context,
+    body: impl FnOnce(&Context) -> Result<Output> + Send + 'static,
+) -> Result<Output> {
+    tokio::task::spawn_blocking(move || body(&context)).await?
+}
+
+fn scan_deadline(context: &Context) -> Instant {
+    let own = Instant::now() + SCAN_TIME;
+    context
+        .terms
+        .deadline
+        .map_or(own, |deadline| own.min(deadline.into_std()))
+}
+
+/// Words the engine's refusals for one caller.
+pub trait Explain<T> {
+    fn explain(self, context: &Context) -> Result<T>;
+}
+
+impl<T> Explain<T> for Result<T, FileError> {
+    fn explain(self, context: &Context) -> Result<T> {
+        self.map_err(|error| match (&error.fault, context.rights.workspace()) {
+            (Fault::NoBase, Err(refusal)) => refusal,
+            _ => faults::explain(error, Some(&context.rights)),
+        })
+    }
+}

@@ -1,0 +1,185 @@
+//! The settings in `config.toml`. An unknown key is an error: a misspelt restriction must not
+//! pass for the wider default.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+pub const MAX_WORKERS: usize = 8;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub read_only: bool,
+    pub toolset: Toolset,
+    pub sandbox: Sandbox,
+    /// Unset, it means the usual build caches.
+    pub sandbox_writable: Option<Vec<String>>,
+    pub sandbox_network: bool,
+    /// Globs as in `.gitignore`: the last match decides, and `!` makes an exception.
+    pub hidden: Vec<String>,
+    pub shell: Option<String>,
+    pub capabilities: Capabilities,
+    pub agents: AgentsConfig,
+    pub recording: RecordingConfig,
+    pub relay: RelayConfig,
+    pub connector: ConnectorConfig,
+    pub compact: CompactConfig,
+    pub goal: GoalConfig,
+    pub plugins: BTreeMap<String, PluginConfig>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        let hidden = [
+            ".env",
+            ".env.*",
+            "!.env.example",
+            "id_rsa",
+            "id_dsa",
+            "id_ecdsa",
+            "id_ecdsa_sk",
+            "id_ed25519",
+            "id_ed25519_sk",
+            "*.pem",
+            "*.key",
+            "*.p12",
+            "*.pfx",
+            "*.ppk",
+        ];
+        Self {
+            read_only: false,
+            toolset: Toolset::Codex,
+            sandbox: Sandbox::Off,
+            sandbox_writable: None,
+            sandbox_network: true,
+            hidden: hidden.map(String::from).into(),
+            shell: None,
+            capabilities: Capabilities::default(),
+            agents: AgentsConfig::default(),
+            recording: RecordingConfig::default(),
+            relay: RelayConfig::default(),
+            connector: ConnectorConfig::default(),
+            compact: CompactConfig::default(),
+            goal: GoalConfig::default(),
+            plugins: BTreeMap::new(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Toolset {
+    Codex,
+    Catdesk,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Sandbox {
+    Off,
+    Workspace,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Widget {
+    Open,
+    #[default]
+    Folded,
+    Off,
+}
+
+/// A table of the file, with each key's default beside it.
+macro_rules! table {
+    ($name:ident { $($(#[$meta:meta])* $key:ident: $type:ty = $default:expr,)* }) => {
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+        #[serde(default, deny_unknown_fields)]
+        pub struct $name { $($(#[$meta])* pub $key: $type,)* }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self { $($key: $default,)* }
+            }
+        }
+    };
+}
+
+// A capability added after the first release must default to false: an upgrade grants nothing.
+table!(Capabilities {
+    read: bool = true,
+    search: bool = true,
+    create: bool = true,
+    edit: bool = true,
+    r#move: bool = true,
+    delete: bool = true,
+    command: bool = true,
+    screen: bool = cfg!(windows),
+    control: bool = cfg!(windows),
+    clipboard_read: bool = cfg!(windows),
+    clipboard_write: bool = cfg!(windows),
+});
+
+table!(AgentsConfig {
+    enabled: bool = true,
+    #[serde(deserialize_with = "within::<_, 1, MAX_WORKERS>")]
+    workers: usize = 2,
+    ceiling_tokens: u64 = 400_000,
+});
+
+table!(RecordingConfig {
+    enabled: bool = true,
+    days: u32 = 30,
+});
+
+table!(RelayConfig {
+    #[serde(deserialize_with = "within::<_, 100, 1_000_000>")]
+    result_tokens: usize = 10_000,
+    #[serde(deserialize_with = "within::<_, 1_000, 4_000_000>")]
+    message_chars: usize = 45_000,
+    max_auto_messages: u32 = 50,
+});
+
+table!(ConnectorConfig {
+    #[serde(deserialize_with = "within::<_, 100, 1_000_000>")]
+    result_tokens: usize = 10_000,
+    public_url: Option<String> = None,
+    widget: Widget = Widget::Folded,
+});
+
+table!(CompactConfig {
+    at_tokens: u64 = 400_000,
+});
+
+table!(GoalConfig {
+    url: Option<String> = None,
+    model: Option<String> = None,
+    key_env: Option<String> = None,
+});
+
+table!(PluginConfig {
+    command: Option<String> = None,
+    args: Vec<String> = Vec::new(),
+    env: BTreeMap<String, String> = BTreeMap::new(),
+    cwd: Option<String> = None,
+    url: Option<String> = None,
+    headers: BTreeMap<String, String> = BTreeMap::new(),
+    enabled: bool = true,
+    /// Seconds that a call may take.
+    #[serde(deserialize_with = "within::<_, 1, 1800>")]
+    timeout: usize = 120,
+});
+
+fn within<'de, D: serde::Deserializer<'de>, const LEAST: usize, const MOST: usize>(
+    input: D,
+) -> Result<usize, D::Error> {
+    let number = usize::deserialize(input)?;
+    if RangeInclusive::new(LEAST, MOST).contains(&number) {
+        return Ok(number);
+    }
+    Err(serde::de::Error::custom(format!(
+        "{number} is not from {LEAST} to {MOST}"
+    )))
+}

@@ -1,0 +1,138 @@
+//! A tool's result, in a form that can be cut to any budget and still say how to get the rest.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::error::Error;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Output {
+    /// Shown one after another, each from a new line.
+    pub sections: Vec<Section>,
+    pub images: Vec<Image>,
+    /// Never holds less than the text.
+    #[serde(skip)]
+    pub structured: Option<Value>,
+    /// A plugin's own content blocks, which MCP clients get in place of the sections and images.
+    #[serde(skip)]
+    pub passed: Option<Vec<Value>>,
+    pub verdict: Verdict,
+    pub summary: Summary,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    #[default]
+    Ok,
+    /// The call worked and its command did not. Later changes are skipped; it is not `isError`.
+    Failed,
+    Error,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Section {
+    pub text: String,
+    pub rest: Rest,
+}
+
+/// How a section is cut, and how the model gets what was cut.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Rest {
+    /// A heading, or a short answer: cut last, at its end.
+    Heading,
+    /// One row for each line of a file, from line `first`. The first rows are kept. `advice`
+    /// follows them, with `{line}` replaced by the first line left out.
+    Lines { first: u64, advice: String },
+    /// Output that starts at byte `offset` of a job's. Its two ends are kept. `advice` stands
+    /// between them, with `{offset}` replaced by the first byte left out.
+    Middle { offset: u64, advice: String },
+    /// The first rows are kept, and `advice` follows them.
+    Rows { advice: String },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Image {
+    pub mime: String,
+    pub base64: String,
+}
+
+/// For one-line cards.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Summary {
+    /// The path, query or command.
+    pub target: String,
+    /// Lines added and removed.
+    pub added: u64,
+    pub removed: u64,
+    /// The change in the undo history, if files changed.
+    pub change: Option<i64>,
+}
+
+impl Output {
+    pub fn text(text: impl Into<String>) -> Self {
+        Self::default().with(text, Rest::Heading)
+    }
+
+    pub fn with(mut self, text: impl Into<String>, rest: Rest) -> Self {
+        self.add(text, rest);
+        self
+    }
+
+    pub fn add(&mut self, text: impl Into<String>, rest: Rest) {
+        let text = text.into();
+        self.sections.push(Section { text, rest });
+    }
+
+    /// About the memory that it holds.
+    pub fn bytes(&self) -> usize {
+        let texts = self.sections.iter().map(|section| section.text.len());
+        let images = self.images.iter().map(|image| image.base64.len());
+        let json = serde_json::to_vec(&(&self.structured, &self.passed)).unwrap_or_default();
+        texts.chain(images).sum::<usize>() + json.len()
+    }
+
+    /// Drops the rows past `bytes` of a section, and says so. Other sections have limits of their own.
+    pub fn keep_rows_within(&mut self, bytes: usize) {
+        let mut dropped = 0;
+        for Section { text, rest } in &mut self.sections {
+            if matches!(rest, Rest::Rows { .. }) {
+                dropped += text.drain(text.floor_char_boundary(bytes)..).as_str().len();
+            }
+        }
+        if dropped > 0 {
+            self.add(
+                format!("[{dropped} more bytes were not kept.]"),
+                Rest::Heading,
+            );
+        }
+    }
+
+    pub fn render(&self) -> String {
+        let size = self
+            .sections
+            .iter()
+            .map(|section| section.text.len() + 1)
+            .sum();
+        let mut text = String::with_capacity(size);
+        for section in &self.sections {
+            if !text.is_empty() && !text.ends_with('\n') {
+                text.push('\n');
+            }
+            text += &section.text;
+        }
+        text
+    }
+}
+
+impl From<Error> for Output {
+    fn from(error: Error) -> Self {
+        Self {
+            verdict: Verdict::Error,
+            ..Self::text(error.to_string())
+        }
+    }
+}

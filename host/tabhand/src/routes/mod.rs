@@ -1,7 +1,0 @@
-//! The ways by which a call arrives.
-
-pub mod connector;
-pub mod mcp;
-pub mod native;
-pub mod relay;
-pub mod stdio;
