@@ -2,9 +2,9 @@
 // read from the rendered text here decides how a message looks, never what runs.
 
 import { Card } from './card.js';
+import { callsShownIn } from './card-calls.js';
 
 /** @import { CallSummary, Cards } from '../wire.js' */
-/** @import { Line } from './card.js' */
 
 const DELIVERY_LINE = /^\[tabhand [^\]\s]+\]/m;
 /** The host answers for at most this many messages at a time; a page draws far fewer. */
@@ -16,6 +16,7 @@ function idsOf(message) {
     'data-message-id',
     'data-chatgpt-selection-message-id',
     'data-chatgpt-search-message-ids',
+    'data-dil-source-message-id',
   ];
   const holder =
     message.closest(names.map((name) => `[${name}]`).join()) ??
@@ -152,18 +153,7 @@ class Decorator {
    * @param {string[]} ids
    */
   #reply(message, ids) {
-    const { dom } = this.page;
-    const opener = new RegExp(`^\\s*tabhand ${this.#tag} (\\S+)(.*)$`, 'gm');
-    /** @type {Line[]} */
-    const written = [];
-    const folds = dom.all('codeBlock', message).filter((block) => {
-      const [body] = dom.all('codeBody', block);
-      const rows = body ? dom.all('codeLine', body) : [];
-      const text = (rows.length > 0 ? rows : [body]).map((row) => row?.textContent).join('\n');
-      const openers = [...text.matchAll(opener)];
-      written.push(...openers.map(([, title, rest]) => ({ title, target: rest.trim() })));
-      return openers.length > 0;
-    });
+    const { folds, written } = callsShownIn(message, this.#tag, this.page.dom);
     if (folds.length === 0) return null;
     const known = ids.flatMap((id) => this.#calls.get(id) ?? []);
     // With recording off, the host knows how a call ended but no longer what it was about.

@@ -180,6 +180,8 @@ class ContentScript {
   #notice(method, params) {
     if (method === 'link') {
       const paired = params.state === 'paired';
+      const { models } = this.#parts.traffic;
+      if (paired && models) this.#report(models);
       if (paired) this.#show(true);
       this.#reports.setPaired(paired);
     } else if (method === 'tab') {

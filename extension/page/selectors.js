@@ -42,9 +42,10 @@ export const SELECTORS = Object.freeze({
   assistantMessage: `[data-message-author-role=assistant], ${appUnit('assistant')}`,
   userText:
     '[data-message-author-role=user] .whitespace-pre-wrap, [data-user-message-bubble] .whitespace-pre-wrap',
-  assistantText: '.markdown, [data-markdown-text-style=assistant-message]',
+  assistantText:
+    '.markdown, [data-markdown-text-style=assistant-message], [data-dil-source-message-id]',
   /** Inside an answer. */
-  codeBlock: 'pre, div[data-markdown-copy=code-block]',
+  codeBlock: 'pre, div[data-markdown-copy=code-block], [data-d-component=code_block]',
   /** Inside a code block. CodeMirror holds only part of a long text, one `codeLine` a line. */
   codeBody: '.cm-content, code',
   codeLine: '.cm-line',

@@ -13,6 +13,8 @@ import { after } from './waiting.js';
 const QUIET_MS = 1500;
 /** A page that means to resume a turn does so, or says so, well within this. */
 const OVERDUE_MS = 30_000;
+/** A Pro model may think for most of an hour, and its page shows no Stop meanwhile. */
+const HOPELESS_MS = 2 * 60 * 60_000;
 /** A longer dialog is no notice, and may be quoting the user's chats. */
 const MAX_NOTICE_CHARS = 600;
 
@@ -47,7 +49,9 @@ export function watchSilence({ changes, dom, signal, traffic }) {
     const cancel = after(QUIET_MS, () => {
       if (signal.aborted) return;
       watch(turn, since);
-      traffic.settle({ ...lastTurnShows(dom), overdue: performance.now() - since > OVERDUE_MS });
+      const quietMs = performance.now() - since;
+      const waited = { overdue: quietMs > OVERDUE_MS, hopeless: quietMs > HOPELESS_MS };
+      traffic.settle({ ...lastTurnShows(dom), ...waited });
       changes.announce();
     });
     watched = { turn, activity: turn.activity, cancel };

@@ -36,7 +36,7 @@ for (const shell of ['app', 'classic']) {
       assert.match(await shown(tab), /Patching\.[^]*plain\(code\)/);
       assert.doesNotMatch(await shown(tab), /Begin Patch|\[tabhand /);
 
-      await tab.click(':is(.markdown, [data-markdown-text-style]) > tabhand-card');
+      await tab.click(':is(.markdown, [data-dil-source-message-id]) > tabhand-card');
       assert.match(await shown(tab), /Begin Patch/);
       await tab.control.click('disarm');
       await world.until(

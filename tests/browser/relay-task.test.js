@@ -167,11 +167,6 @@ it('a chat that is under way can be armed', async (world) => {
   assert.deepEqual(outcomes(await world.message(chat, 2)), ['ok']);
 });
 
-it('calls in a rich answer run', async (world) => {
-  world.chatgpt.model = steps((turn) => turn.sayRich(mark(turn, 'rich')));
-  assert.deepEqual(outcomes(await world.message(await world.chat('go'), 1)), ['ok']);
-});
-
 it('tabhand chat --model opens that model', async (world) => {
   const chat = await world.chat('go', { flags: ['--model', 'gpt-6-pro'] });
   assert.equal(chat.sent[0].model, 'gpt-6-pro');

@@ -132,7 +132,7 @@ test('stop, regenerate, edit and branch shape the tree', async () => {
 });
 
 test('refusals and a broken stream show as they do on the real site', async () => {
-  const tab = await openAccount({ language: 'en', handOff: false }, '/?model=gpt-6-pro');
+  const tab = await openAccount({ language: 'en', handOff: false }, '/?model=gpt-6-thinking');
   chatgpt.model = async (turn) => {
     await turn.say('half');
     await shows(tab, 'half');
@@ -142,7 +142,7 @@ test('refusals and a broken stream show as they do on the real site', async () =
   };
   await tab.send('hello');
   await shows(tab, 'half and the rest');
-  assert.equal(chatgpt.sends[0].model, 'gpt-6-pro');
+  assert.equal(chatgpt.sends[0].model, 'gpt-6-thinking');
   const notices = { 'too-long': 'too long', lost: 'went wrong', 'rate-limit': 'Too many requests' };
   for (const [fault, notice] of Object.entries(notices)) {
     chatgpt.failNextSend(fault);

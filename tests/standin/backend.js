@@ -24,13 +24,14 @@ const ROUTES = [
   ['POST', /^\/f\/conversation\/resume$/, resume],
   ['POST', /^(?:\/f)?\/conversation$/, send],
   ['POST', /^\/stop_conversation$/, stop],
+  ['POST', /^\/paragen_submission$/, choose],
   ['POST', /^\/files$/, upload],
   ['POST', /^\/conversation\/([^/]+)\/branch$/, branch],
   ['GET', /^\/conversation\/([^/]+)\/stream_status$/, streamStatus],
   ['GET', /^\/(?:conversation|share)\/([^/]+)$/, (asked) => history(asked).asMapping()],
   ['GET', /^\/conversations\/([^/]+)(?:\/messages)?$/, historyPage],
   ['GET', /^\/conversations$/, list],
-  ['GET', /^\/models$/, ({ chatgpt }) => ({ models: chatgpt.options.models.map(asModel) })],
+  ['GET', /^\/models$/, models],
 ];
 
 export async function serveBackend(chatgpt, request, response, url) {
@@ -52,8 +53,10 @@ export async function serveBackend(chatgpt, request, response, url) {
   }
 }
 
-function asModel(slug) {
-  return { slug, title: slug };
+function models({ chatgpt }) {
+  const { models, windows } = chatgpt.options;
+  const slugs = [...new Set([...models, ...Object.keys(windows)])];
+  return { models: slugs.map((slug) => ({ slug, title: slug, max_tokens: windows[slug] })) };
 }
 
 function find(chatgpt, id) {
@@ -84,9 +87,17 @@ async function send({ chatgpt, request, response }) {
 }
 
 async function resume({ chatgpt, request, response }) {
-  const chat = find(chatgpt, (await json(request)).conversation_id);
+  const { conversation_id, offset } = await json(request);
+  const chat = find(chatgpt, conversation_id);
   if (!chatgpt.options.resumes || chat.sent.at(-1)?.fromPhone) throw new Refusal('no-resume');
-  await chat.stream.pipeTo(response);
+  await chat.stream.pipeTo(response, offset);
+}
+
+async function choose({ chatgpt, request }) {
+  const body = await json(request);
+  const chosen = body.selected_message_id ?? body.displayed_message_ids[body.position ?? 0];
+  find(chatgpt, body.conversation_id).choose(chosen);
+  return { status: 'ok' };
 }
 
 async function stop({ chatgpt, request }) {

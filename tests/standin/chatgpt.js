@@ -4,12 +4,13 @@ import { textOf } from './conversation.js';
 import { DEFAULTS } from './options.js';
 import { deliveryIdIn, proseOf, resultsIn } from './protocol.js';
 import { Random } from './random.js';
-import { Reply } from './reply.js';
+import { ERRORS, Reply } from './reply.js';
 import { startSite } from './site.js';
 import { Sockets } from './sockets.js';
 import { Turn } from './turn.js';
 
 export { ORIGIN, OTHER_ORIGIN } from './site.js';
+export { CITATION } from './markup.js';
 export { parts, steps } from './turn.js';
 
 export class ChatGPT {
@@ -34,8 +35,9 @@ export class ChatGPT {
     /** The scripted model: see turn.js. */
     this.model = () => 'Done.';
     /**
-     * Sees each send first, and may delay it or return a fault: a refusal of backend.js, 'lost'
-     * (the connection breaks and nothing is stored) or 'unacknowledged' (it breaks, but too late).
+     * Sees each send first, and may delay it or return a fault: a refusal of backend.js, an
+     * error of reply.js, 'lost' (the connection breaks and nothing is stored) or
+     * 'unacknowledged' (it breaks, but too late).
      */
     this.onSend = () => undefined;
     /** Sees each page load first, and may delay it or return options for that page alone. */
@@ -151,15 +153,15 @@ export class ChatGPT {
   /** Stores a message and starts its reply. */
   accept(chat, send) {
     chat.reply?.stop();
-    if (chat.full) {
-      send.fault = 'full';
-    } else {
+    if (chat.full) send.fault = 'full';
+    const refused = send.fault in ERRORS;
+    if (!refused) {
       const marks = { status: 'finished_successfully', end_turn: null, recipient: 'all' };
       chat.add({ metadata: {}, ...send.body.messages[0], ...marks }, send.body.parent_message_id);
       chat.sent.push(send);
     }
     const reply = (chat.reply = new Reply(this, chat, send));
-    if (chat.full) reply.fail('full');
+    if (refused) reply.fail(send.fault);
     else this.#answer(reply);
     return reply;
   }

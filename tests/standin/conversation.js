@@ -19,6 +19,8 @@ export class Conversation {
   replies = [];
   /** The newest turn's stream. */
   stream;
+  /** 3 while a background answer is awaited, then 4. */
+  asyncStatus = null;
   /** Set these from a test. */
   full = false;
   deleted = false;
@@ -29,7 +31,7 @@ export class Conversation {
   }
 
   get answering() {
-    return this.stream?.status === 'IS_STREAMING';
+    return this.reply?.running ?? false;
   }
 
   /** Every result block that the chat has been sent. */
@@ -47,6 +49,13 @@ export class Conversation {
       this.nodes.get(parent).children.push(message.id);
     }
     this.current = message.id;
+  }
+
+  /** Makes one of two answers the one that the chat goes on from. */
+  choose(id) {
+    this.current = id;
+    const question = this.thread().findLast(({ author }) => author.role === 'user');
+    question.metadata.paragen_variant_choice = id;
   }
 
   /** The messages from the root to the current one. */
@@ -75,6 +84,7 @@ export class Conversation {
       title: this.title,
       gizmo_id: this.project,
       current_node: this.current,
+      async_status: this.asyncStatus,
       mapping: Object.fromEntries(this.nodes),
     };
   }
@@ -91,6 +101,7 @@ export class Conversation {
       conversation_id: this.id,
       gizmo_id: this.project,
       current_node: this.current,
+      async_status: this.asyncStatus,
       messages: thread.slice(start, end),
       page_info: { start_cursor: thread[start]?.id, has_previous_page: start > 0 },
     };

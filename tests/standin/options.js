@@ -33,6 +33,12 @@ export const DEFAULTS = Object.freeze({
   sendPath: '/f/conversation',
   /** 'mapping', 'paged', or 'alternate' from one page load to the next. */
   historyShape: 'alternate',
+  /** The page loads the history again after each turn. */
+  reloadsHistory: false,
+  /** After a reload, the page resumes a stream at the 'offset' that it had reached, or the 'start'. */
+  rejoinsAt: 'offset',
+  /** What shows which of two answers was chosen: the page's 'request', or only the next 'history'. */
+  choiceShowsIn: 'request',
   models: ['gpt-6', 'gpt-6-thinking', 'gpt-6-pro', 'gpt-5-6-thinking'],
   efforts: ['low', 'medium', 'high', 'xhigh'],
 
@@ -42,6 +48,26 @@ export const DEFAULTS = Object.freeze({
   handOff: 'alternate',
   /** False: a page that reloads in mid-reply gets 404, and loads the history once the reply ends. */
   resumes: true,
+  /** How a Pro model's answer comes: by 'history', 'socket', 'alternate', or in its stream (false). */
+  background: 'alternate',
+  /** Each answer has a rendition, and the app shell draws it as components. */
+  compilesAnswers: true,
+  /** An answer is marked as hidden until its first words. */
+  hidesAnswersAtFirst: true,
+  /** How `turn.call` wraps a call: a name from markup.js, or each in turn ('alternate'). */
+  wrapsCalls: 'fence',
+  /** `turn.call` puts a citation mark at the end of a call's body. */
+  citesInCalls: false,
+  /** The model that answers, whichever was asked for. Only `server_ste_metadata` names it. */
+  servedModel: null,
+  /** The `max_tokens` of each model in `GET /models`. One that is left out states none. */
+  windows: {
+    'gpt-6': 52_815,
+    'gpt-6-mini': 137_000,
+    'gpt-6-thinking': 262_144,
+    'gpt-6-pro': 410_000,
+    'gpt-5-6-thinking': 262_144,
+  },
   /** Writes the stream in pieces that end anywhere, even inside a character. */
   splitsChunks: true,
   /** The stream's declared encoding. Any other than 'v1' renames the fields of its deltas. */

@@ -1,4 +1,6 @@
 // All that the scripted model knows of Tabhand's text protocol: what a real model reads in the primer.
+import { WRAPPINGS } from './markup.js';
+
 const RESULT_BLOCK = /^<<(\S+) result (\d+) (\S+) (ok|failed|not-run|unknown)\b.*\n([^]*?)^\1>>/gm;
 const PRIMER_EXAMPLE = /^tabhand ([a-z0-9]{6}) read \{/m;
 const DELIVERY_LINE = /^\[tabhand ([^\]\s]+)\]/m;
@@ -33,12 +35,16 @@ export function jobIdIn(result) {
   return Number(/session ID (\d+)/.exec(result.text)?.[1]);
 }
 
-/** One fenced call. `args` and `body` may each be left out. */
-export function writeCall(tag, tool, args, body) {
-  if (typeof args === 'string') return writeCall(tag, tool, undefined, args);
+/** One call with nothing around it. `args` and `body` may each be left out. */
+export function bareCall(tag, tool, args, body) {
+  if (typeof args === 'string') return bareCall(tag, tool, undefined, args);
   const opener = ['tabhand', tag, tool, args && JSON.stringify(args)].filter(Boolean).join(' ');
-  const lines = ['````text', opener, body, `end ${tag}`, '````'];
-  return `\n${lines.filter((line) => line !== undefined).join('\n')}\n`;
+  return [opener, body, `end ${tag}`].filter((line) => line !== undefined).join('\n');
+}
+
+/** One call, fenced as the primer asks. */
+export function writeCall(...call) {
+  return `\n${WRAPPINGS.fence(bareCall(...call))}\n`;
 }
 
 /** Whether the message asks for the hand-off brief of Compact & Resume. */

@@ -22,11 +22,20 @@ export class Sockets {
   }
 
   openTopic(conversationId, turnId) {
-    const topic = new Topic(conversationId, turnId, (messages) => {
-      for (const socket of this.#clients) socket.send(JSON.stringify(messages));
-    });
+    const topic = new Topic(conversationId, turnId, (messages) => this.#broadcast(messages));
     this.#topics.set(topic.id, topic);
     return topic;
+  }
+
+  /** Tells every page of a change to a conversation. */
+  update(conversation_id, update_type, update_content) {
+    const payload = { conversation_id, update_type, update_content };
+    const update = { type: 'conversation-update', payload };
+    this.#broadcast([{ type: 'message', topic_id: 'conversations', payload: update }]);
+  }
+
+  #broadcast(messages) {
+    for (const socket of this.#clients) socket.send(JSON.stringify(messages));
   }
 
   /** Cuts every socket, as a change of network does. Pages reconnect and catch up. */

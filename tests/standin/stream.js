@@ -57,11 +57,14 @@ export class Stream {
     this.topic?.end();
   }
 
-  /** Answers a send or a resume: every event from the first, and then those to come. */
-  async pipeTo(response) {
+  /** Answers a send or a resume: every event from number `offset`, and then those to come. */
+  async pipeTo(response, offset = 0) {
     response.writeHead(200, { 'content-type': 'text/event-stream; charset=utf-8' });
     this.#responses.add(response);
-    for (let next = 0; next < this.#events.length || !this.#httpEnded;) {
+    for (
+      let next = Math.min(offset, this.#events.length);
+      next < this.#events.length || !this.#httpEnded;
+    ) {
       if (next === this.#events.length) await once(this.#changes, 'change');
       const bytes = Buffer.from(this.#events.slice(next).join(''));
       next = this.#events.length;

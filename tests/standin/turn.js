@@ -1,7 +1,8 @@
 // What a scripted model is given for one turn. A model is `async (turn) => 'the rest of its answer'`.
 import { randomBytes } from 'node:crypto';
 import { textOf } from './conversation.js';
-import { tagIn, writeCall } from './protocol.js';
+import { CITATION, WRAPPINGS } from './markup.js';
+import { bareCall, tagIn } from './protocol.js';
 
 /** A model that answers a chat's first message with the first step, and so on, then with "Done." */
 export function steps(...answers) {
@@ -22,6 +23,7 @@ export function parts(models) {
 
 export class Turn {
   #reply;
+  #calls = 0;
 
   constructor(reply) {
     const { chat, send, requestId } = reply;
@@ -45,18 +47,18 @@ export class Turn {
   /** The text of one call: `call(tool, args)`, `call(tool, body)` or `call(tool, args, body)`. */
   call(tool, args, body) {
     if (!this.tag) throw new Error(`The model was never sent the primer. It heard:\n${this.text}`);
-    return writeCall(this.tag, tool, args, body);
+    const { citesInCalls, wrapsCalls } = this.#reply.options;
+    const names = Object.keys(WRAPPINGS);
+    const next = names[(this.index + this.#calls++) % names.length];
+    const wrap = WRAPPINGS[wrapsCalls === 'alternate' ? next : wrapsCalls];
+    const call = bareCall(this.tag, tool, args, body);
+    return `\n${wrap(citesInCalls ? call.replace(/\n.*$/, `${CITATION}$&`) : call)}\n`;
   }
 
   /** Streams a part of the answer now. */
   async say(text) {
     await this.#reply.begin();
     this.#reply.say(text);
-  }
-
-  async sayRich(markdown) {
-    await this.#reply.begin();
-    this.#reply.sayRich(markdown);
   }
 
   async think(text) {
@@ -82,9 +84,32 @@ export class Turn {
     await Promise.race([until, this.#reply.over.opened]);
   }
 
-  /** Ends the reply with an error in the stream. */
-  fail() {
-    this.#reply.fail('failed');
+  /** Ends the reply with an error in the stream: one of `ERRORS` in reply.js. */
+  fail(name = 'failed') {
+    this.#reply.fail(name);
+  }
+
+  /** Says `text`, and ends there as an answer does that has reached its greatest length. */
+  async cutOff(text) {
+    await this.say(text);
+    this.#reply.cutOff();
+  }
+
+  /** Ends the turn with nothing but an offer to go on in Work mode. */
+  async offerWork() {
+    await this.#reply.begin();
+    this.#reply.offerWork();
+  }
+
+  /** Ends the turn with two answers. The page offers `prefer-1`, `prefer-2` and `skip`. */
+  async answerTwice(first, second) {
+    await this.#reply.begin();
+    this.#reply.answerTwice([first, second]);
+  }
+
+  /** Has another model answer this turn than the one that was asked for. */
+  switchModel(slug) {
+    this.#reply.servedModel = slug;
   }
 
   /** Breaks the HTTP stream. The reply goes on, and the page resumes it. */

@@ -2,95 +2,21 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { Traffic } from '../../extension/page/traffic/traffic.js';
+import {
+  COMPLETE,
+  DONE,
+  HANDOFF,
+  INTERRUPTED,
+  NOTHING,
+  PART,
+  Page,
+  chain,
+  item,
+  message,
+  sse,
+  whole,
+} from '../support/played-page.js';
 import { cut, forAll } from '../support/property.js';
-
-const PART = '/message/content/parts/0';
-const DONE = { status: 'finished_successfully', end_turn: true };
-const INTERRUPTED = { finish_details: { type: 'interrupted', reason: 'client_stopped' } };
-const HANDOFF = {
-  type: 'stream_handoff',
-  conversation_id: 'C',
-  turn_exchange_id: 'T',
-  options: [{ type: 'subscribe_ws_topic', topic_id: 'topic' }],
-};
-const COMPLETE = { type: 'message_stream_complete', conversation_id: 'C' };
-const NOTHING = { doneRow: false, failure: false, overdue: false };
-
-const message = (id, role, text, more) => ({
-  id,
-  author: { role },
-  content: { content_type: 'text', parts: [text] },
-  status: 'in_progress',
-  recipient: 'all',
-  metadata: {},
-  ...more,
-});
-const whole = (one) => ({ conversation_id: 'C', message: one });
-const sse = (...events) =>
-  events.map((one) => `data: ${one === '[DONE]' ? one : JSON.stringify(one)}\n\n`).join('');
-const item = (payload, topic_id = 'topic') => ({
-  type: 'message',
-  topic_id,
-  payload: { type: 'conversation-turn-stream', payload: { conversation_id: 'C', ...payload } },
-});
-const chain = (texts) =>
-  texts.map((encoded_item, index) =>
-    item({
-      type: 'stream-item',
-      stream_item_id: `i${index}`,
-      parent_stream_item_id: index === 0 ? null : `i${index - 1}`,
-      encoded_item,
-    }),
-  );
-
-class Page {
-  events = [];
-  traffic = new Traffic((event) => this.events.push(event));
-  #requests = 0;
-
-  constructor(path = '/c/C') {
-    this.go(path);
-  }
-
-  go(path, replaced = false) {
-    this.traffic.take({ kind: 'route', path, replaced });
-    return this.traffic.view.place;
-  }
-
-  request(method, path, body, status = 200) {
-    const id = ++this.#requests;
-    const take = (record) => (this.traffic.take({ id, ...record }), exchange);
-    const exchange = {
-      write: (text) => take({ kind: 'chunk', text }),
-      end: (how = 'closed') => take({ kind: 'end', how }),
-    };
-    take({ kind: 'request', method, path: `/backend-api${path}`, body: JSON.stringify(body) });
-    return status ? take({ kind: 'response', status }) : exchange;
-  }
-
-  send(more, status) {
-    const body = { action: 'next', conversation_id: 'C', messages: [message('U', 'user', 'ask')] };
-    return this.request('POST', '/f/conversation', { ...body, ...more }, status);
-  }
-
-  load(messages) {
-    const body = { current_node: messages.at(-1).id, messages };
-    this.request('GET', '/conversations/C?num_turns=10').write(JSON.stringify(body)).end();
-  }
-
-  socket(...entries) {
-    this.traffic.take({ kind: 'socket', text: JSON.stringify(entries) });
-  }
-
-  of(type) {
-    return this.events.filter((event) => event.type === type);
-  }
-
-  get replies() {
-    return this.of('reply').map(({ reply }) => `${reply.ending} ${reply.answers} ${reply.text}`);
-  }
-}
 
 const turns = fc.record({
   pieces: fc.array(fc.string({ unit: 'binary', minLength: 1 }), { minLength: 1, maxLength: 8 }),
@@ -214,6 +140,27 @@ test('a turn that is cut off is not finished until it is resumed', () => {
   });
 });
 
+test('a resume at any offset neither repeats nor loses a piece of the text', () => {
+  forAll(turns, fc.nat(), fc.nat(), fc.boolean(), (turn, split, asked, countsEncoding) => {
+    const events = eventsOf({ ...turn, namedBy: 'token', stopped: false });
+    const read = 1 + (split % (events.length - 5));
+    // One event more than the page's count would be the same offset in the other numbering.
+    const offset = 1 + (asked % (countsEncoding ? events.length - 5 : read));
+    const [page, stream] = begin(turn);
+    stream.write(`event: delta_encoding\ndata: "v1"\n\n${sse(...events.slice(0, read))}`);
+    stream.end('broken');
+    page
+      .resume(offset + Number(countsEncoding))
+      .write(sse(...events.slice(offset)))
+      .end();
+    page.traffic.settle({ ...NOTHING, doneRow: true, overdue: true });
+    const [{ reply }, ...more] = page.of('reply');
+    assert.deepEqual(more, []);
+    if (offset <= read) assert.equal(reply.ending, 'finished');
+    if (reply.ending === 'finished') assert.equal(reply.text, turn.pieces.join(''));
+  });
+});
+
 test('a turn with a lost item never finishes with a hole in its text', () => {
   forAll(turns, fc.nat(), (turn, lost) => {
     const items = chain(eventsOf({ ...turn, encoded: true }).map((one) => sse(one)));
@@ -234,11 +181,12 @@ test('no traffic makes it throw', () => {
     ...'content parts conversation_id input_message options error payload reply catchups'.split(
       ' ',
     ),
+    ...'children update_content paragen_variants_info selected_id models offset'.split(' '),
     'toString',
   );
   const values = [fc.constantFrom('C', 'U', 'patch', 'stream_handoff', '', 0, null, true)];
   const junk = fc.anything({ key, values, maxDepth: 3 });
-  const step = fc.tuple(fc.nat(5), junk, junk);
+  const step = fc.tuple(fc.nat(8), junk, junk);
   forAll(fc.array(step), (steps) => {
     const page = new Page();
     for (const [kind, a, b] of steps) {
@@ -248,6 +196,13 @@ test('no traffic makes it throw', () => {
       if (kind === 3) page.socket(a, item(b));
       if (kind === 4) page.request('POST', '/stop_conversation', a);
       if (kind === 5) page.request('POST', '/f/conversation/resume', a).write(sse(b)).end();
+      if (kind === 6)
+        page.socket({
+          type: 'conversation-update',
+          payload: { conversation_id: 'C', update_content: a },
+        });
+      if (kind === 7) page.request('POST', '/paragen_submission', a);
+      if (kind === 8) page.request('GET', '/models').write(JSON.stringify(a)).end();
       page.traffic.settle(NOTHING);
     }
   });
@@ -291,14 +246,17 @@ test('silence does not end a turn that was handed off', () => {
   assert.ok(page.traffic.openTurn.flowing);
 });
 
-test('a rich answer is read from its Markdown rendition', () => {
+test('an answer is read from its parts, and never from the rendition', () => {
   const page = new Page();
-  const metadata = { model_dil_v2: { fallbackMarkdown: '# plain' } };
+  const metadata = { model_dil_v2: { fallbackMarkdown: 'my\\_list\\[0\\]' } };
+  const answer = message('A', 'assistant', 'my_list[0]', { ...DONE, metadata });
   page
     .send()
-    .write(sse(whole(message('A', 'assistant', '<Card/>', { ...DONE, metadata }))))
+    .write(sse(whole(answer)))
     .end();
-  assert.deepEqual(page.replies, ['finished U # plain']);
+  page.load([message('U', 'user', 'ask'), answer]);
+  assert.deepEqual(page.replies, ['finished U my_list[0]']);
+  assert.equal(page.of('history')[0].reply.text, 'my_list[0]');
 });
 
 test('an edit of the text that is not understood fails the turn, and says so', () => {
@@ -391,7 +349,7 @@ test('a stream that only names its chat and fails has not taken the message', ()
     .write(sse(token, error, '[DONE]'))
     .end();
   assert.deepEqual(refused.events.slice(1), [
-    { type: 'rejected', message: 'U', status: 200, trouble: 'chat_full' },
+    { type: 'rejected', message: 'U', status: 200, trouble: 'chat_full', notice: null },
   ]);
   const taken = new Page();
   const input = { type: 'input_message', input_message: { id: 'U' } };
@@ -410,6 +368,7 @@ test('refusals are named', () => {
     [413, 'message_length_exceeds_limit', 'too_long'],
     [400, 'input_too_large', 'too_long'],
     [429, 'other', 'rate_limit'],
+    [429, 'model_cap_exceeded', 'allowance'],
     [404, 'conversation_deleted', 'deleted'],
     [401, 'other', 'logged_out'],
     [500, 'other', null],
@@ -419,13 +378,17 @@ test('refusals are named', () => {
       .send({}, status)
       .write(JSON.stringify({ detail: { code } }))
       .end();
-    assert.deepEqual(page.events.slice(1), [{ type: 'rejected', message: 'U', status, trouble }]);
+    assert.deepEqual(page.events.slice(1), [
+      { type: 'rejected', message: 'U', status, trouble, notice: null },
+    ]);
     assert.equal(page.traffic.openTurn, null);
   }
   const page = new Page();
   page.request('POST', '/f/conversation/prepare', { messages: [message('U', 'user', 'q')] }).end();
   page.request('GET', '/conversation/C', undefined, 429).end();
-  assert.deepEqual(page.events, [{ type: 'trouble', conversation: 'C', trouble: 'rate_limit' }]);
+  assert.deepEqual(page.events, [
+    { type: 'trouble', conversation: 'C', trouble: 'rate_limit', notice: null },
+  ]);
 });
 
 test('routes name a chat, a new chat or neither', () => {

@@ -9,7 +9,7 @@ const MAX_SLOTS = 4096;
 
 /** @param {Record<string, unknown>} data */
 export function isDelta(data) {
-  return !('type' in data) && ('v' in data || 'o' in data);
+  return !('type' in data) && ('v' in data || 'o' in data || 'p' in data);
 }
 
 export class DeltaDecoder {
@@ -43,6 +43,11 @@ export class DeltaDecoder {
       this.orphaned = true;
       return undefined;
     }
+    if (last.path === '' && last.op === 'add' && !isRecord(delta.v)) {
+      // No tree is a text: this delta repeats the fields of one that was not seen.
+      for (const { root } of this.#slots.values()) this.#damage(root);
+      return undefined;
+    }
     this.#slots.set(last.slot, holder);
     trim(this.#slots, MAX_SLOTS);
     this.#edit(holder, last.path, last.op, delta.v);
@@ -65,8 +70,13 @@ export class DeltaDecoder {
         this.#edit(holder, base + previous.p, previous.o, step.v);
       }
     } else if (!edit(holder, keysOf(path), op, value) && path.startsWith('/message/content')) {
-      if (isRecord(holder.root?.message)) this.damaged.add(holder.root.message);
+      this.#damage(holder.root);
     }
+  }
+
+  /** @param {any} tree */
+  #damage(tree) {
+    if (isRecord(tree?.message)) this.damaged.add(tree.message);
   }
 }
 

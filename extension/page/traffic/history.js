@@ -1,6 +1,6 @@
 // The two forms in which the page loads a conversation: a tree of nodes, or a page of messages.
 
-import { idOf, isRecord } from './json.js';
+import { idOf, isRecord, listOf } from './json.js';
 import { isFromUser } from './messages.js';
 
 /** @import { Message } from './messages.js' */
@@ -9,17 +9,46 @@ import { isFromUser } from './messages.js';
 const USER_MESSAGES = 10;
 
 /**
- * @param {any} body
- * @returns {{questions: Message[], tail: Message[]} | null} The newest user messages of the
- *   current branch, and what follows the last of them. Null when the form is unknown.
+ * @typedef {object} LoadedHistory
+ * @property {Message[]} questions The newest user messages of the current branch.
+ * @property {Message[]} tail What follows the last of them there.
+ * @property {Message[]} answers What follows it in any branch, each with its `parent_id`.
+ * @property {unknown} asyncStatus Says whether an answer is being made in the background.
  */
+
+/** @param {any} body @returns {LoadedHistory | null} Null when the form is unknown. */
 export function readHistory(body) {
-  const branch = branchOf(body)?.filter((message) => isRecord(message) && idOf(message.id));
+  const branch = branchOf(body)?.filter(isMessage);
   if (!branch) return null;
+  const questions = branch.filter(isFromUser).slice(-USER_MESSAGES);
+  const tail = branch.slice(branch.findLastIndex(isFromUser) + 1);
+  const answers = answersTo(questions.at(-1)?.id, body.mapping);
   return {
-    questions: branch.filter(isFromUser).slice(-USER_MESSAGES),
-    tail: branch.slice(branch.findLastIndex(isFromUser) + 1),
+    questions,
+    tail,
+    answers: answers.length > 0 ? answers : tail,
+    asyncStatus: body.async_status,
   };
+}
+
+/** @param {unknown} value */
+function isMessage(value) {
+  return isRecord(value) && idOf(value.id) !== null;
+}
+
+/** @param {string | undefined} question @param {any} mapping @returns {Message[]} */
+function answersTo(question, mapping) {
+  const answers = [];
+  const parents = new Set([question]);
+  for (const parent_id of parents) {
+    for (const id of listOf(mapping?.[String(parent_id)]?.children).filter(idOf)) {
+      const message = mapping[id]?.message;
+      if (!isMessage(message) || isFromUser(message) || parents.has(id)) continue;
+      parents.add(id);
+      answers.push({ ...message, metadata: { ...message.metadata, parent_id } });
+    }
+  }
+  return answers;
 }
 
 /** @param {any} body @returns {any[] | null} */

@@ -14,10 +14,11 @@ export function deliveriesIn(text) {
   return [...text.matchAll(DELIVERY_MARKER)].map((match) => match[1]);
 }
 
-/** The Markdown source. A rich answer's parts hold component markup instead. @param {Message} message */
+/**
+ * What the model wrote. `fallbackMarkdown` is the server's rendition, which escapes and drops text.
+ * @param {Message} message
+ */
 export function textOf(message) {
-  const fallback = message.metadata?.model_dil_v2?.fallbackMarkdown;
-  if (typeof fallback === 'string' && fallback !== '') return fallback;
   return listOf(message.content?.parts)
     .filter((part) => typeof part === 'string')
     .join('');
@@ -41,6 +42,16 @@ export function isDone(message) {
 /** @param {Message} message */
 export function isInterrupted(message) {
   return message.metadata?.finish_details?.type === 'interrupted';
+}
+
+/** @param {Message} message */
+export function isCutOff(message) {
+  return message.metadata?.finish_details?.type === 'max_tokens';
+}
+
+/** @param {Message} message */
+export function offersWork(message) {
+  return message.recipient === 'local.continue_in_work';
 }
 
 /**
@@ -68,7 +79,7 @@ export function replyOf(final, answers, ending) {
     answers,
     text: final ? textOf(final) : '',
     ending,
-    model: idOf(final?.metadata?.model_slug),
+    model: idOf(final?.metadata?.resolved_model_slug) ?? idOf(final?.metadata?.model_slug),
   };
 }
 

@@ -1,7 +1,7 @@
 // The page's WebSocket, to which a long turn is handed off. It carries every chat of the account,
 // and its items may repeat, or overtake those that a catch-up brings.
 
-import { idOf, isRecord, listOf, parseJson, trim } from './json.js';
+import { idOf, trim } from './json.js';
 
 /** More turns than an account runs at once. */
 const MAX_TOPICS = 32;
@@ -104,20 +104,9 @@ export class Topics {
     return this.#topics.values();
   }
 
-  /** @param {string} frame */
-  take(frame) {
-    for (const entry of [parseJson(frame)].flat()) {
-      const catchups = listOf(entry?.reply?.catchups ?? entry?.catchups);
-      for (const message of [...catchups, entry]) {
-        this.#add(message?.topic_id ?? entry?.reply?.topic_id, message?.payload);
-      }
-    }
-  }
-
-  /** @param {unknown} name @param {any} envelope */
-  #add(name, envelope) {
-    if (envelope?.type !== 'conversation-turn-stream' || !isRecord(envelope.payload)) return;
-    const turn = idOf(envelope.payload.turn_id);
+  /** @param {unknown} name @param {Record<string, any>} item */
+  add(name, item) {
+    const turn = idOf(item.turn_id);
     const id = idOf(name) ?? turn;
     if (id === null) return;
     // One topic may serve several turns in a row.
@@ -129,7 +118,7 @@ export class Topics {
     this.#topics.delete(topic);
     this.#topics.add(topic);
     trim(this.#topics, MAX_TOPICS);
-    topic.add(envelope.payload);
+    topic.add(item);
   }
 }
 

@@ -1,18 +1,19 @@
 // Turns the hook's records into the events that the host hears. It touches no DOM and no clock.
 
+import { envelopesIn } from './frames.js';
 import { readHistory } from './history.js';
 import { idOf, isRecord, listOf, parseJson, trim } from './json.js';
-import { finalOf, isDone, isFinished, isInterrupted, replyOf, textOf } from './messages.js';
+import { textOf } from './messages.js';
+import { readModels } from './models.js';
 import { Shapes } from './shapes.js';
 import { SseParser } from './sse.js';
 import { Topics } from './topics.js';
-import { troubleOf } from './troubles.js';
+import { noticeIn, troubleOf } from './troubles.js';
 import { Turn } from './turn.js';
 import { View } from './view.js';
 
-/** @import { PageEvent, Reply } from '../../wire.js' */
+/** @import { PageEvent } from '../../wire.js' */
 /** @import { TrafficRecord } from '../records.js' */
-/** @import { Message } from './messages.js' */
 /** @import { Topic } from './topics.js' */
 /** @import { Sight } from './turn.js' */
 
@@ -38,6 +39,8 @@ export class Traffic {
   shapes = new Shapes();
   /** Whether the newest traffic made sense. Null before there was any. @type {boolean | null} */
   understood = null;
+  /** The newest report of the account's models, which each new host needs. @type {PageEvent | null} */
+  models = null;
 
   #emit;
   /** @type {Map<number, Exchange>} */
@@ -61,7 +64,7 @@ export class Traffic {
   get openTurn() {
     const { conversation, request } = this.view;
     const turn = conversation ? this.#latest(conversation) : this.#turns.find((t) => t === request);
-    return turn?.reply === null ? turn : null;
+    return turn?.open ? turn : null;
   }
 
   /** Whether the page is still fetching the chat that its route names. */
@@ -74,7 +77,7 @@ export class Traffic {
   /** @param {TrafficRecord} record */
   take(record) {
     if (record.kind === 'route') this.#navigated(record.path, record.replaced);
-    else if (record.kind === 'socket') this.#topics.take(record.text);
+    else if (record.kind === 'socket') this.#heardOnSocket(record.text);
     else if (record.kind === 'request') this.#requested(record);
     else this.#answered(record);
     this.#readTopics();
@@ -92,7 +95,7 @@ export class Traffic {
     const before = this.view.route.type;
     this.view.navigate(path, replaced);
     if (this.view.route.type === 'login' && before !== 'login') {
-      this.#emit({ type: 'trouble', conversation: null, trouble: 'logged_out' });
+      this.#emit({ type: 'trouble', conversation: null, trouble: 'logged_out', notice: null });
     }
   }
 
@@ -105,6 +108,9 @@ export class Traffic {
     if (method === 'POST' && noun === 'stop_conversation') this.#stop(json);
     else if (method === 'POST' && noun === 'conversation' && !name) exchange = this.#send(json);
     else if (name === 'resume') exchange = this.#resume(json);
+    else if (method === 'GET' && noun === 'models') exchange = this.#loadModels();
+    else if (noun === 'paragen_submission') this.#choose(json?.conversation_id, json);
+    else if (method === 'PATCH') this.#choose(name, json);
     else if (method !== 'GET' || !idOf(name)) return;
     else if (detail) exchange = this.#askStatus(name);
     else if (!new URLSearchParams(query).has('before')) exchange = this.#load(name);
@@ -146,7 +152,8 @@ export class Traffic {
       return null;
     }
     const conversation = idOf(body.conversation_id);
-    const turn = new Turn(this.#emit, this.shapes, { message, conversation });
+    const regenerate = (body.action ?? 'next') !== 'next';
+    const turn = new Turn(this.#emit, this.shapes, { message, conversation, regenerate });
     this.#add(turn).streams++;
     this.understood ??= true;
     for (const other of this.#exchanges.values()) other.overtaken ||= other.loads === conversation;
@@ -157,7 +164,7 @@ export class Traffic {
       conversation,
       message,
       text: question ? textOf(question) : '',
-      regenerate: (body.action ?? 'next') !== 'next',
+      regenerate,
       model: idOf(body.model),
       effort: idOf(body.thinking_effort ?? body.reasoning_effort),
     });
@@ -166,7 +173,8 @@ export class Traffic {
       if (turn.accepted || turn.handoff) return;
       this.#turns = this.#turns.filter((other) => other !== turn);
       const trouble = status === null ? null : (turn.trouble ?? troubleOf(status, answer));
-      this.#emit({ type: 'rejected', message, status, trouble });
+      const notice = turn.notice ?? noticeIn(parseJson(answer));
+      this.#emit({ type: 'rejected', message, status, trouble, notice });
     };
     return { stream: { turn, parser: new SseParser() }, ended };
   }
@@ -175,9 +183,10 @@ export class Traffic {
   #resume(body) {
     const conversation = idOf(body?.conversation_id) ?? this.view.conversation;
     const known = conversation ? this.#latest(conversation) : this.openTurn;
-    const turn = known && known.reply?.ending !== 'finished' ? known : this.#foreignTurn();
+    const turn =
+      known && (!known.closed || known.reply?.ending === 'stopped') ? known : this.#foreignTurn();
     turn.name(idOf(body?.conversation_id));
-    turn.resume();
+    turn.resume(body?.offset);
     const ended = (/** @type {Exchange} */ exchange) => {
       if (isSuccess(exchange.status)) return;
       if (turn !== known) this.#turns = this.#turns.filter((other) => other !== turn);
@@ -220,45 +229,57 @@ export class Traffic {
       const turn = this.#latest(conversation);
       const shown = history.questions.some(({ id }) => id === turn?.question);
       if (exchange.overtaken || (turn?.sentHere && turn.flowing && !shown)) return;
-      const question = history.questions.at(-1)?.id;
+      const question = history.questions.at(-1);
+      const last = question && this.#turnOf(conversation, question.id);
       this.#emit({
         type: 'history',
         conversation,
         user_messages: history.questions.map((one) => ({ id: one.id, text: textOf(one) })),
-        reply: question ? this.#replyIn(conversation, question, history.tail) : null,
+        reply: last ? last.load(question, history) : null,
       });
+      last?.askToChoose();
     };
     return { loads: conversation, ended };
   }
 
-  /**
-   * The ending of a history's last turn. One that has not ended is followed from here on.
-   * @param {string} conversation @param {string} question @param {Message[]} tail
-   * @returns {Reply | null}
-   */
-  #replyIn(conversation, question, tail) {
-    let turn = this.#latest(conversation);
-    if (!turn || (turn.question ?? question) !== question) turn = this.#foreignTurn();
-    turn.question = question;
+  /** @param {string} conversation @param {string} question The last of a history. */
+  #turnOf(conversation, question) {
+    const known = this.#latest(conversation);
+    const turn = known && (known.question ?? question) === question ? known : this.#foreignTurn();
     turn.name(conversation);
+    return turn;
+  }
 
-    const final = finalOf(tail);
-    const sameAnswer = (turn.reply?.message ?? final?.id) === final?.id;
-    if (tail.some(isInterrupted) || (turn.reply?.ending === 'stopped' && sameAnswer)) {
-      return ending(turn, replyOf(final, question, 'stopped'));
+  #loadModels() {
+    const ended = (/** @type {Exchange} */ { status, body }) => {
+      const models = isSuccess(status) ? readModels(parseJson(body)) : [];
+      if (models.length > 0) this.#emit((this.models = { type: 'models', models }));
+    };
+    return { ended };
+  }
+
+  /** @param {unknown} conversation @param {unknown} body */
+  #choose(conversation, body) {
+    const id = idOf(conversation) ?? this.view.conversation;
+    if (id) this.#latest(id)?.choose(body);
+  }
+
+  /** @param {string} frame */
+  #heardOnSocket(frame) {
+    for (const { topic, type, payload } of envelopesIn(frame)) {
+      const conversation = idOf(payload.conversation_id);
+      if (type === 'conversation-turn-stream') this.#topics.add(topic, payload);
+      else if (type === 'conversation-update' && conversation) {
+        this.#latest(conversation)?.update(payload.update_content);
+      }
     }
-    const lacksOnlyTheBit = final?.channel === 'final' && (final.end_turn ?? null) === null;
-    if (final && (isDone(final) || (isFinished(final) && lacksOnlyTheBit))) {
-      return ending(turn, replyOf(final, question, 'finished'));
-    }
-    if (turn.reply === null && turn.streams === 0 && !turn.handoff) turn.seed(tail);
-    return turn.reply && { ...turn.reply, answers: question };
   }
 
   /** @param {string | null} conversation @param {Exchange} exchange */
   #reportRefusal(conversation, { status, body }) {
     const trouble = status === null || isSuccess(status) ? null : troubleOf(status, body);
-    if (trouble) this.#emit({ type: 'trouble', conversation, trouble });
+    if (!trouble) return;
+    this.#emit({ type: 'trouble', conversation, trouble, notice: noticeIn(parseJson(body)) });
   }
 
   #readTopics() {
@@ -298,7 +319,7 @@ export class Traffic {
         return null;
       }
       const known = this.#latest(conversation);
-      turn = known?.reply === null && !known.handoff?.size ? known : this.#foreignTurn();
+      turn = known?.open && !known.handoff?.size ? known : this.#foreignTurn();
       turn.name(conversation);
       turn.handoff = new Set([id]);
     }
@@ -325,12 +346,6 @@ export class Traffic {
   #latest(conversation) {
     return this.#turns.findLast((turn) => turn.chat === conversation) ?? null;
   }
-}
-
-/** @param {Turn} turn @param {Reply} reply */
-function ending(turn, reply) {
-  turn.overtake(reply);
-  return reply;
 }
 
 /** @param {number | null} status */

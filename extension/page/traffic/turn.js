@@ -1,11 +1,15 @@
 // One turn: from the request that began it, through whatever carries it, to its ending.
 
 import { DeltaDecoder, isDelta } from './deltas.js';
+import { endingIn, looksOver } from './endings.js';
 import { idOf, isRecord, listOf, parseJson, stringOf, trim } from './json.js';
-import { finalOf, isDone, isFinished, isFromUser, isInterrupted, replyOf } from './messages.js';
-import { troubleIn } from './troubles.js';
+import { finalOf, isFinished, isFromUser, isInterrupted, replyOf } from './messages.js';
+import { Splice } from './splice.js';
+import { noticeIn, troubleIn } from './troubles.js';
+import { endedAnswers, Variants } from './variants.js';
 
 /** @import { Ending, PageEvent, Reply, Trouble } from '../../wire.js' */
+/** @import { LoadedHistory } from './history.js' */
 /** @import { Message } from './messages.js' */
 /** @import { Shapes } from './shapes.js' */
 /** @import { SseEvent } from './sse.js' */
@@ -16,10 +20,14 @@ import { troubleIn } from './troubles.js';
  * @property {boolean} doneRow The newest answer has its row of actions.
  * @property {boolean} failure An error is on display.
  * @property {boolean} overdue It has been so for long enough to give up.
+ * @property {boolean} [hopeless] For longer than even a background answer takes.
  */
 
 /** A long turn has a few hundred messages, counting thoughts and built-in tools. */
 const MAX_MESSAGES = 4096;
+/** A conversation's `async_status` while a background answer is being made, and once it exists. */
+const ASYNC_RUNNING = 3;
+const ASYNC_DONE = 4;
 
 export class Turn {
   /** As a stream or a history load named it. @type {string | null} */
@@ -38,6 +46,8 @@ export class Turn {
   activity = 0;
   /** @type {Trouble | null} */
   trouble = null;
+  /** ChatGPT's own words about an error. @type {string | null} */
+  notice = null;
   /** Whether ChatGPT is known to have taken the request's message. */
   accepted = false;
 
@@ -45,8 +55,12 @@ export class Turn {
   #shapes;
   #request;
   #deltas = new DeltaDecoder();
+  #splice = new Splice();
+  #variants = new Variants();
   /** @type {Map<string, Message>} */
   #messages = new Map();
+  /** Messages of whose text a part was missed. @type {WeakSet<Message>} */
+  #partial = new WeakSet();
   /** Request ids, and whether each has been reported. @type {Map<string, boolean>} */
   #evidence = new Map();
   #stopped = false;
@@ -56,12 +70,20 @@ export class Turn {
   #begun = false;
   /** The stream said that the turn is complete. */
   #complete = false;
+  /** An answer outside the stream is being made, or exists unseen. @type {'running' | 'due' | null} */
+  #background = null;
+  /** The socket has shown a later question, so its updates are no longer this turn's. */
+  #superseded = false;
+  #askedToChoose = false;
+  #inWork = false;
+  /** The model that answered, where the server names it apart from the messages. @type {string | null} */
+  #servedBy = null;
 
   /**
    * @param {(event: PageEvent) => void} emit
    * @param {Shapes} shapes
-   * @param {{message: string, conversation: string | null} | null} request Null for a turn that
-   *   did not begin in this document.
+   * @param {{message: string, conversation: string | null, regenerate: boolean} | null} request Null
+   *   for a turn that did not begin in this document.
    */
   constructor(emit, shapes, request) {
     this.#emit = emit;
@@ -84,32 +106,100 @@ export class Turn {
     return this.reply !== null && this.reply.ending !== 'failed';
   }
 
+  /** Whether it has neither ended nor waits for the user to choose between two answers. */
+  get open() {
+    return this.reply === null && !this.#askedToChoose;
+  }
+
   /** Whether traffic is known to be coming. */
   get flowing() {
-    return this.reply === null && (this.streams > 0 || (this.handoff !== null && !this.#complete));
+    return this.open && (this.streams > 0 || this.#awaitsSocket || this.#background !== null);
   }
 
   /** Whether a message or an error was made out, and no edit of the answer was beyond us. */
   get understood() {
     const final = this.#final();
     if (final && this.#deltas.damaged.has(final)) return false;
-    const awaitsSocket = this.handoff !== null && !this.#complete;
-    return this.#messages.size > 0 || this.#errored || this.#stopped || awaitsSocket;
+    const awaited = this.#awaitsSocket || this.#background !== null;
+    return this.#messages.size > 0 || this.#errored || this.#stopped || awaited;
   }
 
-  /** Takes what a history load shows of the turn. @param {Message[]} messages */
-  seed(messages) {
-    for (const message of messages) this.#messages.set(message.id, message);
+  /**
+   * Takes what a history load shows of the turn. One that has not ended is followed from here on.
+   * @param {Message} question @param {LoadedHistory} history
+   * @returns {Reply | null} The ending, which the caller reports with the history.
+   */
+  load(question, history) {
+    this.question = question.id;
+    this.#noteVariants(question);
+    const reply = this.#endingOf(history);
+    if (reply && !this.closed) this.reply = reply;
+    if (this.open && this.streams === 0 && !this.#awaitsSocket) {
+      this.#seed(history.tail);
+      this.#noteAsyncStatus(history.asyncStatus);
+    }
+    return reply ?? (this.reply && { ...this.reply, answers: question.id });
+  }
+
+  /** @param {LoadedHistory} history */
+  #endingOf({ tail, answers, asyncStatus }) {
+    const final = finalOf(tail);
+    const sameAnswer = (this.reply?.message ?? final?.id) === final?.id;
+    if (tail.some(isInterrupted) || (this.reply?.ending === 'stopped' && sameAnswer)) {
+      return this.#replyOf(final, 'stopped');
+    }
+    if (!this.#variants.offered) {
+      const ending = endingIn(tail, asyncStatus !== ASYNC_RUNNING && looksOver(tail));
+      return ending && this.#replyOf(final, ending);
+    }
+    // The current branch is one of the two whether or not the user has chosen.
+    if (this.closed) return null;
+    this.#seed(answers);
+    const chosen = this.#final();
+    return chosen && this.#replyOf(chosen, endingIn([chosen], true) ?? 'failed');
+  }
+
+  /** Says, once, that the turn waits for the user to choose between its answers. */
+  askToChoose() {
+    const { conversation } = this;
+    if (!this.#variants.offered || !this.open || !this.#tells || conversation === null) return;
+    const needed = this.#request && !this.#complete ? 2 : 1;
+    if (endedAnswers(this.#all).length < needed) return;
+    this.#askedToChoose = true;
+    this.#emit({ type: 'two_answers', conversation, answers: this.question });
+  }
+
+  /** @param {any} content Of a `conversation-update` on the socket, which brings whole messages. */
+  update(content) {
+    const messages = listOf(content?.messages ?? [content?.message]).filter(
+      (message) => isRecord(message) && idOf(message.id),
+    );
+    this.#superseded ||= messages.some((one) => isFromUser(one) && one.id !== this.question);
+    if (this.closed || this.#superseded) return;
+    // Any turn may be announced as running, so here only its end counts.
+    if (content?.conversation_async_status === ASYNC_DONE) this.#noteAsyncStatus(ASYNC_DONE);
     this.activity++;
+    for (const message of messages) {
+      if (isFromUser(message) || !this.#mayOwn(message)) continue;
+      this.#seed([message]);
+      this.#noteRequest(message.metadata);
+    }
+    this.#reportEvidence();
+    if (this.streams === 0 && messages.includes(this.#final())) this.conclude();
   }
 
   /** @param {SseEvent} event @param {'http' | 'socket'} via */
-  take({ name, data: text }, via) {
+  take(event, via) {
+    const { name, data: text } = event;
     this.activity++;
     const handedOver = via === 'http' && this.handoff !== null;
     if (text === '[DONE]') return handedOver ? undefined : this.conclude();
     const data = parseJson(text);
     this.#shapes.count(data);
+    // A hand-off belongs to one response, and not to the turn's numbered events.
+    const place = data?.type === 'stream_handoff' ? 'new' : this.#splice.place(event);
+    if (place === 'repeat') return;
+    if (place === 'after a gap') for (const one of this.#all) this.#partial.add(one);
     if (name === 'delta_encoding') return this.#deltas.restart();
     if (!isRecord(data)) return;
 
@@ -118,18 +208,23 @@ export class Turn {
     this.#noteMessage(tree.message);
     this.#noteMessage(tree.input_message, true);
     this.#noteRequest(tree.metadata);
+    this.#variants.note(tree);
     if (tree.error || tree.error_code || tree.type === 'error' || name === 'error') {
       // An error's `message` is prose. A tree's is the model's, and says nothing of the error.
-      this.#noteError(troubleIn(JSON.stringify({ ...tree, message: stringOf(tree.message) })));
+      const error = { ...tree, message: stringOf(tree.message) };
+      this.#noteError(troubleIn(JSON.stringify(error)), noticeIn(error));
     } else if (tree.moderation_response?.blocked === true) {
-      this.#noteError('safety_block');
+      this.#noteError('safety_block', null);
     } else if (tree.type === 'stream_handoff') {
       const ids = [tree.turn_exchange_id, ...listOf(tree.options).map((one) => one?.topic_id)];
       this.handoff = new Set(ids.filter(idOf));
+    } else if (tree.type === 'conversation_async_status') {
+      this.#noteAsyncStatus(tree.async_status);
     }
     this.name(idOf(tree.conversation_id));
     if (this.#begun || this.handoff) this.accept();
     this.#reportEvidence();
+    if (tree.type === 'server_ste_metadata') this.#noteServer(tree.metadata);
     if (tree.type === 'message_stream_complete' && !handedOver) this.complete();
   }
 
@@ -156,14 +251,15 @@ export class Turn {
     this.#reportTrouble();
   }
 
-  /** Another stream takes the turn up again. */
-  resume() {
+  /** Another stream takes the turn up again. @param {unknown} offset Its first event's number. */
+  resume(offset) {
+    this.#splice.resumeAt(offset);
     this.streams++;
     this.activity++;
     this.#resumed = true;
     if (this.closed) return;
     this.reply = null;
-    this.handoff = null;
+    this.handoff = this.trouble = this.notice = null;
     this.#errored = this.#complete = false;
   }
 
@@ -176,7 +272,15 @@ export class Turn {
   /** The stream, or ChatGPT's status of it, says that nothing more is coming. */
   complete() {
     this.#complete = true;
+    // An ordinary turn may be announced as running too, and then has its answer by now.
+    if (endingIn(this.#all, true)) this.#background = null;
     this.conclude();
+  }
+
+  /** @param {unknown} body Of a request that may say which of two answers the user chose. */
+  choose(body) {
+    this.#variants.choose(body);
+    if (this.#askedToChoose) this.conclude();
   }
 
   fail() {
@@ -190,34 +294,41 @@ export class Turn {
    */
   conclude() {
     if (this.#messages.size > 0 && !this.#errored) this.name(this.#request?.conversation ?? null);
+    const messages = this.#all;
+    this.#variants.notice(messages);
+    if (this.#stopped || messages.some(isInterrupted)) return this.#end('stopped');
+    if (this.#errored) return this.#end('failed');
     const final = this.#final();
-    const whole = final !== null && !this.#deltas.damaged.has(final);
-    if (this.#stopped || [...this.#messages.values()].some(isInterrupted)) this.#end('stopped');
-    else if (this.#errored) this.#end('failed');
-    else if (whole && isDone(final)) this.#end('finished');
-    else if (whole && this.#complete && isFinished(final) && final.end_turn !== false) {
-      this.#end('finished');
+    if (this.#variants.offered && !final) return this.askToChoose();
+    // A Pro turn's stream may end on a tool's unfinished message with no word of the background.
+    const last = messages.at(-1);
+    if (this.#complete && !final && last?.author?.role === 'tool' && !isFinished(last)) {
+      this.#background ??= 'running';
     }
+    if (final && !this.#isWhole(final)) return;
+    const standing = this.#variants.offered && final ? [final] : messages;
+    const ending = endingIn(standing, this.#background ? looksOver(standing) : this.#complete);
+    if (ending) this.#end(ending);
   }
 
   /** Ends a turn that the traffic left open, by what the page shows. @param {Sight} sight */
-  settle({ doneRow, failure, overdue }) {
+  settle({ doneRow, failure, overdue, hopeless = false }) {
     this.conclude();
-    if (this.reply !== null) return;
+    if (!this.open) return;
     const final = this.#final();
-    const whole = final !== null && !this.#deltas.damaged.has(final) && !this.#deltas.orphaned;
-    if (whole && doneRow && !failure && (this.#complete || (isFinished(final) && this.#isLast()))) {
+    const whole = final !== null && this.#isWhole(final) && !this.#deltas.orphaned;
+    const complete = this.#complete && this.#background === null;
+    const isOver = complete || (whole && isFinished(final) && this.#isLast());
+    const awaited = this.#awaitsSocket || this.#background === 'running' || this.runsElsewhere;
+    const offersWork = endingIn(this.#all, true) === 'offers_work';
+    if (offersWork && this.streams === 0 && !awaited) return this.#end('offers_work');
+    if (whole && doneRow && !failure && isOver && this.#background !== 'running') {
       return this.#end('finished');
     }
     // Silence alone proves nothing: at a high effort it lasts for many minutes.
     if (this.streams > 0) return;
-    const abandoned = overdue && (doneRow || !(this.flowing || this.runsElsewhere));
-    if (failure || (this.#complete && doneRow) || abandoned) this.#end('failed');
-  }
-
-  /** The ending is known from elsewhere, and reported there. @param {Reply} reply */
-  overtake(reply) {
-    if (!this.closed) this.reply = reply;
+    const abandoned = hopeless || (overdue && (doneRow || !awaited));
+    if (failure || (complete && doneRow) || abandoned) this.#end('failed');
   }
 
   /** @param {Ending} ending */
@@ -225,8 +336,7 @@ export class Turn {
     this.accept();
     if (!this.#tells || this.conversation === null) return;
     if (this.closed || this.reply?.ending === ending) return;
-    const final = this.#final();
-    this.reply = replyOf(final, this.question ?? this.#firstParent(), ending);
+    this.reply = this.#replyOf(this.#final(), ending);
     this.#emit({ type: 'reply', conversation: this.conversation, reply: this.reply });
   }
 
@@ -236,14 +346,32 @@ export class Turn {
   }
 
   #final() {
-    return finalOf([...this.#messages.values()]);
+    return this.#variants.offered ? this.#variants.chosen(this.#all) : finalOf(this.#all);
+  }
+
+  get #all() {
+    return [...this.#messages.values()];
+  }
+
+  get #awaitsSocket() {
+    return this.handoff !== null && !this.#complete;
+  }
+
+  /** @param {Message} message */
+  #isWhole(message) {
+    return !this.#deltas.damaged.has(message) && !this.#partial.has(message);
+  }
+
+  /** @param {Message | null} final @param {Ending} ending @returns {Reply} */
+  #replyOf(final, ending) {
+    const reply = replyOf(final, this.question ?? this.#firstParent(), ending);
+    return { ...reply, model: this.#servedBy ?? reply.model };
   }
 
   /** Whether the final message can be the end: an aside before more work is followed by that work. */
   #isLast() {
     const final = this.#final();
-    const messages = [...this.#messages.values()];
-    return final?.channel === 'final' || (!this.flowing && messages.at(-1) === final);
+    return final?.channel === 'final' || (!this.flowing && this.#all.at(-1) === final);
   }
 
   /** Where the stream shows no user message, its first message may point at one. */
@@ -257,6 +385,7 @@ export class Turn {
     if (!isRecord(message)) return;
     this.#begun = true;
     this.#noteRequest(message.metadata);
+    this.#noteVariants(message);
     const id = idOf(message.id);
     if (id === null) return;
     if (isFromUser(message) || (isInput && !message.author)) {
@@ -265,6 +394,48 @@ export class Turn {
       this.#messages.set(id, message);
       trim(this.#messages, MAX_MESSAGES);
     }
+  }
+
+  /** A question keeps the mark of its two answers when it is answered anew. @param {Message} message */
+  #noteVariants({ metadata }) {
+    if (!this.#request?.regenerate) this.#variants.note(metadata);
+  }
+
+  /** Takes messages that come in one piece, and may be older than the stream's. @param {Message[]} messages */
+  #seed(messages) {
+    for (const message of messages) {
+      const known = this.#messages.get(message.id);
+      if (known && isFinished(known) && !isFinished(message)) continue;
+      if (!isFinished(message)) this.#partial.add(message);
+      this.#messages.set(message.id, message);
+    }
+    trim(this.#messages, MAX_MESSAGES);
+    this.activity++;
+  }
+
+  /** Whether nothing ties a message from the socket to another turn. @param {Message} message */
+  #mayOwn({ id, metadata }) {
+    const parent = metadata?.parent_id;
+    if (this.#messages.has(id) || this.#messages.has(parent) || parent === this.question)
+      return true;
+    const exchange = idOf(metadata?.turn_exchange_id);
+    if (exchange) return this.#all.some((one) => one.metadata?.turn_exchange_id === exchange);
+    return !parent && this.#background !== null;
+  }
+
+  /** @param {unknown} status */
+  #noteAsyncStatus(status) {
+    if (status === ASYNC_RUNNING) this.#background = 'running';
+    else if (status === ASYNC_DONE && this.#background) this.#background = 'due';
+  }
+
+  /** @param {any} metadata */
+  #noteServer(metadata) {
+    this.#servedBy = idOf(metadata?.model_slug) ?? this.#servedBy;
+    const conversation = this.chat;
+    if (metadata?.product_experience !== 'work' || this.#inWork || !conversation) return;
+    this.#inWork = true;
+    this.#emit({ type: 'trouble', conversation, trouble: 'work_mode', notice: null });
   }
 
   /** @param {any} metadata */
@@ -283,9 +454,10 @@ export class Turn {
     }
   }
 
-  /** @param {Trouble | null} trouble */
-  #noteError(trouble) {
+  /** @param {Trouble | null} trouble @param {string | null} notice */
+  #noteError(trouble, notice) {
     if (this.#begun) this.accept();
+    this.notice ??= notice;
     if (this.trouble === null) {
       this.trouble = trouble;
       this.#reportTrouble();
@@ -294,8 +466,8 @@ export class Turn {
   }
 
   #reportTrouble() {
-    const { conversation, trouble } = this;
+    const { conversation, trouble, notice } = this;
     if (conversation && trouble && this.#tells)
-      this.#emit({ type: 'trouble', conversation, trouble });
+      this.#emit({ type: 'trouble', conversation, trouble, notice });
   }
 }

@@ -2,10 +2,11 @@
 import { Composer } from './composer.js';
 import { button, classic, h, labels, options } from './dom.js';
 import { Decoder, api } from './network.js';
-import { drawTurns } from './turns.js';
+import { drawChooser, drawTurns, isAnswer } from './turns.js';
 
 const ROOT = 'client-created-root';
 const STATUS_POLL_MS = 300;
+const IN_BACKGROUND = 3;
 
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
@@ -19,6 +20,10 @@ export class ChatPage {
   #prepared = false;
   #drawing = false;
   #replyEndedAt;
+  /** A background answer is awaited. No Stop shows meanwhile. */
+  #awaiting = false;
+  /** The two answers that the user is asked to choose between. */
+  #variants = [];
 
   constructor(app, { id, project, shared, query }) {
     Object.assign(this, { app, id, project, shared });
@@ -32,6 +37,8 @@ export class ChatPage {
       this.#notice,
       !shared && this.composer.element,
     );
+    app.socket.events.addEventListener('update', ({ detail }) => this.#updated(detail));
+    app.socket.events.addEventListener('open', () => this.#awaiting && this.#loadHistory());
   }
 
   /** Every new chat, in whichever tab, shares one draft. */
@@ -48,9 +55,9 @@ export class ChatPage {
     if (!(await this.#loadHistory())) return;
     const status = await (await api(`/conversation/${this.id}/stream_status`)).json();
     const last = this.messages.at(-1);
-    const unfinished = status.status === 'COMPLETE' && last && !last.end_turn;
+    const unfinished = status.status === 'COMPLETE' && last && !last.end_turn && !this.#awaiting;
     this.loading = false;
-    if (status.status === 'IS_STREAMING') await this.#whileAnswering(() => this.#resume());
+    if (status.status === 'IS_STREAMING') await this.#whileAnswering(() => this.#rejoin());
     else if (unfinished) await this.#loadHistory();
     this.composer.refresh();
   }
@@ -113,7 +120,8 @@ export class ChatPage {
     const body = { ...this.#request(action), messages: [message] };
     const before = [...this.messages];
     this.posts++;
-    this.#prepared = false;
+    this.#prepared = this.#awaiting = false;
+    this.#variants = [];
     this.#notice.replaceChildren();
     this.#put(message);
     if (!this.id && !this.temporary) {
@@ -140,38 +148,89 @@ export class ChatPage {
       this.composer.rest();
       this.#draw();
       this.app.announce(labels.answered);
+      if (options.reloadsHistory && this.id && !this.temporary) this.#loadHistory();
     }
   }
 
-  async #follow(response) {
-    let topic;
-    const decoder = new Decoder(
-      (message) => this.#put(message),
-      (event) => {
-        if (event.conversation_id && !this.id) this.#adopt(event.conversation_id);
-        if (event.type === 'stream_handoff') topic = event.options[0].topic_id;
-        if (event.error) this.#show(event.error.notice);
-      },
-    );
+  /** Reads one turn, through however many responses. */
+  #reader() {
+    const reader = { twoAnswers: false, topic: undefined };
+    const onMessage = (message) => {
+      const isNew = !this.#variants.includes(message);
+      if (reader.twoAnswers && isAnswer(message) && isNew) this.#variants.push(message);
+      this.#put(message);
+    };
+    reader.decoder = new Decoder(onMessage, (event) => {
+      if (event.conversation_id && !this.id) this.#adopt(event.conversation_id);
+      if (event.type === 'stream_handoff') reader.topic = event.options[0].topic_id;
+      if (event.type === 'num_variants_in_stream') reader.twoAnswers = true;
+      if (event.async_status === IN_BACKGROUND) this.#awaiting = true;
+      if (event.error) this.#show(event.error.notice ?? event.error);
+    });
+    return reader;
+  }
+
+  async #follow(response, reader = this.#reader()) {
+    const { decoder } = reader;
     try {
-      for await (const text of response.body.pipeThrough(new TextDecoderStream()))
+      for await (const text of response.body.pipeThrough(new TextDecoderStream())) {
         decoder.push(text);
+        sessionStorage.setItem(this.#offsetKey, reader.topic ? 0 : decoder.offset);
+      }
     } catch {
       const recovering = h('span', { class: 'text-chatgpt-recovery' }, labels.recovering);
       this.#notice.replaceChildren(h('div', { role: 'status' }, recovering));
       await pause(STATUS_POLL_MS);
-      await this.#resume();
+      await this.#resume(reader, decoder.rewind());
       return recovering.parentNode.remove();
     }
-    if (topic) await this.app.socket.follow(topic, (text) => decoder.push(text));
+    if (reader.topic) await this.app.socket.follow(reader.topic, (text) => decoder.push(text));
+    // The answer may have been announced while the stream was still being read.
+    if (this.#awaiting) this.#loadHistory();
   }
 
-  async #resume() {
-    const response = await api('/f/conversation/resume', { conversation_id: this.id });
-    if (response.ok) return this.#follow(response);
+  get #offsetKey() {
+    return `offset/${this.messages.findLast(({ author }) => author.role === 'user')?.id}`;
+  }
+
+  /** From an offset, the deltas are of messages that this page lacks, so it needs the history. */
+  async #rejoin() {
+    const offset = options.rejoinsAt === 'offset' ? +sessionStorage.getItem(this.#offsetKey) : 0;
+    const reader = this.#reader();
+    reader.decoder.offset = offset;
+    if ((await this.#resume(reader, offset)) && offset > 0) await this.#loadHistory();
+  }
+
+  /** Resolves to whether the server had a stream to give. */
+  async #resume(reader, offset) {
+    const response = await api('/f/conversation/resume', { conversation_id: this.id, offset });
+    if (response.ok) return this.#follow(response, reader).then(() => true);
     const status = async () => (await api(`/conversation/${this.id}/stream_status`)).json();
     while ((await status()).status === 'IS_STREAMING') await pause(STATUS_POLL_MS);
     await this.#loadHistory();
+    return false;
+  }
+
+  #updated({ conversation_id, update_type, update_content }) {
+    if (conversation_id !== this.id || !this.#awaiting) return;
+    if (update_type !== 'add-messages') return this.#loadHistory();
+    this.#awaiting = false;
+    for (const message of update_content.messages) this.#put(message);
+  }
+
+  /** With no `position` the user has skipped the question, and the first answer stays. */
+  async #choose(position) {
+    const variants = this.#variants.splice(0);
+    const chosen = variants[position ?? 0];
+    this.messages = [...this.messages.filter((one) => !variants.includes(one)), chosen];
+    this.#draw();
+    const named = options.choiceShowsIn === 'request';
+    await api('/paragen_submission', {
+      conversation_id: this.id,
+      displayed_message_ids: variants.map(({ id }) => id),
+      ...(named ? { selected_message_id: variants[position]?.id } : { position }),
+    });
+    if (!named) await this.#loadHistory();
   }
 
   /** The stream has named a new chat. Its URL follows later, and its composer is then rebuilt. */
@@ -195,11 +254,16 @@ export class ChatPage {
     const response = await api(options.historyShape === 'paged' && !this.shared ? paged : whole);
     if (!response.ok) return this.#showRefusal(response);
     const history = await response.json();
+    this.#awaiting = history.async_status === IN_BACKGROUND;
     this.messages = history.messages ?? [];
     for (let node = history.mapping?.[history.current_node]; node?.message;) {
       this.messages.unshift(node.message);
       node = history.mapping[node.parent];
     }
+    const { metadata } = this.messages.findLast(({ author }) => author.role === 'user') ?? {};
+    const undecided = metadata?.paragen_variants_info && !metadata.paragen_variant_choice;
+    const fork = undecided && history.mapping?.[history.mapping[history.current_node].parent];
+    this.#variants = fork ? fork.children.map((id) => history.mapping[id].message) : [];
     if (history.page_info?.has_previous_page) {
       const older = await api(
         `/conversations/${this.id}/messages?before=${history.page_info.start_cursor}`,
@@ -230,7 +294,7 @@ export class ChatPage {
     this.#notice.replaceChildren(
       notice === 'full'
         ? h('div', { class: 'text-token-text-error' }, labels.full)
-        : h('aside', { role: 'alert' }, labels[notice]),
+        : h('aside', { role: 'alert' }, labels[notice] ?? notice),
     );
   }
 
@@ -269,6 +333,9 @@ export class ChatPage {
     requestAnimationFrame(() => {
       this.#drawing = false;
       this.#turns.replaceChildren(...drawTurns(this.messages, this.answering ? {} : actions));
+      if (this.#variants.length > 1 && !this.answering) {
+        this.#turns.append(drawChooser(this.#variants, (position) => this.#choose(position)));
+      }
       this.#turns.scrollTop = this.#turns.scrollHeight;
     });
   }

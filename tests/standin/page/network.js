@@ -28,6 +28,9 @@ export function api(path, body) {
 
 /** Turns the text of a stream into calls of `onMessage(message)` and `onEvent(event)`. */
 export class Decoder {
+  /** How many whole events it has read. */
+  offset = 0;
+  #repeats = 0;
   #pending = '';
   #slots = [];
   #previous = { p: '', o: 'add', c: 0 };
@@ -36,10 +39,19 @@ export class Decoder {
     Object.assign(this, { onMessage, onEvent });
   }
 
+  /** Gives the offset to resume at. It lags, since a broken stream drops what was still unread. */
+  rewind() {
+    this.#pending = '';
+    this.#repeats = Math.min(this.offset, 1);
+    return this.offset - this.#repeats;
+  }
+
   push(text) {
     const events = (this.#pending + text).split('\n\n');
     this.#pending = events.pop();
     for (const event of events) {
+      if (this.#repeats-- > 0) continue;
+      this.offset++;
       const data = event.slice(event.indexOf('data: ') + 'data: '.length);
       if (event.startsWith('event: delta\n')) this.#delta(JSON.parse(data));
       else if (data.startsWith('{')) this.onEvent(JSON.parse(data));
@@ -49,8 +61,9 @@ export class Decoder {
   #delta(delta) {
     const [c, p, o, v] = delta.step ?? [];
     const whole = (this.#previous = delta.step ? { c, p, o, v } : { ...this.#previous, ...delta });
-    if (whole.o === 'add') this.#slots[whole.c] = whole.v;
+    if (whole.o === 'add' && whole.v?.message) this.#slots[whole.c] = whole.v;
     const slot = this.#slots[whole.c];
+    if (!slot) return;
     const changes = { add: [], patch: whole.v }[whole.o] ?? [whole];
     for (const change of changes) apply(slot, change);
     this.onMessage(slot.message);
@@ -62,6 +75,7 @@ function apply(slot, { p, o, v }) {
   const last = keys.pop();
   const holder = keys.reduce((value, key) => value[key], slot);
   if (o === 'replace') holder[last] = v;
+  else if (o === 'remove') delete holder[last];
   else if (typeof v === 'string') holder[last] += v;
   else Object.assign(holder[last], v);
 }
@@ -69,6 +83,9 @@ function apply(slot, { p, o, v }) {
 export class Socket {
   #socket;
   #followers = new Map();
+
+  /** Raises `update` for each conversation update, and `open` for each new connection. */
+  events = new EventTarget();
 
   /** @param onOtherTurn hears of the end of each turn that this page does not follow */
   constructor(onOtherTurn) {
@@ -89,6 +106,7 @@ export class Socket {
     this.#socket.onclose = () => setTimeout(() => this.#connect(), RECONNECT_MS);
     this.#socket.onopen = () => {
       for (const [id, { done }] of this.#followers) if (!done) this.#subscribe(id);
+      this.events.dispatchEvent(new Event('open'));
     };
     this.#socket.onmessage = ({ data }) => {
       for (const entry of JSON.parse(data)) {
@@ -104,7 +122,10 @@ export class Socket {
     this.#socket.send(JSON.stringify([{ id: this.#followers.size, command }]));
   }
 
-  #receive({ topic_id, payload: { payload: item } }) {
+  #receive({ topic_id, payload: { type, payload: item } }) {
+    if (type === 'conversation-update') {
+      return this.events.dispatchEvent(new CustomEvent('update', { detail: item }));
+    }
     const follower = this.#followers.get(topic_id);
     if (!follower && item.type === 'done') this.onOtherTurn(item.conversation_id);
     if (!follower?.caughtUp) return;

@@ -1,16 +1,24 @@
 // Draws the messages of either shell. What is drawn is no faithful copy of them, as on the real site.
+import { blocksOf } from '../markup.js';
 import { button, classic, h, labels, options } from './dom.js';
 
 const EXCHANGES_DRAWN = 3;
 const CODE = { wholeUpTo: 4000, shown: 2339 };
-const FENCE = /^(`{3,})(\w*)\n([^]*?)\n\1$/gm;
+const CITATION_MARK = /\ue200.*?\ue201/g;
 
-const textOf = ({ content, metadata }) =>
-  metadata?.model_dil_v2?.fallbackMarkdown ??
-  content.parts.filter((part) => typeof part === 'string').join('');
+const textOf = ({ content }) => content.parts.filter((part) => typeof part === 'string').join('');
 
-const isAnswer = ({ author, recipient, channel }) =>
+export const isAnswer = ({ author, recipient, channel }) =>
   author.role === 'assistant' && recipient === 'all' && (channel ?? 'final') === 'final';
+
+/** @param choose is given the position of the preferred answer, or nothing for Skip */
+export function drawChooser(answers, choose) {
+  const offer = (name, position) =>
+    h('button', { type: 'button', 'data-standin': name, onclick: () => choose(position) }, name);
+  const column = (answer, position) =>
+    h('div', {}, markdown(answer, false), offer(`prefer-${position + 1}`, position));
+  return h('div', {}, answers.map(column), offer('skip'));
+}
 
 /** @param actions `edit`, `regenerate` and `branch`, offered on the last exchange */
 export function drawTurns(messages, actions) {
@@ -44,7 +52,7 @@ function classicExchange({ question, answer }, index, buttons) {
     );
   const asked = section('user', index * 2 + 1, question.id, question, userText(question));
   if (!answer) return [asked];
-  const body = h('div', { class: 'markdown' }, markdown(textOf(answer)));
+  const body = h('div', { class: 'markdown' }, markdown(answer, false));
   const copy = button('copy', null, { 'data-testid': 'copy-turn-action-button' });
   const done = answer.end_turn && h('div', {}, copy, buttons);
   return [
@@ -66,12 +74,19 @@ function appExchange({ question, answer }, index, buttons) {
   return h(
     'div',
     { 'data-turn-key': question.id, 'data-talvt-turn-state': 'in_progress' },
-    unit('user', question, h('div', { 'data-user-message-bubble': true }, userText(question))),
+    unit(
+      'user',
+      question,
+      h('div', { 'data-user-message-bubble': true }, userText(question)),
+      h('div', { class: 'turn-action-controls' }),
+    ),
     answer &&
       unit(
         'assistant',
         answer,
-        h('div', { 'data-markdown-text-style': 'assistant-message' }, markdown(textOf(answer))),
+        answer.metadata.model_dil_v2
+          ? h('div', { 'data-dil-source-message-id': answer.id }, markdown(answer, true))
+          : h('div', { 'data-markdown-text-style': 'assistant-message' }, markdown(answer, false)),
         answer.end_turn &&
           h('div', { class: 'turn-action-controls' }, button('copy', null), buttons),
       ),
@@ -82,12 +97,26 @@ function userText(message) {
   return h('div', { class: 'whitespace-pre-wrap' }, textOf(message));
 }
 
-function markdown(source) {
-  // Splitting on three groups gives prose, fence, language, code, prose, and so on.
-  return source.split(FENCE).flatMap((part, index, parts) => {
-    if (index % 4 === 0) return part.trim() ? h('p', {}, part.replace(/[*_]/g, '')) : [];
-    return index % 4 === 3 ? codeBlock(parts[index - 1], part) : [];
+function markdown(answer, compiled) {
+  const paragraphs = (text) =>
+    text
+      .split(/\n{2,}/)
+      .filter((part) => part.trim())
+      .map((part) => h('p', {}, part.replace(/\*|\b_|_\b/g, '')));
+  return blocksOf(textOf(answer).replace(CITATION_MARK, '')).flatMap(({ kind, language, text }) => {
+    if (kind === 'prose') return paragraphs(text);
+    if (kind === 'WritingBlock') return h('div', {}, paragraphs(text));
+    return (compiled ? compiledBlock : codeBlock)(language, text);
   });
+}
+
+function compiledBlock(language, code) {
+  return h(
+    'div',
+    { 'data-d-component': 'code_block' },
+    h('div', {}, `${language} · ${labels.copy}`),
+    h('pre', {}, h('code', {}, code)),
+  );
 }
 
 function codeBlock(language, code) {
