@@ -96,3 +96,10 @@ need_chromium() {
 need_powershell() {
   have pwsh || ! from_conda_forge powershell powershell || PATH=$PATH:$TOOLS/powershell/bin
 }
+
+need_cargo_deny() {
+  have cargo-deny && return
+  from_conda_forge cargo-deny cargo-deny ||
+    cargo install --locked --root "$TOOLS/cargo-deny" cargo-deny || return
+  PATH=$PATH:$TOOLS/cargo-deny/bin
+}
