@@ -27,6 +27,11 @@ export async function interleave(sides, { rounds = 30, warmUp = 3 } = {}) {
   return Object.fromEntries(names.map((name) => [name, median(samples[name])]));
 }
 
+/** A target for memory. Most of an idle process is its own code, which only `dist` makes small. */
+export function onDist(target) {
+  return process.env.TABHAND_PROFILE === 'dist' ? target : undefined;
+}
+
 /** Prints our figure as a ratio of the peer's. */
 export function ratio(label, ours, peerName, peer, { atMost, unit = 'ms' } = {}) {
   const times = ours / peer;

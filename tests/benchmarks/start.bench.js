@@ -1,7 +1,7 @@
 // From no process at all to the list of tools, and the memory in use before the first call.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { killAllIn } from '../support/processes.js';
-import { figure, interleave, memoryMiB, ratio } from './measure.js';
+import { figure, interleave, memoryMiB, onDist, ratio } from './measure.js';
 import { filesystem, inScratch, tabhand, tabhandMemory } from './servers.js';
 
 /** Time for whatever a server does in the background after its start. */
@@ -25,7 +25,7 @@ await inScratch(async (scratch) => {
   await sleep(SETTLE_MS);
   const [used, peerUsed] = [await tabhandMemory(scratch, ours), memoryMiB(peer.child.pid)];
   ratio('Memory before any call, daemon and pipe', used, 'server-filesystem', peerUsed, {
-    atMost: 0.25,
+    atMost: onDist(0.25),
     unit: 'MiB',
   });
   const heap = [
@@ -33,5 +33,8 @@ await inScratch(async (scratch) => {
     memoryMiB(peer.child.pid, 'RssAnon'),
   ];
   ratio('  not backed by a file', heap[0], 'server-filesystem', heap[1], { unit: 'MiB' });
-  figure('The daemon alone', memoryMiB((await scratch.status()).pid), { atMost: 16, unit: 'MiB' });
+  figure('The daemon alone', memoryMiB((await scratch.status()).pid), {
+    atMost: onDist(16),
+    unit: 'MiB',
+  });
 });

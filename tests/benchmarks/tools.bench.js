@@ -1,7 +1,7 @@
 // Each tool over stdio beside its peer, then the memory that the run has left in use.
 import { getEncoding } from 'js-tiktoken';
 import * as inputs from './inputs.js';
-import { figure, interleave, memoryMiB, ratio } from './measure.js';
+import { figure, interleave, memoryMiB, onDist, ratio } from './measure.js';
 import * as servers from './servers.js';
 
 await servers.inScratch(async (scratch) => {
@@ -75,7 +75,7 @@ await servers.inScratch(async (scratch) => {
     memoryMiB(filesystem.child.pid),
   ];
   ratio('Memory after the run, daemon and pipe', used, 'server-filesystem', peerUsed, {
-    atMost: 1,
+    atMost: onDist(1),
     unit: 'MiB',
   });
 
