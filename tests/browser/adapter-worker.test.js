@@ -125,7 +125,7 @@ it('takes a message of 64 MiB, and drops the port over a longer one', {}, async 
 it('notifies of an alert only while its tab is hidden', {}, async (rig) => {
   const hidden = await rig.open();
   const shown = await rig.open();
-  const worker = await rig.browser.worker();
+  const { worker } = rig.browser;
   const notifications = () =>
     worker.evaluate(async () => Object.keys(await chrome.notifications.getAll()));
   rig.host.notify('standing', { tabs: [], approvals: 1, troubled: 0 });

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { after, before } from 'node:test';
 import { ALL_CAPABILITIES, colourAt, GREEN, Screen, view } from '../desktop/screen.js';
 import { steps } from '../standin/turn.js';
+import { tryClick } from '../support/click.js';
 import { Mcp } from '../support/mcp.js';
 import { openPanel } from '../support/panel.js';
 import { waitFor } from '../support/wait.js';
@@ -108,7 +109,7 @@ it('a batch cannot click Approve, and keys that the user approves go to their wi
 
   await waitFor('the user’s own click to count', async () => {
     if (form.all('key-press').length > 0) return true;
-    await (await frame.$('[data-action="approve-once"]'))?.click();
+    await tryClick(frame, '[data-action=approve-once]');
   });
   assert.equal((await form.printed('submit')).Name, 'Ada');
   await world.replied(chat);
@@ -123,7 +124,7 @@ it('Pause ends a batch between two steps, with no key left down', async (world, 
   await form.printed('key-press');
   await tab.control.click('pause');
   await waitFor('the results', async () => {
-    await (await tab.control.frame.$('[data-action="continue"]'))?.click();
+    await tryClick(tab.control.frame, '[data-action=continue]');
     return chat.sent[1];
   });
   assert.match(chat.sent[1].results[0].text, /^PARTIAL_BATCH: .*CANCELLED/);

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { steps } from '../standin/chatgpt.js';
 import { grace, ledger, mark } from '../support/ledger.js';
+import { ExtensionPage } from '../support/panel.js';
 import { gate } from '../support/wait.js';
 import { worldTests } from '../support/world.js';
 
@@ -104,14 +105,13 @@ it('messages queued for a busy chat go in order, as one message', async (world) 
   const chat = await world.chat('go');
   const { control } = await world.browser.tabShowing(chat);
   await control.click('more');
-  await control.frame.locator('[data-fold=queue] summary').click();
-  for (const text of ['withdrawn', 'first *note*', 'second note']) {
-    await control.frame.type('[data-fold=queue] form textarea', text);
-    await control.click('queue');
-    await world.until(
-      'the message to be queued',
-      async () => (await world.view(chat)).queued.at(-1).text === text,
-    );
+  const inside = new ExtensionPage(control.frame);
+  await inside.unfold('[data-fold=queue]');
+  for (const [index, text] of ['withdrawn', 'first *note*', 'second note'].entries()) {
+    await inside.fill('[data-fold=queue] > form textarea', text);
+    await inside.press('queue');
+    // The form has been emptied by the time that its message is listed.
+    await inside.has('.queued li', index + 1);
   }
   await control.click('withdraw');
   await world.until('the message to go', async () => (await world.view(chat)).queued.length === 2);

@@ -45,7 +45,7 @@ it('follows a chat: plan, timeline, real results, picture, usage, then undo and 
   await world.until('the picture', () =>
     panel.page.$eval('.picture', (image) => image.naturalWidth > 0),
   );
-  assert.deepEqual(await panel.texts('[data-spent]'), ['3']);
+  await panel.shows(/^3$/, '[data-spent]');
 
   await panel.view('changes');
   await panel.unfold('[data-line=file]');
@@ -188,7 +188,7 @@ it('shows the team, goes to a worker, and compacts', async (world) => {
   await panel.press('show-tab');
   await panel.shows('is a worker');
   const worker = await world.browser.tabShowing(world.chatgpt.chats[1]);
-  assert.equal((await worker.state()).hidden, false);
+  await world.until('its tab to come to the front', async () => !(await worker.state()).hidden);
 
   await (await world.browser.tabShowing(prime)).page.bringToFront();
   await panel.has('[data-card=worker]');

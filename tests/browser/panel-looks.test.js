@@ -4,6 +4,7 @@ import assert from 'node:assert/strict';
 import path from 'node:path';
 import { test } from 'node:test';
 import { steps } from '../standin/chatgpt.js';
+import { pageOf } from '../support/click.js';
 import { FILES, PATCH, PLAN } from '../support/panel-scene.js';
 import { ExtensionPage, openPanel } from '../support/panel.js';
 import { World } from '../support/world.js';
@@ -41,7 +42,7 @@ for (const [language, lang] of Object.entries({ en: 'en', zh_TW: 'zh-Hant' })) {
     t.after(() => world.close());
     const faults = [];
     async function inspect(name, surface) {
-      const page = surface.page.page?.() ?? surface.page;
+      const page = pageOf(surface.page);
       for (const scheme of ['light', 'dark']) {
         await page.emulateMediaFeatures([
           { name: 'prefers-color-scheme', value: scheme },
@@ -112,6 +113,7 @@ for (const [language, lang] of Object.entries({ en: 'en', zh_TW: 'zh-Hant' })) {
     await welcome.has('[data-card=first-task]');
     await inspect('welcome', welcome);
     assert.deepEqual(faults, []);
+    assert.deepEqual(await world.browser.worker.complaints(), []);
     assert.deepEqual(
       world.browser.console.filter((line) => /^(panel|chrome-extension):/.test(line)),
       [],

@@ -1,6 +1,7 @@
 // What Tabhand adds to the ChatGPT page, the control and the cards, and what the page can do to it.
 import assert from 'node:assert/strict';
 import { steps } from '../standin/chatgpt.js';
+import { tryClick } from '../support/click.js';
 import { FILES, PATCH } from '../support/panel-scene.js';
 import { ExtensionPage, cardsIn, openPanel } from '../support/panel.js';
 import { PATIENCE_MS, within } from '../support/wait.js';
@@ -26,6 +27,10 @@ for (const shell of ['app', 'classic']) {
       );
       const { tab, chat } = await world.chatByHand('Fix the total');
       await world.replied(chat);
+      await world.until(
+        'the last drawing of the page',
+        async () => (await shown(tab)).includes('Done.') && tab.page.$('[data-standin=regenerate]'),
+      );
       await card(world, tab, /^Fix the total Tabhand Instructions for ChatGPT$/);
       await card(
         world,
@@ -58,24 +63,28 @@ it('a regenerated reply says why it waits, and its card runs it', async (world) 
   await card(world, tab, /exec_command.*was regenerated/);
   assert.equal(world.project.has('ran'), false);
   await world.until('the call to run', async () => {
-    const frame = tab.page.frames().find((each) => each.url().includes('?run'));
-    await (await frame?.$('[data-action=run]:enabled'))?.click();
-    return world.project.has('ran');
+    // The click takes away the frame that it lands in, so only its effect can tell that it did.
+    if (world.project.has('ran')) return true;
+    const frame = tab.page.frames().findLast((each) => each.url().includes('?run'));
+    await tryClick(frame, '[data-action=run]');
   });
 });
 
 it('the control leaves the composer its room and its focus, and queues and loops', async (world) => {
   const { tab, chat } = await world.chatByHand('Hello');
   await world.replied(chat);
+  // The page rebuilds its editor when a new chat gets its address.
+  await world.browser.tabShowing(chat);
   await tab.idle();
-  // A click that misses a moving frame takes the focus, and so does a rebuilt editor: try again then.
-  await world.until('a click on More to leave the caret in the composer', async () => {
+  // Only a click that missed the frame is made again. The first that lands is the one judged.
+  await world.until('a click on More', async () => {
     await tab.clearDraft();
     await tab.type('A draft');
-    await tab.control.click('more');
-    const isOpen = (await tab.control.actions()).includes('open-panel');
-    return isOpen && tab.page.evaluate(() => document.activeElement.isContentEditable);
+    return tryClick(tab.control.frame, '[data-action=more]');
   });
+  await tab.control.offers('open-panel');
+  await tab.page.keyboard.type(' goes on');
+  assert.equal(await tab.draft(), 'A draft goes on');
   const control = new ExtensionPage(tab.control.frame);
   await control.unfold('[data-fold=goal]');
   await control.unfold('[data-fold=queue]');

@@ -48,7 +48,9 @@ it('settings are saved, follow the file, and come back after a refusal', async (
   await panel.fill('[name="agents.workers"]', '99');
   await panel.keyboard.press('Enter');
   await panel.shows('from 1 to 8', '.failure');
-  assert.equal(await panel.page.$eval('[name="agents.workers"]', (input) => input.value), '2');
+  await world.until('the saved value to come back', () =>
+    panel.page.$eval('[name="agents.workers"]', (input) => input.value === '2'),
+  );
 
   const other = world.folder('漢 <b>');
   await panel.unfold('[data-fold=folder]');
@@ -114,7 +116,7 @@ it(
     await panel.has('[data-action=reset-selector]');
     assert.deepEqual(JSON.parse(world.home.read('selectors.json')), { editor: '.ProseMirror' });
     await panel.press('check-page');
-    assert.doesNotMatch(await panel.shows('layout is known', '[data-card=page-check]'), /“editor”/);
+    await panel.shows(/^(?!.*“editor”).*layout is known/s, '[data-card=page-check]');
     assert.deepEqual(world.chatgpt.sends, []);
     await panel.press('reset-selector');
     await panel.has('[data-action=reset-selector]', 0);
@@ -142,7 +144,10 @@ it('turns the connector on, shows its last call, rotates it, and offers to arm f
 
   await panel.press('rotate');
   await panel.press('confirm-rotate');
-  await world.until('a new address', async () => (await panel.texts('[data-url=core]'))[0] !== url);
+  await world.until(
+    'a new address',
+    async () => (await panel.shows('http://', '[data-url=core]')) !== url,
+  );
   await panel.press('connector-off');
   await panel.has('[data-url]', 0);
 });

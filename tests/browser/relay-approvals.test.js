@@ -49,7 +49,7 @@ it('one card shows every call of a message whole, and No runs none of them', asy
   );
   await control.says(/echo '<b>one<\/b>' \| tee -a ledger[^]*\.hooks\/run[^]*echo two/);
   assert.ok(world.project.has('plain.txt'), 'an ordinary change needs no approval');
-  await world.until('the badge to say so', async () => (await world.browser.badge()).text);
+  await world.until('the badge to say so', async () => (await world.browser.badge()).text === '1');
   await control.click('deny');
   const refusal = await world.message(chat, 2);
   assert.equal(refusal.results.length, 3);

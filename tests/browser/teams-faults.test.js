@@ -41,8 +41,8 @@ async function slotIsFreed(world, prime) {
 
 const TAB_FAULTS = {
   closed: (_world, tab) => tab.close(),
-  discarded: async (world, _tab, chat) =>
-    (await world.browser.worker()).evaluate(async (id) => {
+  discarded: (world, _tab, chat) =>
+    world.browser.worker.evaluate(async (id) => {
       const [tab] = await chrome.tabs.query({ url: `https://chatgpt.com/c/${id}` });
       await chrome.tabs.discard(tab.id);
     }, chat.id),

@@ -10,8 +10,6 @@ import { waitFor } from './wait.js';
 
 class Rig {
   scratch = new Scratch();
-  /** Their last events may still be on the way. */
-  #closed = [];
 
   async start() {
     const profile = this.scratch.folder('profile').dir;
@@ -20,7 +18,7 @@ class Rig {
     this.host = new ScriptedHost(this.scratch, profile);
     const { chatgpt, scratch } = this;
     this.browser = await Browser.launch({ chatgpt, profile, extension, env: scratch.env });
-    this.extensionId = new URL((await this.browser.worker()).url()).host;
+    this.extensionId = new URL(await this.browser.worker.origin()).host;
     // No host is registered yet, so the extension greets the user.
     await waitFor('the welcome page', () =>
       this.browser.driver.targets().some((target) => target.url().endsWith('/panel/welcome.html')),
@@ -29,7 +27,7 @@ class Rig {
   }
 
   async closeTabs() {
-    this.#closed = await this.host.order('tab.list', {});
+    this.host.pastTabs.push(...(await this.host.order('tab.list', {})));
     await this.browser.closeTabs();
   }
 
@@ -42,7 +40,7 @@ class Rig {
 
   /** Opens a tab and waits for its first report. The tab gains the `source` that Chrome attests. */
   async open(address = '/') {
-    const known = [...this.#closed, ...(await this.host.order('tab.list', {}))];
+    const known = await this.host.order('tab.list', {});
     const tab = await this.browser.open(address);
     tab.source = (await this.host.event('shown', (one) => !known.includes(one.source.tab))).source;
     return tab;

@@ -4,8 +4,9 @@ import path from 'node:path';
 import puppeteer from 'puppeteer-core';
 import { ORIGIN } from '../standin/chatgpt.js';
 import { kill } from './processes.js';
+import { ServiceWorker } from './service-worker.js';
 import { Tab } from './tab.js';
-import { PATIENCE_MS, waitFor, within } from './wait.js';
+import { PATIENCE_MS, waitFor } from './wait.js';
 
 const NAMES = ['chromium', 'chromium-browser'];
 /** Puppeteer turns these off, but hidden tabs must be as slow as a user's. */
@@ -15,8 +16,12 @@ const THROTTLING_FLAGS = [
   '--disable-renderer-backgrounding',
 ];
 
-const RELOAD_MS = 15_000;
-const MOST_REPEATED_RELOADS = 3;
+/** Drawing is done in software here, so these spare the time that goes into what nobody looks at. */
+const THRIFTY_FLAGS = [
+  '--force-prefers-reduced-motion',
+  '--animation-duration-scale=0',
+  '--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI,InitialWebUI,SegmentationPlatform',
+];
 
 function findChromium() {
   const onPath = process.env.PATH.split(path.delimiter).flatMap((dir) =>
@@ -38,7 +43,9 @@ function prepareProfile(profile) {
 export class Browser {
   /** Puppeteer's browser. */
   driver;
-  /** Errors and warnings from pages and from the extension's worker. */
+  /** The extension's service worker. */
+  worker;
+  /** Errors and warnings from pages. */
   console = [];
   #tabs = new WeakMap();
 
@@ -73,6 +80,7 @@ export class Browser {
           ? [`--disable-extensions-except=${extension}`, `--load-extension=${extension}`]
           : []),
         ...(process.getuid() === 0 ? ['--no-sandbox'] : []),
+        ...(headless ? THRIFTY_FLAGS : []),
         '--disable-gpu',
         '--disable-quic',
         '--disable-component-update',
@@ -81,6 +89,7 @@ export class Browser {
         ...args,
       ],
     });
+    this.worker = await ServiceWorker.of(this.driver);
     const watch = (target) => this.#watch(target).catch(() => {});
     this.driver.on('targetcreated', watch).targets().forEach(watch);
   }
@@ -118,69 +127,24 @@ export class Browser {
     await Promise.allSettled(pages.filter((page) => page !== kept).map((page) => page.close()));
   }
 
-  /** The extension's service worker, once it runs. */
-  worker() {
-    return waitFor("the extension's service worker", async () => {
-      const worker = await this.#workerTarget()?.worker();
-      return (await worker?.evaluate(() => Boolean(globalThis.chrome?.runtime?.id))) && worker;
-    });
-  }
-
   async extensionUrl(file) {
-    return new URL(`/${file}`, (await this.worker()).url()).href;
+    return new URL(file, await this.worker.origin()).href;
   }
 
   /** The toolbar button's `{text, title}`. */
-  async badge() {
-    return (await this.worker()).evaluate(async () => ({
+  badge() {
+    return this.worker.evaluate(async () => ({
       text: await chrome.action.getBadgeText({}),
       title: await chrome.action.getTitle({}),
     }));
   }
 
-  /**
-   * Stops the service worker, as Chrome may at any time. Puppeteer's `close` detaches last, so a
-   * worker that is back by then keeps its target, with a session that is dead.
-   */
-  async stopWorker() {
-    const { client } = await this.worker();
-    const old = this.#workerTarget();
-    const connection = client.connection();
-    await client.detach();
-    await connection.send('Target.closeTarget', { targetId: old._targetId });
-    await waitFor('the worker to stop', () => this.#workerTarget() !== old);
+  stopWorker() {
+    return this.worker.stop();
   }
 
-  /**
-   * Returns how often it had to be repeated. When tabs are loading, Chromium sometimes starts no
-   * worker afterwards, or one whose every call fails with "No SW". A user then presses Reload again.
-   */
-  async reloadExtension() {
-    const worker = await this.worker();
-    const id = new URL(worker.url()).host;
-    let old = this.#workerTarget();
-    await worker.evaluate(() => void setTimeout(() => chrome.runtime.reload()));
-    let repeats = 0;
-    while (!(await this.#workerReplaces(old))) {
-      if (++repeats > MOST_REPEATED_RELOADS) throw new Error('The extension did not come back.');
-      old = this.#workerTarget();
-      const page = await this.driver.newPage();
-      await page.goto('chrome://extensions');
-      await page.evaluate((id) => chrome.developerPrivate.reload(id, { failQuietly: true }), id);
-      await page.close();
-    }
-    return repeats;
-  }
-
-  /** Whether Chromium starts a worker that it serves, whatever that worker's script does. */
-  #workerReplaces(old) {
-    const isServed = async () => {
-      const target = this.#workerTarget();
-      if (target === old) return false;
-      const ask = async () => (await target.worker()).evaluate(() => chrome.alarms.getAll());
-      return within('an answer', ask(), { timeout: RELOAD_MS });
-    };
-    return waitFor('a new worker', isServed, { timeout: RELOAD_MS }).catch(() => false);
+  reloadExtension() {
+    return this.worker.reloadExtension();
   }
 
   /** Ends the browser as a crash would. */
@@ -202,10 +166,6 @@ export class Browser {
     await this.start();
   }
 
-  #workerTarget() {
-    return this.driver.targets().findLast((target) => target.type() === 'service_worker');
-  }
-
   #tabOf(page) {
     if (!this.#tabs.has(page)) this.#tabs.set(page, new Tab(page));
     return this.#tabs.get(page);
@@ -221,9 +181,9 @@ export class Browser {
   }
 
   async #watch(target) {
-    const source = (await target.worker()) ?? (target.type() === 'page' && (await target.page()));
-    if (!source) return;
-    if (target.type() === 'page') source.on('frameattached', (frame) => this.#rebind(frame));
+    if (target.type() !== 'page') return;
+    const source = await target.page();
+    source.on('frameattached', (frame) => this.#rebind(frame));
     source.on('pageerror', (error) => this.console.push(`${target.url()}: ${error.stack}`));
     source.on('console', (message) => {
       if (/error|warn/.test(message.type()))

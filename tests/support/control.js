@@ -1,9 +1,9 @@
 // Tabhand's control beside the composer: an extension page in a frame.
 import fs from 'node:fs';
+import { click } from './click.js';
 import { waitFor } from './wait.js';
 
 const MESSAGES = new URL('../../extension/_locales/en/messages.json', import.meta.url);
-const enabled = (action) => `[data-action="${action}"]:not([disabled], [aria-disabled="true"])`;
 
 export class Control {
   constructor(page) {
@@ -50,19 +50,9 @@ export class Control {
     );
   }
 
-  /** Clicks with the mouse, again if the frame moved and the click missed. */
   async click(action) {
     await this.page.bringToFront();
-    await waitFor(`a click on the control's "${action}"`, async () => {
-      const { frame } = this;
-      const button = await frame.$(enabled(action));
-      await button.evaluate((element) => {
-        window.landed = false;
-        element.addEventListener('click', () => (window.landed = true), { once: true });
-      });
-      await button.click();
-      return frame.evaluate(() => window.landed);
-    });
+    await click(() => this.frame, `[data-action="${action}"]`);
   }
 
   async arm({ folder, mode } = {}) {

@@ -1,6 +1,7 @@
 // Tabhand's own pages, used with real clicks and keys: the side panel and the welcome page.
 import fs from 'node:fs';
 import { createRequire } from 'node:module';
+import { click, pageOf } from './click.js';
 import { PATIENCE_MS, waitFor } from './wait.js';
 
 const AXE = createRequire(import.meta.url).resolve('axe-core/axe.min.js');
@@ -39,22 +40,8 @@ export class ExtensionPage {
     });
   }
 
-  /** Clicks with the mouse, again if the page moved and the click missed. */
   click(selector) {
-    return waitFor(`a click on ${selector}`, async () => {
-      const element = await this.page.$(`${selector}:not(:disabled, [aria-busy=true])`);
-      const isHidden = await element.evaluate((target) => {
-        target.scrollIntoView({ block: 'center' });
-        window.landed = false;
-        target.addEventListener('click', () => (window.landed = true), { once: true });
-        return document.hidden;
-      });
-      // The extension's own welcome page may have opened in front. `element.click` would then hang.
-      if (isHidden) await this.#tab.bringToFront();
-      const { x, y } = await element.clickablePoint();
-      await this.#tab.mouse.click(x, y);
-      return this.page.evaluate(() => window.landed);
-    });
+    return click(() => this.page, selector);
   }
 
   press(action, within = '') {
@@ -76,11 +63,7 @@ export class ExtensionPage {
   }
 
   get keyboard() {
-    return this.#tab.keyboard;
-  }
-
-  get #tab() {
-    return this.page.page?.() ?? this.page;
+    return pageOf(this.page).keyboard;
   }
 
   async view(name) {
@@ -133,9 +116,9 @@ export async function openPanel(browser) {
 /** Opens a new chat and waits until the host has heard of its tab. */
 export async function openReported(world) {
   const tab = await world.browser.open();
-  const id = await (
-    await world.browser.worker()
-  ).evaluate(async () => (await chrome.tabs.query({ active: true }))[0].id);
+  const id = await world.browser.worker.evaluate(
+    async () => (await chrome.tabs.query({ active: true }))[0].id,
+  );
   await world.until('the tab to report', async () =>
     (await world.status()).browsers[0].tabs.includes(id),
   );

@@ -15,6 +15,8 @@ export class ScriptedHost {
   requests = [];
   /** Answers by method. One that throws `{code, message}` refuses. */
   answers = {};
+  /** The tabs of earlier tests, whose last events may still be on the way. */
+  pastTabs = [];
   #socket;
   #server = net.createServer((socket) => this.#serve(socket));
   #pending = new Map();
@@ -49,7 +51,7 @@ export class ScriptedHost {
   events(type) {
     return this.paramsOf('page.event')
       .map(({ source, event }) => ({ ...event, source }))
-      .filter((event) => event.type === type);
+      .filter((event) => event.type === type && !this.pastTabs.includes(event.source.tab));
   }
 
   event(type, fits = () => true) {

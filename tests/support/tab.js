@@ -1,4 +1,5 @@
 // A tab of the stand-in, used as a person uses it: with real key presses and clicks.
+import { click, tryClick } from './click.js';
 import { Control } from './control.js';
 import { PATIENCE_MS, waitFor } from './wait.js';
 
@@ -78,7 +79,7 @@ export class Tab {
     const before = await this.posts();
     await waitFor('the message to leave', async () => {
       if ((await this.posts()) > before) return true;
-      await this.#click('[data-standin=send]:not([disabled], [aria-disabled])');
+      await tryClick(this.page, '[data-standin=send]');
     });
   }
 
@@ -103,23 +104,7 @@ export class Tab {
 
   async click(selector) {
     await this.page.bringToFront();
-    await waitFor(`a visible ${selector}`, () => this.#click(selector));
-  }
-
-  /** Clicks the visible match, and says whether the click landed on it: the page may have moved. */
-  async #click(selector) {
-    const point = await this.page.evaluate((selector) => {
-      const element = [...document.querySelectorAll(selector)].find((e) => e.checkVisibility());
-      if (!element) return null;
-      element.scrollIntoView({ block: 'nearest' });
-      window.standin.landed = false;
-      element.addEventListener('click', () => (window.standin.landed = true), { once: true });
-      const { x, y, width, height } = element.getBoundingClientRect();
-      return [x + width / 2, y + height / 2];
-    }, selector);
-    if (!point) return false;
-    await this.page.mouse.click(...point);
-    return this.page.evaluate(() => window.standin.landed);
+    await click(() => this.page, selector);
   }
 
   #focusEditor() {

@@ -140,6 +140,7 @@ export class World extends Scratch {
       `--- status\n${await attempt(async () => JSON.stringify(await this.status()))}`,
       `--- tabs\n${await tabs().catch((error) => error.message)}`,
       `--- browser console\n${this.browser?.console.slice(-30).join('\n')}`,
+      `--- service worker\n${await attempt(async () => this.browser.worker.complaints())}`,
       this.chatgpt?.transcript(),
     ].join('\n');
   }
