@@ -4,38 +4,70 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tabhand_protocol::config::Config;
 use tabhand_protocol::error::{Code, Error, Result};
 use toml_edit::{DocumentMut, Item, Key, Table, TableLike};
 
+use crate::stamp::Stamp;
+
 /// Far above any file of settings that a person keeps.
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
 pub struct ConfigFile {
     path: PathBuf,
-    /// The text last read, and what it meant.
-    parsed: Mutex<(String, Result<Arc<Config>>)>,
+    last_read: Mutex<Reading>,
+}
+
+struct Reading {
+    /// `None` when the file must be read again, whatever its stamp.
+    stamp: Option<Stamp>,
+    text: Result<String>,
+    config: Result<Arc<Config>>,
+    /// Counts the times that the text was found to differ.
+    revision: u64,
 }
 
 impl ConfigFile {
     pub fn new(path: PathBuf) -> Self {
-        let parsed = Mutex::new((String::new(), Ok(Arc::default())));
-        Self { path, parsed }
+        let last_read = Mutex::new(Reading {
+            stamp: None,
+            text: Ok(String::new()),
+            config: Ok(Arc::default()),
+            revision: 0,
+        });
+        Self { path, last_read }
     }
 
-    /// The settings as the file has them now. Its text is compared, since two edits can share a
-    /// modification time.
+    /// The settings as the file has them now. The file is opened only if it may have changed.
     pub fn load(&self) -> Result<Arc<Config>> {
-        let text = self.text()?;
-        let mut parsed = self.parsed.lock();
-        if parsed.0 != text {
-            let config = self.parse(&text).map(Arc::new);
-            *parsed = (text, config);
+        self.refreshed().config.clone()
+    }
+
+    /// A number that grows whenever the file's text changes.
+    pub fn revision(&self) -> u64 {
+        self.refreshed().revision
+    }
+
+    fn refreshed(&self) -> MutexGuard<'_, Reading> {
+        let mut last = self.last_read.lock();
+        let stamp = Stamp::of(&self.path);
+        if stamp.is_some() && stamp == last.stamp {
+            return last;
         }
-        parsed.1.clone()
+        let text = self.text();
+        // A failure to read may pass without any change to the file.
+        last.stamp = stamp.filter(|_| text.is_ok());
+        if text != last.text {
+            last.config = text
+                .clone()
+                .and_then(|text| self.parse(&text).map(Arc::new));
+            last.text = text;
+            last.revision += 1;
+        }
+        last
     }
 
     /// The value in force for a dotted key.
@@ -64,7 +96,7 @@ impl ConfigFile {
 
     /// Sets a dotted key, or with `None` removes it. The file changes only if it is then valid.
     pub fn set(&self, key: &str, item: Option<Item>) -> Result<()> {
-        let _one_editor = self.parsed.lock();
+        let _one_editor = self.last_read.lock();
         let text = self.text()?;
         let mut document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| {
             self.broken(&text, error.span(), error.message())

@@ -52,12 +52,12 @@ pub enum Identity {
     Conversation(ConversationId),
     /// The user pasted this chat's reply, pressed Run on it, or gave it a check to run.
     Vouched(ChatId),
-    Unproven(Stranger),
+    Unproven(UnprovenCaller),
 }
 
 /// A caller with no proof: an MCP client on stdio, or a connector call from a phone.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Stranger {
+pub struct UnprovenCaller {
     /// Owns its jobs: names its stdio connection, else its `openai/session`, else all strangers.
     pub owner: String,
     /// The working directory of `tabhand mcp`.

@@ -5,6 +5,7 @@ pub mod call;
 pub mod config;
 pub mod digest;
 pub mod error;
+pub mod event;
 pub mod identity;
 pub mod output;
 #[cfg(test)]

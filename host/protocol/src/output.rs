@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::error::Error;
+use crate::error::{Code, Error};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -18,6 +18,9 @@ pub struct Output {
     #[serde(skip)]
     pub passed: Option<Vec<Value>>,
     pub verdict: Verdict,
+    /// Set when the result is one of Tabhand's own errors.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub code: Option<Code>,
     pub summary: Summary,
 }
 
@@ -132,6 +135,7 @@ impl From<Error> for Output {
     fn from(error: Error) -> Self {
         Self {
             verdict: Verdict::Error,
+            code: Some(error.code),
             ..Self::text(error.to_string())
         }
     }

@@ -14,10 +14,10 @@ use tabhand_protocol::wire::ids::ChatId;
 use ts_rs::TS;
 
 use super::Methods;
-use crate::changes::replay::{Choice, replay};
 use crate::daemon::Daemon;
+use crate::folders;
+use crate::services::changes::replay::Choice;
 use crate::store::changes::{self as history, Filter};
-use crate::{changes, folders};
 
 const DEFAULT_PAGE: usize = 50;
 const MAX_PAGE: usize = 200;
@@ -27,7 +27,7 @@ const MAX_LISTED_FILES: usize = 200;
 pub fn register(methods: &mut Methods) {
     add_blocking(methods, "changes.list", list);
     add_blocking(methods, "changes.diff", |daemon, query: DiffQuery| {
-        changes::diff(daemon, query.change, &query.file)
+        daemon.changes.diff(query.change, &query.file)
     });
     add_blocking(methods, "changes.undo", |daemon, chosen| {
         replay_chosen(daemon, chosen, Direction::Undo)
@@ -84,7 +84,9 @@ fn replay_chosen(
     direction: Direction,
 ) -> Result<Replayed> {
     daemon.approvals.check_not_frozen()?;
-    replay(daemon, &Choice::These { changes, file }, direction)
+    daemon
+        .changes
+        .replay(&Choice::These { changes, file }, direction)
 }
 
 fn rewind(
@@ -104,8 +106,7 @@ fn rewind(
     } else {
         Choice::Through { filter, to }
     };
-    replay(
-        daemon,
+    daemon.changes.replay(
         &choice,
         if redo {
             Direction::Redo
@@ -122,13 +123,11 @@ fn filter(
     folder: Option<&Path>,
 ) -> Result<Filter> {
     let chat = conversation
-        .map(|start| crate::chats::named(daemon, &start))
+        .map(|start| daemon.chats.named(&start))
         .transpose()?
         .or(chat);
     Ok(Filter {
-        chats: chat
-            .map(|chat| crate::chats::team(daemon, &chat))
-            .transpose()?,
+        chats: chat.map(|chat| daemon.chats.team(&chat)).transpose()?,
         folder: folder
             .map(folders::resolve)
             .transpose()?

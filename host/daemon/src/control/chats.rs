@@ -7,16 +7,18 @@ use std::time::Duration;
 use serde::Deserialize;
 use tabhand_chats::machine::{Arming, Start, World};
 use tabhand_protocol::error::{Code, Error, Result};
+use tabhand_protocol::event::Event;
+use tabhand_protocol::identity::Identity;
 use tabhand_protocol::wire::ids::{ChatId, ConversationId, MessageId, TabId};
 use tabhand_protocol::wire::views::{Activity, ChatView, Goal, Mode};
 use ts_rs::TS;
 
 use super::{Methods, Request};
-use crate::daemon::{Daemon, browsers};
-use crate::identity::Caller;
+use crate::daemon::Daemon;
+use crate::folders;
 use crate::routes::relay;
+use crate::services::browsers;
 use crate::store::{self, journal};
-use crate::{chats, folders};
 
 /// An extension that has lost its daemon pairs again within this.
 const PAIRING_WAIT: Duration = Duration::from_secs(20);
@@ -24,7 +26,6 @@ const PAIRING_WAIT: Duration = Duration::from_secs(20);
 const START_WAIT: Duration = Duration::from_secs(90);
 /// A hand-off goes on past this; only the command stops waiting for it.
 const COMPACT_WAIT: Duration = Duration::from_secs(240);
-const LOOK_EVERY: Duration = Duration::from_millis(50);
 
 #[derive(Deserialize, TS)]
 struct OneChat {
@@ -53,15 +54,19 @@ pub fn register(methods: &mut Methods) {
         as_user(request, |world| world.set_goal(&chat, goal))
     });
     methods.add("chat.pause", |request, OneChat { chat }| {
-        chats::apply(&request.daemon, |world| world.pause(&chat, false))
+        request
+            .daemon
+            .chats
+            .apply(|world| world.pause(&chat, false))
     });
     methods.add("chat.stop", |request, OneChat { chat }| {
-        chats::apply(&request.daemon, |world| {
-            (world.cancel_handoff(&chat), world.pause(&chat, true))
-        })
+        request
+            .daemon
+            .chats
+            .apply(|world| (world.cancel_handoff(&chat), world.pause(&chat, true)))
     });
     methods.add("chat.disarm", |request, OneChat { chat }| {
-        chats::apply(&request.daemon, |world| world.disarm(&chat))
+        request.daemon.chats.apply(|world| world.disarm(&chat))
     });
     methods.add("chat.continue", |request, OneChat { chat }| {
         as_user(request, |world| Ok(world.resume(&chat))).map(drop)
@@ -77,7 +82,10 @@ pub fn register(methods: &mut Methods) {
     });
     methods.add_async("chat.compact_and_wait", compact_and_wait);
     methods.add("chat.cancel_compact", |request, OneChat { chat }| {
-        chats::apply(&request.daemon, |world| world.cancel_handoff(&chat))
+        request
+            .daemon
+            .chats
+            .apply(|world| world.cancel_handoff(&chat))
     });
     methods.add("chat.run", run);
     methods.add("chat.queue", |request, ChatText { chat, text }| {
@@ -92,18 +100,18 @@ pub fn register(methods: &mut Methods) {
     methods.add_async(
         "chat.copy_message",
         async |request: Request, OneChat { chat }| {
-            chats::message::by_hand(&request.daemon, &chat).await
+            relay::message::by_hand(&request.daemon.relay, &chat).await
         },
     );
     methods.add("chat.paste_reply", |request, ChatText { chat, text }| {
-        relay::pasted(&request.daemon, &request.user()?, &chat, &text)
+        relay::pasted(&request.daemon.relay, &request.user()?, &chat, &text)
     });
 }
 
 /// For what grants or starts something. What only stops is never refused.
 fn as_user<T>(request: &Request, change: impl FnOnce(&mut World) -> Result<T>) -> Result<T> {
     request.user()?;
-    chats::update(&request.daemon, change)
+    request.daemon.chats.update(change)
 }
 
 fn view(daemon: &Daemon, chat: &ChatId) -> Result<ChatView> {
@@ -150,10 +158,9 @@ struct RunReply {
 }
 
 fn run(request: &Request, RunReply { chat, message }: RunReply) -> Result<()> {
-    let caller = Caller::vouched(&request.user()?, chat.clone());
-    chats::update_with(
-        &request.daemon,
-        |world| world.run_held(&chat, &message, caller.identity().clone()),
+    request.user()?;
+    request.daemon.chats.update_with(
+        |world| world.run_held(&chat, &message, Identity::Vouched(chat.clone())),
         |store, ()| journal::release(store, &chat, &message),
     )
 }
@@ -234,7 +241,10 @@ async fn start(
         browser: request.browser().ok().cloned(),
     };
     let paired = || (!daemon.browsers.paired().is_empty()).then_some(());
-    wait_for(PAIRING_WAIT, paired)
+    daemon
+        .events
+        .watch(|event| matches!(event, Event::BrowserPaired { .. }))
+        .within(PAIRING_WAIT, paired)
         .await
         .ok_or_else(browsers::unpaired)?;
     let id = as_user(&request, |world| world.start(start))?;
@@ -256,7 +266,10 @@ async fn start(
             "the new tab was closed or taken elsewhere, and nothing was sent.",
         )
     };
-    let view = wait_for(START_WAIT, settled)
+    let view = daemon
+        .chats
+        .watch()
+        .within(START_WAIT, settled)
         .await
         .unwrap_or_else(|| view(daemon, &id))
         .map_err(closed)?;
@@ -267,7 +280,7 @@ async fn start(
         let message = "the task may or may not have been sent. Look at the new tab, and press Resend or Skip there.";
         return Err(Error::new(Code::OutcomeUnknown, message));
     }
-    chats::apply(daemon, |world| world.disarm(&id))?;
+    daemon.chats.apply(|world| world.disarm(&id))?;
     Err(Error::new(
         Code::NotSent,
         format!("the task was not sent: {}.", why_not_sent(&view)),
@@ -313,7 +326,7 @@ async fn compact_and_wait(
     let daemon = &request.daemon;
     let id = start.map_or_else(
         || only_chat(daemon, &folder),
-        |start| chats::named(daemon, &start),
+        |start| daemon.chats.named(&start),
     )?;
     let old = view(daemon, &id)?.conversation;
     as_user(&request, |world| world.compact(&id))?;
@@ -323,7 +336,13 @@ async fn compact_and_wait(
                 .filter(|chat| !chat.as_ref().is_ok_and(|chat| chat.work.handoff.is_some()))
         })
     };
-    match wait_for(COMPACT_WAIT, ended).await.transpose()? {
+    match daemon
+        .chats
+        .watch()
+        .within(COMPACT_WAIT, ended)
+        .await
+        .transpose()?
+    {
         Some(chat) if chat.conversation == old => Err(Error::new(
             Code::NotSent,
             "the hand-off failed or was cancelled. The old chat works on; look at its tab, then try again.",
@@ -354,16 +373,4 @@ fn only_chat(daemon: &Arc<Daemon>, folder: &std::path::Path) -> Result<ChatId> {
             )),
         }
     })
-}
-
-async fn wait_for<T>(limit: Duration, look: impl Fn() -> Option<T>) -> Option<T> {
-    let found = async {
-        loop {
-            match look() {
-                Some(found) => return found,
-                None => tokio::time::sleep(LOOK_EVERY).await,
-            }
-        }
-    };
-    tokio::time::timeout(limit, found).await.ok()
 }

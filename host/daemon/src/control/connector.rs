@@ -3,17 +3,16 @@
 use tabhand_protocol::wire::connector::TurnOn;
 
 use super::{Methods, Nothing, Request};
-use crate::routes::connector;
 
 pub fn register(methods: &mut Methods) {
     methods.add("connector.state", |request, _: Nothing| {
-        Ok(connector::state(&request.daemon))
+        Ok(request.daemon.connector.state())
     });
     methods.add_async("connector.on", async |request: Request, wish: TurnOn| {
         request.user()?;
-        connector::turn_on(&request.daemon, wish).await
+        request.daemon.connector.turn_on(wish).await
     });
     methods.add_async("connector.off", async |request: Request, _: Nothing| {
-        connector::turn_off(&request.daemon).await
+        request.daemon.connector.turn_off().await
     });
 }

@@ -7,7 +7,7 @@ use tabhand_shell::Until;
 use ts_rs::TS;
 
 use super::{Methods, Request};
-use crate::jobs::{Entry, JobId, JobState};
+use crate::services::jobs::{JobId, JobState, TrackedJob};
 
 /// More than a panel shows, and well inside one frame.
 const MAX_OUTPUT_BYTES: usize = 64 << 10;
@@ -34,7 +34,7 @@ pub struct JobView {
 }
 
 impl JobView {
-    pub fn of(entry: &Entry) -> Self {
+    pub fn of(entry: &TrackedJob) -> Self {
         let status = entry.job.status();
         Self {
             id: entry.id,
@@ -60,7 +60,7 @@ struct ListJobs {
 /// Running and lately finished, newest first.
 fn list(request: &Request, ListJobs { chat }: ListJobs) -> Result<Vec<JobView>> {
     let team = chat
-        .map(|chat| crate::chats::team(&request.daemon, &chat))
+        .map(|chat| request.daemon.chats.team(&chat))
         .transpose()?;
     let mut entries = request.daemon.jobs.all();
     if let Some(team) = team {

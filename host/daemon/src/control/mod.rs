@@ -2,11 +2,16 @@
 //! content script and carry no authority; the service worker lets only the extension's own pages
 //! call the others.
 
+mod cards;
 mod changes;
 mod chats;
+pub mod connection;
 mod connector;
+pub mod doctor;
 mod jobs;
+mod pages;
 mod plugins;
+pub mod record;
 mod settings;
 pub mod status;
 #[cfg(test)]
@@ -27,6 +32,7 @@ use tabhand_protocol::wire::page::Source;
 use ts_rs::TS;
 
 use crate::daemon::Daemon;
+use crate::services::approvals::User;
 
 #[cfg(test)]
 use typescript::Declarations;
@@ -36,14 +42,13 @@ pub fn table() -> Methods {
     status::register(&mut methods);
     settings::register(&mut methods);
     chats::register(&mut methods);
-    crate::routes::relay::register(&mut methods);
+    pages::register(&mut methods);
     changes::register(&mut methods);
     connector::register(&mut methods);
     plugins::register(&mut methods);
-    crate::record::methods::register(&mut methods);
-    crate::mascot::register(&mut methods);
+    record::register(&mut methods);
     jobs::register(&mut methods);
-    crate::doctor::register(&mut methods);
+    doctor::register(&mut methods);
     methods
 }
 
@@ -57,9 +62,6 @@ pub struct Request {
     browser: Option<BrowserId>,
 }
 
-/// Shows that the user, and no model, made a request.
-pub struct User(());
-
 impl Request {
     pub fn new(daemon: Arc<Daemon>, browser: Option<BrowserId>) -> Self {
         Self { daemon, browser }
@@ -67,7 +69,7 @@ impl Request {
 
     /// Take this before anything that grants: it refuses while a chat has the mouse and keyboard.
     pub fn user(&self) -> Result<User> {
-        self.daemon.approvals.check_not_frozen().map(User)
+        self.daemon.approvals.check_not_frozen()
     }
 
     pub fn browser(&self) -> Result<&BrowserId> {

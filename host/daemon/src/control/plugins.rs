@@ -3,18 +3,18 @@
 use serde::Deserialize;
 use tabhand_protocol::config::PluginConfig;
 use tabhand_protocol::error::{Error, Result};
-use tabhand_protocol::wire::browser::Topic;
+use tabhand_protocol::event::Event;
 use tabhand_protocol::wire::plugins::Imported;
 use ts_rs::TS;
 
 use super::{Methods, Request};
-use crate::plugins::{self, settings};
+use crate::services::plugins::settings;
 
 pub fn register(methods: &mut Methods) {
     methods.add_async(
         "plugins.list",
         async |request: Request, list: ListPlugins| {
-            plugins::views(&request.daemon, list.wait == Some(true)).await
+            request.daemon.plugins.views(list.wait == Some(true)).await
         },
     );
     methods.add("plugins.add", add);
@@ -88,18 +88,21 @@ struct NamedPlugin {
 fn remove(request: &Request, NamedPlugin { name }: NamedPlugin) -> Result<()> {
     let file = &request.daemon.config;
     file.set(&settings::key_of(file, &name)?, None)?;
-    plugins::reset(&request.daemon, &name)?;
+    request.daemon.plugins.reset(&name)?;
     changed(request)
 }
 
 fn restart(request: &Request, NamedPlugin { name }: NamedPlugin) -> Result<()> {
     settings::key_of(&request.daemon.config, &name)?;
-    plugins::reset(&request.daemon, &name)?;
+    request.daemon.plugins.reset(&name)?;
     changed(request)
 }
 
 fn changed(request: &Request) -> Result<()> {
-    plugins::follow(&request.daemon, &*request.daemon.config.load()?);
-    request.daemon.browsers.changed(Topic::Plugins, None);
+    request
+        .daemon
+        .plugins
+        .follow(&*request.daemon.config.load()?);
+    request.daemon.events.publish(Event::PluginsChanged);
     Ok(())
 }

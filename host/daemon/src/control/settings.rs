@@ -1,4 +1,4 @@
-//! Settings, folders, approvals and selector overrides.
+//! Settings, folders, approvals, selector overrides and the mascot.
 
 use std::path::PathBuf;
 
@@ -6,14 +6,15 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tabhand_protocol::config::Config;
 use tabhand_protocol::error::{Code, Error, Result};
-use tabhand_protocol::wire::browser::{CheckPage, Topic};
+use tabhand_protocol::event::Event;
+use tabhand_protocol::wire::browser::CheckPage;
 use tabhand_protocol::wire::views::Answer;
 use ts_rs::TS;
 
 use super::{Methods, Nothing, Request};
-use crate::daemon::selectors::{self, Overrides};
 use crate::folders::{self, Folder};
-use crate::{approvals, store};
+use crate::services::selectors::Overrides;
+use crate::store;
 
 pub fn register(methods: &mut Methods) {
     methods.add("settings.get", get);
@@ -24,18 +25,24 @@ pub fn register(methods: &mut Methods) {
         Ok(request.daemon.approvals.pending())
     });
     methods.add("approvals.answer", |request, Answered { id, answer }| {
-        approvals::answer(&request.daemon, id, answer)
+        request.daemon.approvals.answer(id, answer)
     });
     methods.add("approvals.remembered", |request, _: Nothing| {
         request.daemon.store.read(store::approvals::all)
     });
     methods.add("approvals.forget", forget);
     methods.add("selectors.get", |request, _: Nothing| {
-        selectors::load(&request.daemon.home)
+        request.daemon.selectors.load()
     });
     methods.add("selectors.set", |request, SetSelectors { overrides }| {
         request.user()?;
-        selectors::save(&request.daemon, &overrides)
+        request.daemon.selectors.save(&overrides)
+    });
+    methods.add("mascot.get", |request, _: Nothing| {
+        request.daemon.mascots.view()
+    });
+    methods.add("mascot.set", |request, choice| {
+        request.daemon.mascots.choose(choice)
     });
     methods.add_async("tab.check", async |request: Request, check: CheckPage| {
         request
@@ -81,7 +88,7 @@ fn set(request: &Request, SetSetting { key, value }: SetSetting) -> Result<()> {
         .daemon
         .config
         .set(&key, item.map(toml_edit::Item::Value))?;
-    request.daemon.browsers.changed(Topic::Settings, None);
+    request.daemon.events.publish(Event::SettingsChanged);
     Ok(())
 }
 
@@ -99,7 +106,7 @@ fn allow(request: &Request, allow: AllowFolder) -> Result<Folder> {
         .daemon
         .store
         .commit(|store| store::folders::put(store, &folder))?;
-    request.daemon.browsers.changed(Topic::Settings, None);
+    request.daemon.events.publish(Event::FoldersChanged);
     Ok(folder)
 }
 
@@ -121,7 +128,7 @@ fn revoke(request: &Request, RevokeFolder { path }: RevokeFolder) -> Result<()> 
         );
         return Err(Error::new(Code::NotFound, message));
     }
-    request.daemon.browsers.changed(Topic::Settings, None);
+    request.daemon.events.publish(Event::FoldersChanged);
     Ok(())
 }
 
@@ -146,7 +153,10 @@ fn forget(request: &Request, Forget { id }: Forget) -> Result<()> {
             format!("there is no remembered approval {id}. `tabhand approvals` lists them.");
         return Err(Error::new(Code::NotFound, message));
     }
-    request.daemon.browsers.changed(Topic::Settings, None);
+    request
+        .daemon
+        .events
+        .publish(Event::RememberedApprovalsChanged);
     Ok(())
 }
 

@@ -8,7 +8,7 @@ use ts_rs::TS;
 use super::jobs::JobView;
 use super::{Methods, Nothing, Request};
 use crate::folders::Folder;
-use crate::{chats, store};
+use crate::store;
 
 pub fn register(methods: &mut Methods) {
     methods.add("status", status);
@@ -67,7 +67,7 @@ fn stop(request: &Request, stop: Stop) -> Result<()> {
     let paused = if stop.keep_chats_going {
         Ok(())
     } else {
-        chats::pause_all(&request.daemon)
+        request.daemon.chats.pause_all()
     };
     request.daemon.stopping.cancel();
     paused

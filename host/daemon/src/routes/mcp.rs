@@ -1,7 +1,6 @@
-//! The MCP server that stdio and the connector share. A [`Door`] supplies what differs.
+//! The MCP server that stdio and the connector share. A [`McpRoute`] supplies what differs.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use parking_lot::Mutex;
 use rmcp::model::{
@@ -15,25 +14,24 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tabhand_protocol::call::Call;
 use tabhand_protocol::error::{Error, Result};
 use tabhand_protocol::output::{Output, Verdict};
-use tabhand_protocol::wire::VERSION;
+use tabhand_protocol::wire::{MCP_NAME, VERSION};
+use tokio_util::sync::CancellationToken;
 
-use crate::daemon::Daemon;
-use crate::dispatch::{self, Progress};
-use crate::plugins;
-use crate::tools::{AnyTool, Effect, Surface};
+use crate::services::terms::Progress;
+use crate::tools::{AnyTool, Audience, Catalogue, Effect, Surface};
 
-pub const SERVER_NAME: &str = "tabhand";
-/// How soon a client hears that the settings have changed its list of tools.
-const WATCH_INTERVAL: Duration = Duration::from_secs(1);
 /// Reports of progress that may wait for a slow client. More are dropped.
 const PROGRESS_BACKLOG: usize = 16;
 
-pub trait Door: Send + Sync + 'static {
-    /// Whether its clients stay connected, and so can be told of a changed list.
-    const ANNOUNCES_CHANGES: bool;
+pub trait McpRoute: Send + Sync + 'static {
     const INSTRUCTIONS: Option<&str> = None;
 
-    fn daemon(&self) -> &Arc<Daemon>;
+    /// Set if its client stays connected, and so can be told of a changed list. It is cancelled
+    /// when the client leaves.
+    fn connection(&self) -> Option<&CancellationToken> {
+        None
+    }
+
     fn listing(&self) -> &Arc<Listing>;
     fn answer(
         &self,
@@ -54,23 +52,28 @@ pub trait Door: Send + Sync + 'static {
 /// The tools that a client has been shown. One that is revoked stays, to answer `TOOL_DISABLED`:
 /// a model whose tool vanishes concludes that the server is broken.
 pub struct Listing {
-    holds: fn(Surface) -> bool,
+    catalogue: Arc<Catalogue>,
+    serves: fn(Surface) -> bool,
     /// `None` until a client has asked.
     shown: Mutex<Option<Vec<Tool>>>,
 }
 
 impl Listing {
-    pub fn new(holds: fn(Surface) -> bool) -> Arc<Self> {
+    pub fn new(catalogue: Arc<Catalogue>, serves: fn(Surface) -> bool) -> Arc<Self> {
         let shown = Mutex::default();
-        Arc::new(Self { holds, shown })
+        Arc::new(Self {
+            catalogue,
+            serves,
+            shown,
+        })
     }
 
-    async fn tools(&self, daemon: &Arc<Daemon>) -> Result<Vec<Tool>> {
-        if (self.holds)(Surface::Plugins) {
-            plugins::ready(daemon).await;
+    async fn tools(&self) -> Result<Vec<Tool>> {
+        if (self.serves)(Surface::Plugins) {
+            self.catalogue.discover().await;
         }
         let mut shown = self.shown.lock();
-        match self.merged(daemon, shown.clone().unwrap_or_default()) {
+        match self.merged(shown.clone().unwrap_or_default()) {
             Ok(tools) => Ok(shown.insert(tools).clone()),
             // Each call will name the broken line.
             Err(error) => shown.clone().ok_or(error),
@@ -78,44 +81,35 @@ impl Listing {
     }
 
     /// Whether a client that asked now would get another list than the last one did.
-    pub fn is_stale(&self, daemon: &Daemon) -> bool {
+    pub fn is_stale(&self) -> bool {
         let shown = self.shown.lock().clone();
-        shown.is_some_and(|shown| {
-            self.merged(daemon, shown.clone())
-                .is_ok_and(|now| now != shown)
-        })
+        shown.is_some_and(|shown| self.merged(shown.clone()).is_ok_and(|now| now != shown))
     }
 
     /// Refuses the tools of other surfaces, as if they did not exist.
-    pub async fn admit(&self, daemon: &Arc<Daemon>, name: &str) -> Result<()> {
-        let held = |tool: &Arc<dyn AnyTool>| (self.holds)(tool.spec().surface);
-        if daemon
-            .tools
-            .iter()
-            .any(|tool| tool.spec().name == name && held(tool))
+    pub async fn admit(&self, name: &str) -> Result<()> {
+        let Self {
+            catalogue, serves, ..
+        } = self;
+        if catalogue
+            .built_in()
+            .any(|spec| spec.name == name && serves(spec.surface))
         {
             return Ok(());
         }
-        let config = daemon.config.load()?;
-        let find = || {
-            let mut tools = dispatch::catalogue(daemon);
-            tools.retain(held);
-            dispatch::find(&tools, &config, name).map(drop)
-        };
-        if !(self.holds)(Surface::Plugins) {
-            return find();
+        let config = catalogue.settings()?;
+        let find = || catalogue.find_on(*serves, &config, name).map(drop);
+        if serves(Surface::Plugins) && find().is_err() {
+            catalogue.discover().await;
         }
-        if find().is_err() {
-            plugins::ready(daemon).await;
-        }
-        find().map_err(|unknown| daemon.plugins.withdrawn(&config, name).unwrap_or(unknown))
+        find()
     }
 
-    fn merged(&self, daemon: &Daemon, mut tools: Vec<Tool>) -> Result<Vec<Tool>> {
-        let config = daemon.config.load()?;
-        for tool in dispatch::catalogue(daemon) {
+    fn merged(&self, mut tools: Vec<Tool>) -> Result<Vec<Tool>> {
+        let config = self.catalogue.settings()?;
+        for tool in self.catalogue.offered(&config, Audience::McpClient) {
             let spec = tool.spec();
-            if (self.holds)(spec.surface) && spec.is_listed(&config) {
+            if (self.serves)(spec.surface) {
                 let described = describe(tool.as_ref());
                 match tools.iter_mut().find(|old| old.name == spec.name) {
                     Some(old) => *old = described,
@@ -126,15 +120,17 @@ impl Listing {
         Ok(tools)
     }
 
-    /// Completes when the list is no longer `known`, which it brings up to date.
-    async fn changed(&self, daemon: &Daemon, known: &mut Vec<Tool>) {
+    /// Calls `announce` each time that the list changes. It never completes.
+    async fn follow<F: Future>(&self, announce: impl Fn() -> F) {
+        let watch = self.catalogue.watch();
+        let mut known = self.merged(Vec::new()).unwrap_or_default();
         loop {
-            tokio::time::sleep(WATCH_INTERVAL).await;
-            if let Ok(now) = self.merged(daemon, known.clone())
-                && now != *known
+            watch.next().await;
+            if let Ok(now) = self.merged(known.clone())
+                && now != known
             {
-                *known = now;
-                return;
+                known = now;
+                announce().await;
             }
         }
     }
@@ -182,19 +178,13 @@ fn protocol_error(error: Error) -> ErrorData {
     ErrorData::internal_error(error.to_string(), None)
 }
 
-pub struct Server<D>(pub D);
+pub struct Server<R>(pub R);
 
-impl<D: Door> Server<D> {
-    fn tools_now(&self) -> Vec<Tool> {
-        (self.0.listing().merged(self.0.daemon(), Vec::new())).unwrap_or_default()
-    }
-}
-
-impl<D: Door> ServerHandler for Server<D> {
+impl<R: McpRoute> ServerHandler for Server<R> {
     fn get_info(&self) -> ServerConfig {
         let mut capabilities = ServerCapabilities::builder().enable_tools().build();
         if let Some(tools) = &mut capabilities.tools {
-            tools.list_changed = D::ANNOUNCES_CHANGES.then_some(true);
+            tools.list_changed = self.0.connection().map(|_| true);
         }
         if self.0.resources().is_some() {
             capabilities.resources = Some(Default::default());
@@ -202,8 +192,8 @@ impl<D: Door> ServerHandler for Server<D> {
             capabilities.prompts = Some(Default::default());
         }
         let mut info = ServerConfig::new(capabilities)
-            .with_server_info(Implementation::new(SERVER_NAME, VERSION));
-        info.instructions = D::INSTRUCTIONS.map(str::to_owned);
+            .with_server_info(Implementation::new(MCP_NAME, VERSION));
+        info.instructions = R::INSTRUCTIONS.map(str::to_owned);
         info
     }
 
@@ -212,7 +202,7 @@ impl<D: Door> ServerHandler for Server<D> {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = self.0.listing().tools(self.0.daemon()).await;
+        let tools = self.0.listing().tools().await;
         let mut tools = tools.map_err(protocol_error)?;
         self.0.adorn(&mut tools);
         Ok(ListToolsResult::with_all_items(tools))
@@ -220,7 +210,8 @@ impl<D: Door> ServerHandler for Server<D> {
 
     /// rmcp checks a call's `Mcp-Param-*` headers against the schema.
     fn get_tool(&self, name: &str) -> Option<Tool> {
-        self.tools_now().into_iter().find(|tool| tool.name == name)
+        let tools = self.0.listing().merged(Vec::new()).ok()?;
+        tools.into_iter().find(|tool| tool.name == name)
     }
 
     async fn call_tool(
@@ -279,18 +270,11 @@ impl<D: Door> ServerHandler for Server<D> {
 
     /// Up to revision 2025-11-25, changes are announced unasked.
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
-        if !D::ANNOUNCES_CHANGES {
-            return;
-        }
-        let (peer, mut known) = (context.peer, self.tools_now());
-        while !peer.is_transport_closed() {
-            let changed = self.0.listing().changed(self.0.daemon(), &mut known);
-            if tokio::time::timeout(2 * WATCH_INTERVAL, changed)
-                .await
-                .is_ok()
-            {
-                let _ = peer.notify_tool_list_changed().await;
-            }
+        if let Some(connection) = self.0.connection() {
+            let announce = || context.peer.notify_tool_list_changed();
+            connection
+                .run_until_cancelled(self.0.listing().follow(announce))
+                .await;
         }
     }
 
@@ -303,15 +287,12 @@ impl<D: Door> ServerHandler for Server<D> {
     }
 
     async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
-        let mut known = self.tools_now();
         let wanted = context.accepted().tools_list_changed == Some(true);
-        loop {
-            tokio::select! {
-                () = context.cancelled() => return Ok(()),
-                () = self.0.listing().changed(self.0.daemon(), &mut known), if wanted => {
-                    let _ = context.sink().notify_tool_list_changed().await;
-                }
-            }
+        let announce = || context.sink().notify_tool_list_changed();
+        tokio::select! {
+            () = context.cancelled() => {}
+            () = self.0.listing().follow(announce), if wanted => {}
         }
+        Ok(())
     }
 }

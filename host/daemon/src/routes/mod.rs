@@ -1,6 +1,8 @@
 //! The ways by which a call arrives.
 
 pub mod connector;
-pub mod mcp;
+mod draft;
+mod images;
+mod mcp;
 pub mod relay;
 pub mod stdio;

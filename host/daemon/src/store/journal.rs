@@ -41,7 +41,7 @@ impl std::fmt::Display for Stage {
 }
 
 #[derive(Clone, Debug)]
-pub struct Entry {
+pub struct JournalEntry {
     pub call: Call,
     pub stage: Stage,
     /// A malformed call has its error here from the start.
@@ -59,12 +59,12 @@ pub fn enter(
     store: &Connection,
     chat: &ChatId,
     message: &MessageId,
-    entries: &[Entry],
+    entries: &[JournalEntry],
 ) -> Result<()> {
     forget_held(store, chat, message)?;
     let mut insert = store.prepare_cached("INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?, ?)")?;
     for (
-        Entry {
+        JournalEntry {
             call,
             stage,
             output,
@@ -143,12 +143,16 @@ pub fn delivered(store: &Connection, chat: &ChatId, message: &MessageId) -> Resu
         .map(drop)?)
 }
 
-pub fn of_message(store: &Connection, chat: &ChatId, message: &MessageId) -> Result<Vec<Entry>> {
+pub fn of_message(
+    store: &Connection,
+    chat: &ChatId,
+    message: &MessageId,
+) -> Result<Vec<JournalEntry>> {
     let sql = "SELECT tool, stage, arguments, output FROM journal WHERE chat = ? AND message = ? ORDER BY position";
     let mut query = store.prepare_cached(sql)?;
     let rows = query.query_and_then((chat, message), |row| {
         let (arguments, output): (Option<String>, Option<String>) = (row.get(2)?, row.get(3)?);
-        Ok(Entry {
+        Ok(JournalEntry {
             call: Call {
                 tool: row.get(0)?,
                 arguments: serde_json::from_str(arguments.as_deref().unwrap_or("{}"))?,

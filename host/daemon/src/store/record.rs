@@ -6,8 +6,6 @@ use tabhand_protocol::output::Image;
 use tabhand_protocol::wire::ids::{ChatId, ConversationId, MessageId};
 use tabhand_protocol::wire::record::{Entry, EntrySummary, RecordedChat, RecordedImage, Usage};
 
-use crate::record::usage::priced;
-
 pub const SCHEMA: &str = "
 CREATE TABLE record_chats (
     id TEXT PRIMARY KEY, conversation TEXT, title TEXT NOT NULL DEFAULT '', folder TEXT NOT NULL DEFAULT '',
@@ -228,7 +226,7 @@ fn chat_in(row: &Row) -> Result<RecordedChat> {
         folder: row.get(3)?,
         updated: row.get(4)?,
         calls: count_in(row, 5)?,
-        usage: priced(count_in(row, 6)?, count_in(row, 7)?),
+        usage: Usage::priced(count_in(row, 6)?, count_in(row, 7)?),
         excerpt: None,
     })
 }
@@ -240,7 +238,7 @@ fn stored_in(row: &Row) -> Result<Stored> {
         at: row.get(1)?,
         summary: serde_json::from_str(&row.get::<_, String>(2)?)?,
         usage: if counted {
-            Some(priced(count_in(row, 3)?, count_in(row, 4)?))
+            Some(Usage::priced(count_in(row, 3)?, count_in(row, 4)?))
         } else {
             None
         },

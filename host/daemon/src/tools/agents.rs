@@ -12,8 +12,7 @@ use tabhand_protocol::output::Output;
 use tabhand_protocol::wire::ids::ChatId;
 
 use super::{Context, Effect, Spec, Surface, Tool, check_length};
-use crate::chats::{self, worktree};
-use crate::policy::Capability;
+use crate::services::policy::Capability;
 
 const MAX_TEXT_CHARS: usize = 4000;
 const MAX_LABEL_CHARS: usize = 60;
@@ -116,7 +115,7 @@ impl Tool for Agents {
                 .await?
             }
             Action::Message => message(&context, caller, arguments.letters()?)?,
-            Action::Status => context.daemon.chats.read(|world| status(world, caller))?,
+            Action::Status => context.services.chats.read(|world| status(world, caller))?,
             Action::Finish => finish(&context, caller, &arguments.result.unwrap_or_default())?,
         };
         for (key, value) in fields.as_object().into_iter().flatten() {
@@ -195,7 +194,7 @@ async fn spawn(
     shared: Option<String>,
     wanted: Vec<Wanted>,
 ) -> Result<Answer> {
-    let daemon = &context.daemon;
+    let services = &context.services;
     if !(1..=MAX_WORKERS).contains(&wanted.len()) {
         return Err(Error::invalid(format!(
             "`workers` takes 1 to {MAX_WORKERS} entries. Nothing was done."
@@ -215,7 +214,7 @@ async fn spawn(
         )?;
     }
     let request = tabhand_protocol::digest::digest(&json!([shared, wanted]).to_string());
-    let (earlier, first) = daemon.chats.read(|world| {
+    let (earlier, first) = services.chats.read(|world| {
         Ok::<_, Error>((
             world.check_spawn(&caller.id, &request, wanted.len())?,
             world.workers_of(&caller.id).is_empty(),
@@ -228,11 +227,14 @@ async fn spawn(
     };
     if !matches!(hired, Ok((_, false))) {
         for tree in &trees {
-            worktree::tidy(daemon, tree, &caller.folder, &Default::default()).await;
+            services
+                .worktrees
+                .tidy(tree, &caller.folder, &Default::default())
+                .await;
         }
     }
     let (ids, repeated) = hired?;
-    let (workers, models) = daemon.chats.read(|world| {
+    let (workers, models) = services.chats.read(|world| {
         (
             ids.iter()
                 .filter_map(|id| world.get(id))
@@ -275,12 +277,18 @@ async fn hire(
             if crate::folders::holding(&context.rights.folders, folder)
                 .is_none_or(|approved| approved.read_only)
             {
-                return Err(crate::policy::disabled(
+                return Err(crate::services::policy::disabled(
                     "this folder is approved read-only",
                     "allow changes to it",
                 ));
             }
-            trees.push(worktree::create(&context.daemon, folder, caller.mode).await?);
+            trees.push(
+                context
+                    .services
+                    .worktrees
+                    .create(folder, caller.mode)
+                    .await?,
+            );
         }
         hires.push(Hire {
             assignment: shared.as_ref().map_or(task.clone(), |shared| {
@@ -294,9 +302,10 @@ async fn hire(
             worktree: trees.last().filter(|_| worktree).cloned(),
         });
     }
-    chats::update(&context.daemon, |world| {
-        world.spawn(&caller.id, request, hires)
-    })
+    context
+        .services
+        .chats
+        .update(|world| world.spawn(&caller.id, request, hires))
 }
 
 fn message(context: &Context, caller: &Armed, letters: Vec<Letter>) -> Result<Answer> {
@@ -304,7 +313,10 @@ fn message(context: &Context, caller: &Armed, letters: Vec<Letter>) -> Result<An
         .iter()
         .map(|letter| json!({ "to": letter.to }))
         .collect();
-    let waking = chats::update(&context.daemon, |world| world.post(&caller.id, letters))?;
+    let waking = context
+        .services
+        .chats
+        .update(|world| world.post(&caller.id, letters))?;
     Ok((
         json!({ "queued": queued, "waking": waking }),
         "Queued. An answer will wake you.".to_owned(),
@@ -313,7 +325,7 @@ fn message(context: &Context, caller: &Armed, letters: Vec<Letter>) -> Result<An
 
 fn finish(context: &Context, caller: &Armed, result: &str) -> Result<Answer> {
     check_length("result", result.trim(), 1..=MAX_TEXT_CHARS)?;
-    let (repeat, state) = chats::update(&context.daemon, |world| {
+    let (repeat, state) = context.services.chats.update(|world| {
         Ok((
             world.finish(&caller.id, result)?,
             world.known(&caller.id)?.worker().map(|worker| worker.state),

@@ -2,36 +2,71 @@
 
 use std::sync::Arc;
 
+use tabhand_desktop::Desktop;
 use tabhand_protocol::error::{Code, Error, Result};
+use tokio_util::sync::CancellationToken;
 
-use crate::approvals::{self, Need};
-use crate::daemon::Daemon;
-use crate::dispatch::Terms;
-use crate::identity::Caller;
-use crate::policy::Rights;
+use super::Catalogue;
+use super::files::Scopes;
+use crate::services::approvals::{Approvals, Need};
+use crate::services::changes::Changes;
+use crate::services::chats::Chats;
+use crate::services::identity::Caller;
+use crate::services::jobs::Jobs;
+use crate::services::mascot::Mascots;
+use crate::services::policy::{Policy, Rights};
+use crate::services::terms::Terms;
+use crate::services::worktrees::Worktrees;
+
+/// The services that tools use. The store, the browsers, the record and the means to prove a
+/// caller are not among them.
+pub struct ToolServices {
+    pub approvals: Arc<Approvals>,
+    pub catalogue: Arc<Catalogue>,
+    pub changes: Arc<Changes>,
+    pub chats: Arc<Chats>,
+    pub desktop: Arc<Desktop>,
+    pub jobs: Arc<Jobs>,
+    pub mascots: Arc<Mascots>,
+    pub policy: Arc<Policy>,
+    pub scopes: Arc<Scopes>,
+    pub worktrees: Arc<Worktrees>,
+    /// Cancelled when the daemon begins to exit.
+    pub stopping: CancellationToken,
+}
 
 #[derive(Clone)]
 pub struct Context {
-    pub daemon: Arc<Daemon>,
-    pub caller: Caller,
-    /// As they were when the call began. `Rights::of` takes them afresh.
+    pub services: Arc<ToolServices>,
+    /// The caller's rights as they were when the call began.
     pub rights: Rights,
     pub terms: Terms,
+    caller: Caller,
 }
 
 impl Context {
-    pub fn new(daemon: &Arc<Daemon>, caller: &Caller, terms: Terms) -> Result<Self> {
-        let rights = Rights::of(daemon, caller)?;
+    pub(super) fn new(services: Arc<ToolServices>, caller: Caller, terms: Terms) -> Result<Self> {
+        let rights = services.policy.rights(&caller)?;
         if terms.chat.is_some() && terms.chat.as_ref() != rights.chat.as_ref().map(|chat| &chat.id)
         {
             return Err(Self::cancelled());
         }
         Ok(Self {
-            daemon: daemon.clone(),
-            caller: caller.clone(),
+            services,
             rights,
             terms,
+            caller,
         })
+    }
+
+    /// The same call, with the caller's rights as they are now.
+    pub(super) fn renewed(self) -> Result<Self> {
+        Self::new(self.services, self.caller, self.terms)
+    }
+
+    /// For a tool that runs long enough for the user to change their mind.
+    pub fn current_rights(&self) -> Result<Rights> {
+        self.services.policy.rights(&self.caller)
     }
 
     /// Asks the user about those of `needs` that they have not allowed yet.
@@ -43,12 +78,12 @@ impl Context {
                 .iter()
                 .any(|granted| granted.covers(need))
         });
-        let needs = approvals::unanswered(&self.daemon, &self.rights, needs)?;
+        let needs = self.services.approvals.unanswered(&self.rights, needs)?;
         if needs.is_empty() {
             return Ok(());
         }
         tokio::select! {
-            answer = approvals::ask(&self.daemon, &self.rights, &needs) => answer,
+            answer = self.services.approvals.ask(&self.rights, &needs) => answer,
             () = self.terms.cancel.cancelled() => Err(Self::cancelled()),
             () = self.terms.withdraw.cancelled() => Err(Self::cancelled()),
             () = self.terms.expired() => Err(Error::new(

@@ -2,12 +2,14 @@
 //! No tool knows the route that its call came by.
 
 pub mod agents;
+mod catalogue;
 mod catdesk_instruction;
 pub mod commands;
 mod context;
 pub mod desktop;
+mod dispatch;
 pub mod files;
-pub mod plugin;
+mod plugin;
 mod schema;
 mod update_plan;
 
@@ -19,15 +21,16 @@ use futures::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use tabhand_protocol::call::JsonObject;
-use tabhand_protocol::config::{Config, Toolset};
+use tabhand_protocol::config::Toolset;
 use tabhand_protocol::error::{Error, Result, parse_arguments};
 use tabhand_protocol::output::Output;
-use tabhand_protocol::wire::views::Mode;
 
-use crate::approvals::Need;
-use crate::policy::{Capability, disabled};
+use crate::services::approvals::Need;
+use crate::services::policy::Capability;
 
-pub use context::Context;
+pub use catalogue::{Audience, Catalogue};
+pub use context::{Context, ToolServices};
+pub use dispatch::Dispatcher;
 
 /// Every built-in tool, in the order in which they are listed.
 pub fn built_in() -> Vec<Arc<dyn AnyTool>> {
@@ -91,40 +94,6 @@ pub struct Spec<'a> {
     pub brief: &'a str,
     /// The argument that a relayed call may give as its body.
     pub text_argument: Option<&'a str>,
-}
-
-impl Spec<'_> {
-    /// Refuses with the setting that keeps the whole tool from running.
-    pub fn check(&self, config: &Config, mode: Option<Mode>) -> Result<()> {
-        let in_either_set = self.name == "agents";
-        if matches!(self.surface, Surface::Core(set) if set != config.toolset) && !in_either_set {
-            return Err(disabled(
-                "`toolset` names the other set of tools",
-                "change that setting",
-            ));
-        }
-        let checks = self
-            .capabilities
-            .iter()
-            .map(|capability| capability.check(config, mode));
-        checks
-            .reduce(|first, next| first.or_else(|refusal| next.map_err(|_| refusal)))
-            .unwrap_or(Ok(()))
-    }
-
-    /// Whether an MCP client that connects now is shown it. The relay shows all that are usable.
-    pub fn is_listed(&self, config: &Config) -> bool {
-        let wanted = match self.name {
-            // A shell searches better, and each tool listed costs tokens.
-            "find" => Capability::Command.check(config, None).is_err(),
-            // These clients have the schemas already.
-            plugin::SCHEMA_TOOL => false,
-            "update_plan" => config.recording.enabled,
-            "agents" => config.agents.enabled && config.toolset == Toolset::Codex,
-            _ => true,
-        };
-        wanted && self.check(config, None).is_ok()
-    }
 }
 
 pub trait Tool: Send + Sync + 'static {

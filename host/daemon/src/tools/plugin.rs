@@ -15,12 +15,10 @@ use tabhand_protocol::text::clip;
 use tabhand_protocol::wire::views::AskKind;
 
 use super::{AnyTool, Context, Effect, Spec, Surface, Tool};
-use crate::approvals::Need;
-use crate::dispatch;
-use crate::plugins::{Fault, Plugin, publish};
-use crate::policy::Capability;
+use crate::services::approvals::Need;
+use crate::services::plugins::{Fault, Plugin, publish};
+use crate::services::policy::Capability;
 
-pub const SCHEMA_TOOL: &str = "plugin_schema";
 /// The formats that ChatGPT takes as attachments.
 const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 const BRIEF_ARGUMENT_CHARS: usize = 160;
@@ -110,10 +108,7 @@ impl AnyTool for PluginTool {
                 arguments: arguments.clone(),
             };
             let name = &self.plugin.name;
-            let result = self
-                .plugin
-                .call(&context.daemon, call, &context.terms)
-                .await;
+            let result = self.plugin.call(call, &context.terms).await;
             let mut output = output_of(result.map_err(|failure| {
                 let code = match failure.fault {
                     Fault::Cancelled => Code::Cancelled,
@@ -200,7 +195,7 @@ struct Arguments {
 impl Tool for PluginSchema {
     type Arguments = Arguments;
     const SPEC: Spec<'static> = Spec {
-        name: SCHEMA_TOOL,
+        name: publish::SCHEMA_TOOL,
         surface: Surface::Plugins,
         effect: Effect::Reads,
         capabilities: &[Capability::Plugin],
@@ -210,11 +205,10 @@ impl Tool for PluginSchema {
     };
 
     async fn run(Arguments { tool: name }: Arguments, context: Context) -> Result<Output> {
-        let tool = dispatch::find(
-            &dispatch::catalogue(&context.daemon),
-            &context.rights.config,
-            &name,
-        )?;
+        let tool = context
+            .services
+            .catalogue
+            .find(&context.rights.config, &name)?;
         let advice = "The rest cannot be shown.".to_owned();
         let mut output = Output::text(format!("{name}: {}", tool.spec().description))
             .with(json!(tool.schema()).to_string(), Rest::Rows { advice });

@@ -8,8 +8,7 @@ use tabhand_protocol::output::Output;
 use tabhand_protocol::wire::views::{PlanStep, StepStatus};
 
 use super::{Context, Effect, Spec, Surface, Tool};
-use crate::chats;
-use crate::policy::disabled;
+use crate::services::policy::disabled;
 
 const MAX_STEPS: usize = 12;
 const MAX_STEP_CHARS: usize = 160;
@@ -67,7 +66,10 @@ impl Tool for UpdatePlan {
                 "a plan has up to {MAX_STEPS} steps and {MAX_PLAN_CHARS} characters, with at most one step in_progress. It is unchanged."
             )));
         }
-        chats::update(&context.daemon, |world| world.set_plan(&chat.id, plan))?;
+        context
+            .services
+            .chats
+            .update(|world| world.set_plan(&chat.id, plan))?;
         Ok(output)
     }
 }

@@ -15,3 +15,6 @@ pub mod views;
 
 /// Host, pipe and extension must agree on this, or nothing runs.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// What Tabhand calls itself in MCP, both as a server and as a client of plugins.
+pub const MCP_NAME: &str = "tabhand";

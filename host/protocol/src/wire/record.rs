@@ -151,3 +151,20 @@ pub struct ExportPiece {
     /// Ask again with this as `after`. Null on the last piece.
     pub next: Option<i64>,
 }
+
+impl Usage {
+    pub fn priced(input_tokens: u64, output_tokens: u64) -> Self {
+        /// Dollars for a million tokens. The model writes the calls, so those are the dear ones.
+        const INPUT_PRICE: f64 = 30.0;
+        const OUTPUT_PRICE: f64 = 5.0;
+
+        Self {
+            input_tokens,
+            output_tokens,
+            total_tokens: input_tokens + output_tokens,
+            estimated_usd: (input_tokens as f64 * INPUT_PRICE
+                + output_tokens as f64 * OUTPUT_PRICE)
+                / 1e6,
+        }
+    }
+}

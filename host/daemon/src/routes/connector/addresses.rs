@@ -13,14 +13,15 @@ use crate::tools::Surface;
 /// 165 bits.
 const SECRET_CHARS: usize = 32;
 
+/// A surface of tools as the connector serves it, at a URL of its own. Core holds both toolsets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Entrance {
+pub enum ServedSurface {
     Core,
     Desktop,
     Plugins,
 }
 
-impl Entrance {
+impl ServedSurface {
     pub const ALL: [Self; 3] = [Self::Core, Self::Desktop, Self::Plugins];
 
     pub fn holds(self) -> fn(Surface) -> bool {
@@ -45,14 +46,14 @@ impl Entrance {
             .trim_end_matches('/')
             .strip_suffix("/mcp")?
             .rsplit_once('/')?;
-        Self::ALL.into_iter().find(|entrance| {
-            bool::from(entrance.secret(secrets).as_bytes().ct_eq(given.as_bytes()))
-        })
+        Self::ALL
+            .into_iter()
+            .find(|surface| bool::from(surface.secret(secrets).as_bytes().ct_eq(given.as_bytes())))
     }
 }
 
 pub fn new_secrets() -> PerSurface {
-    let [core, desktop, plugins] = Entrance::ALL.map(|_| crate::random::name(SECRET_CHARS));
+    let [core, desktop, plugins] = ServedSurface::ALL.map(|_| crate::random::name(SECRET_CHARS));
     PerSurface {
         core,
         desktop,
@@ -63,7 +64,7 @@ pub fn new_secrets() -> PerSurface {
 pub fn urls(base: &str, secrets: &PerSurface) -> PerSurface {
     let base = base.trim_end_matches('/');
     let [core, desktop, plugins] =
-        Entrance::ALL.map(|entrance| format!("{base}/{}/mcp", entrance.secret(secrets)));
+        ServedSurface::ALL.map(|surface| format!("{base}/{}/mcp", surface.secret(secrets)));
     PerSurface {
         core,
         desktop,

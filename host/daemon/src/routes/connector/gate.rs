@@ -16,10 +16,9 @@ use serde_json::json;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use super::addresses::{self, Entrance};
-use super::door::{SESSION_HEADER, Visit};
-use super::{rate, sessions};
-use crate::daemon::Daemon;
+use super::addresses::{self, ServedSurface};
+use super::request::{AdmittedRequest, SESSION_HEADER};
+use super::{Connector, rate, sessions};
 use crate::routes::mcp::Server;
 
 /// Far more than a model can write in one call.
@@ -80,7 +79,7 @@ impl IntoResponse for Refusal {
 
 /// Cancels `showed_secret` if the request does.
 pub async fn respond(
-    daemon: Arc<Daemon>,
+    connector: Arc<Connector>,
     port: u16,
     request: Request<Incoming>,
     showed_secret: CancellationToken,
@@ -88,9 +87,9 @@ pub async fn respond(
     let (head, body) = request.into_parts();
     let mut body = Body::new(body).into_data_stream();
     let served = async {
-        let visit = admit(daemon, port, &head, &showed_secret)?;
+        let admitted = admit(connector, port, &head, &showed_secret)?;
         let content = tokio::time::timeout(BODY_TIMEOUT, read(&mut body)).await;
-        serve(visit, head, content.or(Err(Refusal::TooSlow))??).await
+        serve(admitted, head, content.or(Err(Refusal::TooSlow))??).await
     };
     served.await.unwrap_or_else(|refusal| {
         let discard = body
@@ -102,22 +101,17 @@ pub async fn respond(
 }
 
 fn admit(
-    daemon: Arc<Daemon>,
+    connector: Arc<Connector>,
     port: u16,
     head: &Parts,
     showed_secret: &CancellationToken,
-) -> Result<Visit, Refusal> {
-    let (connector, arrived) = (&daemon.connector, Instant::now());
-    let keys = connector
-        .parts
-        .lock()
-        .keys
-        .clone()
-        .ok_or(Refusal::NotFound)?;
-    let entrance = Entrance::at(head.uri.path(), &keys.secrets).ok_or(Refusal::NotFound)?;
+) -> Result<AdmittedRequest, Refusal> {
+    let (serving, arrived) = (&connector.serving, Instant::now());
+    let keys = serving.parts.lock().keys.clone().ok_or(Refusal::NotFound)?;
+    let surface = ServedSurface::at(head.uri.path(), &keys.secrets).ok_or(Refusal::NotFound)?;
     showed_secret.cancel();
 
-    let configured = (daemon.config.load()).and_then(|config| addresses::configured(&config));
+    let configured = (connector.config.load()).and_then(|config| addresses::configured(&config));
     let tunnel = connector.tunnel_url().and_then(|url| url.parse().ok());
     let public: Vec<_> = configured.iter().flatten().cloned().chain(tunnel).collect();
     if !addresses::host_is_ours(&head.headers, &public) {
@@ -127,7 +121,7 @@ fn admit(
     if !addresses::origin_is_ours(&head.headers, port, &public) {
         return Err(Refusal::ForeignOrigin);
     }
-    if !(connector.rates).admit(entrance, head.headers.get(SESSION_HEADER), arrived) {
+    if !(serving.rates).admit(surface, head.headers.get(SESSION_HEADER), arrived) {
         return Err(Refusal::TooMany);
     }
     let stated = head.headers.get(header::CONTENT_LENGTH);
@@ -135,9 +129,9 @@ fn admit(
         return Err(Refusal::TooLarge);
     }
     let revoked = keys.revoked.clone();
-    Ok(Visit {
-        daemon,
-        entrance,
+    Ok(AdmittedRequest {
+        connector,
+        surface,
         arrived,
         revoked,
     })
@@ -154,8 +148,12 @@ async fn read(body: &mut BodyDataStream) -> Result<Vec<u8>, Refusal> {
     Ok(content)
 }
 
-async fn serve(visit: Visit, head: Parts, content: Vec<u8>) -> Result<Response, Refusal> {
-    let sessions = &visit.daemon.connector.sessions;
+async fn serve(
+    admitted: AdmittedRequest,
+    head: Parts,
+    content: Vec<u8>,
+) -> Result<Response, Refusal> {
+    let sessions = &admitted.connector.serving.sessions;
     match head.headers.get(sessions::HEADER) {
         Some(id) if !sessions.is_live(id) => return Err(Refusal::SessionEnded),
         Some(id) if head.method == Method::DELETE => {
@@ -174,7 +172,7 @@ async fn serve(visit: Visit, head: Parts, content: Vec<u8>) -> Result<Response, 
         .with_json_response(true)
         .with_max_request_body_bytes(MAX_BODY_BYTES)
         .disable_allowed_hosts();
-    let server = move || Ok(Server(visit.clone()));
+    let server = move || Ok(Server(admitted.clone()));
     let service =
         StreamableHttpService::new(server, Arc::new(NeverSessionManager::default()), config);
     let request = Request::from_parts(head, Body::from(content));

@@ -16,8 +16,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
-use super::gate;
-use crate::daemon::Daemon;
+use super::{Connector, gate};
 
 /// Below the ports that systems hand to outgoing connections, so that ours is still free tomorrow.
 const PORTS: Range<u16> = 20_000..32_000;
@@ -64,9 +63,9 @@ pub struct Listener {
 }
 
 impl Listener {
-    pub fn serve(daemon: Arc<Daemon>, port: u16, socket: TcpListener) -> Self {
+    pub fn serve(connector: Arc<Connector>, port: u16, socket: TcpListener) -> Self {
         let closing = CancellationToken::new();
-        let accepting = tokio::spawn(accept(daemon, port, socket, closing.clone()));
+        let accepting = tokio::spawn(accept(connector, port, socket, closing.clone()));
         Self {
             port,
             closing,
@@ -86,13 +85,18 @@ impl Listener {
     }
 }
 
-async fn accept(daemon: Arc<Daemon>, port: u16, socket: TcpListener, closing: CancellationToken) {
+async fn accept(
+    connector: Arc<Connector>,
+    port: u16,
+    socket: TcpListener,
+    closing: CancellationToken,
+) {
     let strangers = Arc::new(Semaphore::new(MAX_STRANGERS));
     while let Ok(place) = strangers.clone().acquire_owned().await {
         match socket.accept().await {
             Ok((stream, _)) => {
                 tokio::spawn(converse(
-                    daemon.clone(),
+                    connector.clone(),
                     port,
                     stream,
                     place,
@@ -108,7 +112,7 @@ async fn accept(daemon: Arc<Daemon>, port: u16, socket: TcpListener, closing: Ca
 }
 
 async fn converse(
-    daemon: Arc<Daemon>,
+    connector: Arc<Connector>,
     port: u16,
     stream: TcpStream,
     place: OwnedSemaphorePermit,
@@ -117,8 +121,8 @@ async fn converse(
     let _ = stream.set_nodelay(true);
     let showed_secret = CancellationToken::new();
     let service = service_fn(|request| {
-        let (daemon, showed_secret) = (daemon.clone(), showed_secret.clone());
-        async move { Ok::<_, Infallible>(gate::respond(daemon, port, request, showed_secret).await) }
+        let (connector, showed_secret) = (connector.clone(), showed_secret.clone());
+        async move { Ok::<_, Infallible>(gate::respond(connector, port, request, showed_secret).await) }
     });
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())

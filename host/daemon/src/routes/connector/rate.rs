@@ -7,7 +7,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-use super::Entrance;
+use super::ServedSurface;
 
 /// ChatGPT makes three requests for a call, and a few calls a second at most.
 pub const PER_SECOND: u32 = 100;
@@ -19,15 +19,15 @@ const ALLOWANCES: usize = 64;
 pub struct Rates {
     hasher: RandomState,
     /// When each allowance will be whole again.
-    whole_at: Mutex<HashMap<(Entrance, usize), Instant>>,
+    whole_at: Mutex<HashMap<(ServedSurface, usize), Instant>>,
 }
 
 impl Rates {
-    pub fn admit(&self, entrance: Entrance, caller: impl Hash, now: Instant) -> bool {
+    pub fn admit(&self, surface: ServedSurface, caller: impl Hash, now: Instant) -> bool {
         let cost = Duration::from_secs(1) / PER_SECOND;
         let index = self.hasher.hash_one(caller) as usize % ALLOWANCES;
         let mut allowances = self.whole_at.lock();
-        let whole_at = allowances.entry((entrance, index)).or_insert(now);
+        let whole_at = allowances.entry((surface, index)).or_insert(now);
         let later = now.max(*whole_at) + cost;
         let admitted = later <= now + cost * BURST;
         if admitted {

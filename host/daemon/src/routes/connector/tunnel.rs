@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures::{Stream, StreamExt};
 use serde_json::Value;
-use tabhand_protocol::wire::browser::Topic;
+use tabhand_protocol::event::Event;
 use tabhand_protocol::wire::connector::{TunnelProgram, TunnelView};
 use tabhand_shell::{Helper, HelperSpec};
 use tokio::io::AsyncRead;
@@ -15,8 +15,8 @@ use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
-use super::addresses::{self, Entrance};
-use crate::daemon::Daemon;
+use super::Connector;
+use super::addresses::{self, ServedSurface};
 use crate::lines::LineReader;
 
 /// Twice what cloudflared itself waits for its address.
@@ -34,7 +34,7 @@ pub struct Tunnel {
 }
 
 impl Tunnel {
-    pub fn open(daemon: Arc<Daemon>, program: TunnelProgram, port: u16) -> Self {
+    pub fn open(connector: Arc<Connector>, program: TunnelProgram, port: u16) -> Self {
         let (shown, view) = watch::channel(TunnelView {
             program,
             url: None,
@@ -42,7 +42,7 @@ impl Tunnel {
         });
         let closing = CancellationToken::new();
         let keeper = Keeper {
-            daemon,
+            connector,
             program,
             port,
             shown,
@@ -76,7 +76,7 @@ impl Tunnel {
 }
 
 struct Keeper {
-    daemon: Arc<Daemon>,
+    connector: Arc<Connector>,
     program: TunnelProgram,
     port: u16,
     shown: watch::Sender<TunnelView>,
@@ -110,7 +110,7 @@ impl Keeper {
     /// Why the program ended, unless the tunnel was closed.
     async fn run_once(&self) -> Option<String> {
         let spec = self.command();
-        let started = self.daemon.jobs.runner.start_helper(&spec);
+        let started = self.connector.runner.start_helper(&spec);
         let Helper {
             stdout,
             stderr,
@@ -159,9 +159,9 @@ impl Keeper {
 
     /// Both programs log the URLs of requests that failed.
     fn without_secrets(&self, mut words: String) -> String {
-        if let Some(keys) = &self.daemon.connector.parts.lock().keys {
-            for entrance in Entrance::ALL {
-                words = words.replace(entrance.secret(&keys.secrets), "…");
+        if let Some(keys) = &self.connector.serving.parts.lock().keys {
+            for surface in ServedSurface::ALL {
+                words = words.replace(surface.secret(&keys.secrets), "…");
             }
         }
         tabhand_protocol::text::clip(&words, MAX_PROBLEM_CHARS)
@@ -173,12 +173,12 @@ impl Keeper {
             url,
             problem,
         });
-        self.daemon.browsers.changed(Topic::Connector, None);
+        self.connector.events.publish(Event::ConnectorChanged);
     }
 
     fn command(&self) -> HelperSpec {
         let target = addresses::loopback(self.port);
-        let config = self.daemon.config.load();
+        let config = self.connector.config.load();
         let domain = config
             .and_then(|config| addresses::configured(&config))
             .ok()

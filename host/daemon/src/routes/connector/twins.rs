@@ -13,9 +13,9 @@ use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::output::Output;
 use tokio::time::Instant;
 
-use super::addresses::Entrance;
-use crate::identity::Claim;
-use crate::policy::Owner;
+use super::addresses::ServedSurface;
+use crate::services::identity::Claim;
+use crate::services::policy::Owner;
 
 /// How long an answer that nobody took is kept.
 const KEPT: Duration = Duration::from_secs(120);
@@ -26,25 +26,26 @@ const MAX_KEPT: usize = 64;
 /// Past this, what is kept of a call is only that it ran. Room for a few of the largest answers.
 const MAX_KEPT_BYTES: usize = 128 << 20;
 
+/// What two calls must share to be twins.
 #[derive(Clone)]
-pub struct Likeness {
-    pub entrance: Entrance,
+pub struct CallFingerprint {
+    pub surface: ServedSurface,
     pub owner: Owner,
     pub claim: Claim,
     pub call: Arc<Call>,
 }
 
-impl Likeness {
+impl CallFingerprint {
     fn matches(&self, other: &Self) -> bool {
         // Proof may arrive between a call and its twin, and give the same sender another owner.
         let same_sender =
             self.owner == other.owner || (self.claim == other.claim && !self.claim.is_empty());
-        same_sender && self.entrance == other.entrance && self.call == other.call
+        same_sender && self.surface == other.surface && self.call == other.call
     }
 }
 
 pub struct Twin {
-    likeness: Likeness,
+    fingerprint: CallFingerprint,
     work: Shared<BoxFuture<'static, Arc<Answer>>>,
     delivered_at: OnceLock<Instant>,
 }
@@ -96,14 +97,14 @@ impl Twins {
     /// The call may have waited for proof since it `arrived`, and its twin been answered meanwhile.
     pub fn join(
         &self,
-        likeness: Likeness,
+        fingerprint: CallFingerprint,
         arrived: Instant,
         work: impl Future<Output = Output> + Send + 'static,
     ) -> Result<Arc<Twin>> {
         self.forget_old();
         let mut owed = self.0.lock();
         let is_twin =
-            |twin: &&Arc<Twin>| twin.was_owed_at(arrived) && twin.likeness.matches(&likeness);
+            |twin: &&Arc<Twin>| twin.was_owed_at(arrived) && twin.fingerprint.matches(&fingerprint);
         if let Some(twin) = owed.iter().find(is_twin) {
             return Ok(twin.clone());
         }
@@ -125,7 +126,7 @@ impl Twins {
         let work = work.map(Answer::new).boxed().shared();
         tokio::spawn(work.clone());
         let twin = Arc::new(Twin {
-            likeness,
+            fingerprint,
             work,
             delivered_at: OnceLock::new(),
         });

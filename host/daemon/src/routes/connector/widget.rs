@@ -9,10 +9,10 @@ use tabhand_protocol::config::Widget;
 use tabhand_protocol::output::{Output, Verdict};
 use tabhand_protocol::wire::connector::{WidgetFile, WidgetPayload};
 
-use super::addresses::Entrance;
-use crate::daemon::Daemon;
+use super::Connector;
+use super::addresses::ServedSurface;
+use crate::services::record;
 use crate::tools::Effect;
-use crate::{changes, mascot, record, store};
 
 /// Built from `widget/` by `tests/unit/widget-bundle.test.js`.
 const PAGE: &str = include_str!("../../../../../widget/bundled.html");
@@ -26,31 +26,31 @@ const MAX_DIFF_CHARS: usize = 12_000;
 const MAX_TARGET_CHARS: usize = 200;
 
 /// Served also while the widget is off, for ChatGPT keeps an old list of tools until a refresh.
-pub fn resources(entrance: Entrance) -> Vec<ResourceContents> {
+pub fn resources(surface: ServedSurface) -> Vec<ResourceContents> {
     let meta = meta(json!({ "ui": { "prefersBorder": false } }));
     let page = ResourceContents::text(PAGE, URI)
         .with_mime_type(MIME_TYPE)
         .with_meta(meta);
-    (entrance == Entrance::Core)
+    (surface == ServedSurface::Core)
         .then_some(page)
         .into_iter()
         .collect()
 }
 
 /// Each view is a frame in the chat, so only the tools that can change something have one.
-fn style(daemon: &Daemon, entrance: Entrance, name: &str) -> Option<Widget> {
-    let mut specs = daemon.tools.iter().map(|tool| tool.spec());
+fn style(connector: &Connector, surface: ServedSurface, name: &str) -> Option<Widget> {
+    let mut specs = connector.catalogue.built_in();
     let changes = specs.any(|spec| {
         spec.name == name && matches!(spec.effect, Effect::ChangesFiles | Effect::Acts)
     });
-    let style = daemon.config.load().ok()?.connector.widget;
-    (changes && entrance == Entrance::Core && style != Widget::Off).then_some(style)
+    let style = connector.config.load().ok()?.connector.widget;
+    (changes && surface == ServedSurface::Core && style != Widget::Off).then_some(style)
 }
 
-pub fn attach(daemon: &Daemon, entrance: Entrance, tools: &mut [Tool]) {
+pub fn attach(connector: &Connector, surface: ServedSurface, tools: &mut [Tool]) {
     for tool in tools
         .iter_mut()
-        .filter(|tool| style(daemon, entrance, &tool.name).is_some())
+        .filter(|tool| style(connector, surface, &tool.name).is_some())
     {
         tool.meta = Some(meta(
             json!({ "ui": { "resourceUri": URI }, "openai/outputTemplate": URI }),
@@ -60,21 +60,18 @@ pub fn attach(daemon: &Daemon, entrance: Entrance, tools: &mut [Tool]) {
 
 /// What the view shows of a result. It blocks.
 pub fn payload(
-    daemon: &Arc<Daemon>,
-    entrance: Entrance,
+    connector: &Arc<Connector>,
+    surface: ServedSurface,
     call: &Call,
     output: &Output,
 ) -> Option<MetaObject> {
-    let style = style(daemon, entrance, &call.tool)?;
-    let change = (output.summary.change).and_then(|id| {
-        daemon
-            .store
-            .read(|store| store::changes::view(store, id))
-            .ok()
-    });
+    let style = style(connector, surface, &call.tool)?;
+    let change = (output.summary.change).and_then(|id| connector.changes.view(id).ok());
     let files = change.iter().flat_map(|change| {
         change.files.iter().take(MAX_FILES).map(|file| {
-            let diff = changes::diff(daemon, change.id, &file.path)
+            let diff = connector
+                .changes
+                .diff(change.id, &file.path)
                 .ok()
                 .and_then(|diff| diff.text);
             WidgetFile {
@@ -93,7 +90,7 @@ pub fn payload(
         files: files.collect(),
         file_count: change.as_ref().map_or(0, |change| change.file_count),
         usage: record::usage::estimate(call, &output.render(), None),
-        mascot: mascot::shown(daemon),
+        mascot: connector.mascots.shown(),
     };
     Some(meta(json!({ PAYLOAD_KEY: payload })))
 }

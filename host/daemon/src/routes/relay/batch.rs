@@ -4,25 +4,25 @@ use std::sync::Arc;
 
 use tabhand_protocol::call::Call;
 use tabhand_protocol::error::{Code, Error, Result};
+use tabhand_protocol::event::Event;
 use tabhand_protocol::output::{Output, Verdict};
-use tabhand_protocol::wire::browser::Topic;
 use tabhand_protocol::wire::ids::{ChatId, MessageId};
 use tabhand_protocol::wire::views::AskKind;
 
-use crate::approvals::{self, Need};
-use crate::chats::images::ImageRoom;
-use crate::chats::{self, Signals};
-use crate::daemon::Daemon;
-use crate::dispatch::{self, Terms};
-use crate::identity::Caller;
-use crate::store::journal::{self, Entry, Stage};
+use super::Relay;
+use crate::routes::images::ImageRoom;
+use crate::services::approvals::Need;
+use crate::services::chats::{self, Signals};
+use crate::services::identity::Caller;
+use crate::services::terms::Terms;
+use crate::store::journal::{self, JournalEntry, Stage};
 use crate::tools::Context;
 
 /// Of one result's rows. Only a plugin gives more.
 const MIN_KEPT_BYTES: usize = 1 << 20;
 
 pub struct Batch {
-    pub daemon: Arc<Daemon>,
+    pub relay: Arc<Relay>,
     pub chat: ChatId,
     pub message: MessageId,
     pub caller: Caller,
@@ -35,9 +35,9 @@ type Permit = Result<Vec<Need>>;
 
 impl Batch {
     pub async fn run(self) {
-        let (daemon, chat, message) = (&self.daemon, &self.chat, &self.message);
+        let (relay, chat, message) = (&self.relay, &self.chat, &self.message);
         let entries = chats::insist(|| {
-            daemon
+            relay
                 .store
                 .read(|store| journal::of_message(store, chat, message))
         })
@@ -59,8 +59,10 @@ impl Batch {
                             granted,
                             ..self.terms()
                         };
-                        let mut output =
-                            dispatch::dispatch(daemon, &self.caller, &entry.call, terms).await;
+                        let mut output = relay
+                            .dispatcher
+                            .dispatch(&self.caller, &entry.call, terms)
+                            .await;
                         // Now, since all of a reply's results are later read back at once.
                         room.fit(&mut output);
                         output.keep_rows_within(self.showable_bytes());
@@ -74,7 +76,12 @@ impl Batch {
                         )
                     }
                     Err(output) => {
-                        crate::record::not_run(daemon, chat, message, &entry.call, &output);
+                        relay.events.publish(Event::CallNotRun {
+                            chat: chat.clone(),
+                            message: message.clone(),
+                            call: entry.call.clone(),
+                            output: output.clone(),
+                        });
                         (Stage::NotRun, *output)
                     }
                 };
@@ -92,20 +99,22 @@ impl Batch {
                 called.then(|| world.called(chat, changed, 0));
                 Ok(world.batch_ended(chat, message, malformed))
             };
-            chats::update_with(daemon, end, |store, _| {
+            relay.chats.update_with(end, |store, _| {
                 unsaved.iter().try_for_each(|(position, stage, output)| {
                     journal::advance(store, chat, message, *position, *stage, Some(output))
                 })
             })
         })
         .await;
-        daemon.browsers.changed(Topic::Timeline, Some(chat));
+        self.relay
+            .events
+            .publish(Event::CallsAdvanced { chat: chat.clone() });
     }
 
     fn terms(&self) -> Terms {
         Terms {
             budget: self
-                .daemon
+                .relay
                 .config
                 .load()
                 .ok()
@@ -121,22 +130,22 @@ impl Batch {
 
     /// No less than the longest message holds, at three bytes for each of its UTF-16 units.
     fn showable_bytes(&self) -> usize {
-        let chars = (self.daemon.chats).read(|world| world.config.relay.message_chars);
+        let chars = (self.relay.chats).read(|world| world.config.relay.message_chars);
         MIN_KEPT_BYTES.max(3 * chars)
     }
 
     fn could_change(&self, call: &Call) -> bool {
-        call.tool != super::MENTION && dispatch::could_change(&self.daemon, &call.tool)
+        call.tool != super::MENTION && self.relay.catalogue.could_change(&call.tool)
     }
 
     fn is_halted(&self) -> bool {
         self.signals.pause.is_cancelled()
-            || self.daemon.chats.read(|world| world.bars_calls(&self.chat))
+            || self.relay.chats.read(|world| world.bars_calls(&self.chat))
     }
 
     fn clearance(
         &self,
-        entry: &Entry,
+        entry: &JournalEntry,
         permit: Permit,
         failed_change: Option<usize>,
     ) -> Result<Vec<Need>, Box<Output>> {
@@ -158,14 +167,14 @@ impl Batch {
     }
 
     /// One card for the whole reply.
-    async fn ask(&self, entries: &[Entry]) -> Vec<Permit> {
-        let context = match Context::new(&self.daemon, &self.caller, self.terms()) {
+    async fn ask(&self, entries: &[JournalEntry]) -> Vec<Permit> {
+        let context = match self.relay.dispatcher.context(&self.caller, self.terms()) {
             Ok(context) => context,
             Err(error) => return vec![Err(error); entries.len()],
         };
         let mut needs = Vec::new();
         let mut doomed = self.is_halted();
-        for Entry { call, output, .. } in entries {
+        for JournalEntry { call, output, .. } in entries {
             let changing = self.could_change(call);
             doomed |= changing && output.is_some();
             needs.push(if output.is_some() || (doomed && changing) {
@@ -187,9 +196,17 @@ impl Batch {
 
     /// A call whose needs cannot be told yet is asked about, or refused, when its turn comes.
     async fn needs(&self, call: &Call, context: &Context) -> Vec<Need> {
-        let needs = dispatch::needs(call, context).await.unwrap_or_default();
-        let mut needs =
-            approvals::unanswered(&self.daemon, &context.rights, needs).unwrap_or_default();
+        let needs = self
+            .relay
+            .dispatcher
+            .needs(call, context)
+            .await
+            .unwrap_or_default();
+        let mut needs = context
+            .services
+            .approvals
+            .unanswered(&context.rights, needs)
+            .unwrap_or_default();
         if self.pasted && needs.is_empty() {
             needs.push(Need::new(
                 AskKind::Pasted,
@@ -206,7 +223,7 @@ impl Batch {
         let write = |store: &rusqlite::Transaction| {
             journal::advance(store, &self.chat, &self.message, position, stage, output)
         };
-        let store = &self.daemon.store;
+        let store = &self.relay.store;
         chats::insist(|| {
             if flush {
                 store.commit(write)
@@ -215,9 +232,9 @@ impl Batch {
             }
         })
         .await;
-        self.daemon
-            .browsers
-            .changed(Topic::Timeline, Some(&self.chat));
+        self.relay.events.publish(Event::CallsAdvanced {
+            chat: self.chat.clone(),
+        });
     }
 }
 

@@ -1,6 +1,11 @@
 //! The relay: calls that a model writes in its reply, read from the page's own traffic.
 
-pub mod batch;
+mod batch;
+pub mod effects;
+pub mod message;
+mod opinion;
+mod pending;
+mod primer;
 
 use std::sync::Arc;
 
@@ -8,75 +13,122 @@ use tabhand_chats::grammar::{self, Fault, Signature};
 use tabhand_chats::machine::{Chat, Heard, Taken, World};
 use tabhand_protocol::call::Call;
 use tabhand_protocol::error::{Code, Error, Result};
-use tabhand_protocol::identity::Attested;
-use tabhand_protocol::wire::browser::{TabGone, Topic};
+use tabhand_protocol::event::{Event, SeenMessage};
+use tabhand_protocol::identity::{Attested, Identity};
 use tabhand_protocol::wire::ids::{ChatId, ConversationId, MessageId};
-use tabhand_protocol::wire::page::{Ending, FromPage, PageEvent, PageReport, Reply};
+use tabhand_protocol::wire::page::{Ending, PageEvent, Reply};
+use tabhand_protocol::wire::record::Author;
+use tabhand_shell::Runner;
 
-use crate::control::{Methods, Request, User};
-use crate::daemon::Daemon;
-use crate::identity::Caller;
-use crate::record::{self, Author};
-use crate::store::journal::{self, Entry, Stage};
-use crate::{chats, dispatch};
+use crate::config_file::ConfigFile;
+use crate::routes::connector::Connector;
+use crate::services::approvals::User;
+use crate::services::browsers::Browsers;
+use crate::services::chats::Chats;
+use crate::services::events::Events;
+use crate::services::identity::Identities;
+use crate::services::record::Recorder;
+use crate::services::worktrees::Worktrees;
+use crate::store::Store;
+use crate::store::journal::{self, JournalEntry, Stage};
+use crate::tools::files::Scopes;
+use crate::tools::{Catalogue, Dispatcher};
 
 /// Stand in the journal for the tool of a line that only mentions the tag, and of one that names none.
 const MENTION: &str = "(tag)";
 const UNNAMED: &str = "(unnamed)";
 
-pub fn register(methods: &mut Methods) {
-    methods.add("page.event", event);
-    methods.add_async(
-        "page.addition",
-        async |request: Request, FromPage { source }| {
-            chats::message::addition(&request.daemon, &request.attest(source)?).await
-        },
-    );
-    methods.add("tab.gone", |request, TabGone { tab, document }| {
-        let browser = request.browser()?;
-        chats::apply(&request.daemon, |world| {
-            world.page_gone(browser, tab, document.as_ref())
-        })
-    });
+pub struct Relay {
+    pub browsers: Arc<Browsers>,
+    pub catalogue: Arc<Catalogue>,
+    pub chats: Arc<Chats>,
+    pub config: Arc<ConfigFile>,
+    pub connector: Arc<Connector>,
+    pub dispatcher: Arc<Dispatcher>,
+    pub events: Events,
+    pub identities: Arc<Identities>,
+    pub recorder: Arc<Recorder>,
+    pub runner: Arc<Runner>,
+    pub scopes: Arc<Scopes>,
+    pub store: Arc<Store>,
+    pub worktrees: Arc<Worktrees>,
+    pub pending: pending::PendingMessages,
 }
 
-fn event(request: &Request, PageReport { source, event }: PageReport) -> Result<()> {
-    let (daemon, page) = (&request.daemon, &request.attest(source)?);
+/// Accounts for what the last daemon left unfinished.
+pub fn recover(relay: &Arc<Relay>) -> Result<()> {
+    let mut abandoned = Vec::new();
+    relay.chats.update_with(
+        |world| Ok(world.recover()),
+        |store, cut_off| {
+            for (chat, message) in cut_off {
+                abandoned.push((
+                    chat.clone(),
+                    message.clone(),
+                    batch::abandon(store, chat, message)?,
+                ));
+            }
+            Ok(())
+        },
+    )?;
+    for (chat, message, calls) in abandoned {
+        for (call, output) in calls {
+            let (chat, message, output) = (chat.clone(), message.clone(), Box::new(output));
+            relay.events.publish(Event::CallNotRun {
+                chat,
+                message,
+                call,
+                output,
+            });
+        }
+    }
+    Ok(())
+}
+
+/// Acts on what a page reports.
+pub fn hear(relay: &Arc<Relay>, page: &Attested, event: PageEvent) -> Result<()> {
     match event {
         PageEvent::Shown(state) => {
-            chats::apply(daemon, |world| world.shown(page, state))?;
-            daemon.browsers.tell(
-                page.browser(),
-                &tabhand_protocol::wire::browser::Notice::Changed {
-                    topic: Topic::Chats,
-                    chat: None,
-                },
-            );
+            relay.chats.apply(|world| world.shown(page, state))?;
+            relay.events.publish(Event::PageChanged {
+                browser: page.browser().clone(),
+            });
             Ok(())
         }
         PageEvent::Sent(sent) => {
-            chats::apply(daemon, |world| world.sent(page, &sent))?;
-            daemon.chats.keep_until_accepted(&sent);
+            relay.chats.apply(|world| world.sent(page, &sent))?;
+            let begins_turn = |chat: &Chat| {
+                (chat.thread.turn.as_ref()).is_some_and(|turn| turn.message == sent.message)
+            };
+            if !sent.regenerate && relay.chats.read(|world| world.chats().any(begins_turn)) {
+                relay.pending.sent(&sent);
+            }
             Ok(())
         }
         PageEvent::Accepted {
             message,
             conversation,
         } => {
-            chats::apply(daemon, |world| {
-                world.accepted(page, &message, &conversation)
-            })?;
-            bar_if_unbound(daemon, page, &conversation)?;
-            if let (Some(chat), Some(text)) = (
-                chat_in(daemon, &conversation),
-                daemon.chats.take_accepted(&message),
-            ) {
+            relay
+                .chats
+                .apply(|world| world.accepted(page, &message, &conversation))?;
+            bar_if_unbound(relay, page, &conversation)?;
+            if let (Some(chat), Some((text, letter))) =
+                (chat_in(relay, &conversation), relay.pending.take(&message))
+            {
                 let author = if text.starts_with("[tabhand ") {
                     Author::Tabhand
                 } else {
                     Author::User
                 };
-                record::message(daemon, &chat.id, &conversation, &message, author, &text);
+                relay.events.publish(Event::MessageSeen(SeenMessage {
+                    chat: chat.id,
+                    conversation,
+                    id: message,
+                    author,
+                    text,
+                    letter,
+                }));
             }
             Ok(())
         }
@@ -86,69 +138,69 @@ fn event(request: &Request, PageReport { source, event }: PageReport) -> Result<
             trouble,
             ..
         } => {
-            daemon.chats.take_accepted(&message);
-            chats::apply(daemon, |world| {
-                world.rejected(page, &message, status, trouble)
-            })
+            relay.pending.take(&message);
+            relay
+                .chats
+                .apply(|world| world.rejected(page, &message, status, trouble))
         }
         PageEvent::Evidence {
             conversation,
             request,
         } => {
-            daemon.evidence.record(page, conversation, request);
+            relay.identities.record(page, conversation, request);
             Ok(())
         }
         PageEvent::Reply {
             conversation,
             reply,
-        } => replied(daemon, page, &conversation, &reply),
+        } => replied(relay, page, &conversation, &reply),
         PageEvent::Stopped { conversation } => {
-            chats::apply(daemon, |world| world.stopped(&conversation))
+            relay.chats.apply(|world| world.stopped(&conversation))
         }
         PageEvent::History(history) => {
-            chats::apply(daemon, |world| world.history(page, &history))?;
+            relay.chats.apply(|world| world.history(page, &history))?;
             history
                 .reply
                 .iter()
-                .try_for_each(|reply| replied(daemon, page, &history.conversation, reply))
+                .try_for_each(|reply| replied(relay, page, &history.conversation, reply))
         }
         PageEvent::Trouble {
             conversation,
             trouble,
             ..
-        } => chats::apply(daemon, |world| {
-            world.trouble(page, conversation.as_ref(), trouble)
-        }),
+        } => relay
+            .chats
+            .apply(|world| world.trouble(page, conversation.as_ref(), trouble)),
         PageEvent::TwoAnswers { .. } | PageEvent::Models { .. } => Ok(()),
-        PageEvent::Touched => chats::apply(daemon, |world| world.touched(page)),
+        PageEvent::Touched => relay.chats.apply(|world| world.touched(page)),
     }
 }
 
 /// Nothing proves the conversation to be the armed one, and the global settings may be wider than
 /// the user chose.
-fn bar_if_unbound(daemon: &Daemon, page: &Attested, conversation: &ConversationId) -> Result<()> {
-    let unbound = daemon
+fn bar_if_unbound(relay: &Relay, page: &Attested, conversation: &ConversationId) -> Result<()> {
+    let unbound = relay
         .chats
         .read(|world| world.left_unbound(page, conversation));
     unbound.map_or(Ok(()), |chat| {
-        (daemon.store)
+        (relay.store)
             .commit(|store| crate::store::chats::lived_in(store, conversation, &chat, &chat))
     })
 }
 
-fn chat_in(daemon: &Daemon, conversation: &ConversationId) -> Option<Chat> {
-    daemon
+fn chat_in(relay: &Relay, conversation: &ConversationId) -> Option<Chat> {
+    relay
         .chats
         .read(|world| world.in_conversation(conversation).cloned())
 }
 
 fn replied(
-    daemon: &Arc<Daemon>,
+    relay: &Arc<Relay>,
     page: &Attested,
     conversation: &ConversationId,
     reply: &Reply,
 ) -> Result<()> {
-    let Some(chat) = chat_in(daemon, conversation) else {
+    let Some(chat) = chat_in(relay, conversation) else {
         return Ok(());
     };
     let finished = reply
@@ -156,13 +208,13 @@ fn replied(
         .as_ref()
         .filter(|_| reply.ending == Ending::Finished);
     let mut entries = if finished.is_some() && chat.relay {
-        entries_in(daemon, &chat, &reply.text)
+        entries_in(relay, &chat, &reply.text)
     } else {
         Vec::new()
     };
     let hear = |world: &mut World| {
         let ran = finished.map(|message| {
-            daemon
+            relay
                 .store
                 .read(|store| journal::has_run(store, &chat.id, message))
         });
@@ -189,28 +241,28 @@ fn replied(
         .as_ref()
         .filter(|_| chat.is_shown() && chat.thread.turn.is_some())
     {
-        record::message(
-            daemon,
-            &chat.id,
-            conversation,
-            message,
-            Author::Assistant,
-            &reply.text,
-        );
+        relay.events.publish(Event::MessageSeen(SeenMessage {
+            chat: chat.id.clone(),
+            conversation: conversation.clone(),
+            id: message.clone(),
+            author: Author::Assistant,
+            text: reply.text.clone(),
+            letter: None,
+        }));
     }
-    chats::update_with(daemon, hear, |store, taken| {
+    relay.chats.update_with(hear, |store, taken| {
         taken
             .iter()
             .try_for_each(|(message, entries)| journal::enter(store, &chat.id, message, entries))
     })?;
-    daemon.browsers.changed(Topic::Timeline, Some(&chat.id));
+    relay.events.publish(Event::CallsAdvanced { chat: chat.id });
     Ok(())
 }
 
 /// The by-hand route: the user pastes a reply that the page could not be read for.
-pub fn pasted(daemon: &Arc<Daemon>, user: &User, id: &ChatId, text: &str) -> Result<()> {
-    let chat = daemon.chats.read(|world| world.known(id).cloned())?;
-    let entries = entries_in(daemon, &chat, text);
+pub fn pasted(relay: &Arc<Relay>, _by: &User, id: &ChatId, text: &str) -> Result<()> {
+    let chat = relay.chats.read(|world| world.known(id).cloned())?;
+    let entries = entries_in(relay, &chat, text);
     if entries.is_empty() {
         return Err(Error::invalid(
             "that text holds no call with this chat's tag. Copy the whole reply, with its Copy button.",
@@ -222,21 +274,16 @@ pub fn pasted(daemon: &Arc<Daemon>, user: &User, id: &ChatId, text: &str) -> Res
         chat.work.messages_sent,
         tabhand_protocol::digest::digest(text.trim())
     ));
-    let caller = Caller::vouched(user, id.clone());
-    chats::update_with(
-        daemon,
-        |world| world.run_pasted(id, &message, caller.identity().clone()),
+    relay.chats.update_with(
+        |world| world.run_pasted(id, &message, Identity::Vouched(id.clone())),
         |store, ()| journal::enter(store, id, &message, &entries),
     )
 }
 
-fn entries_in(daemon: &Daemon, chat: &Chat, text: &str) -> Vec<Entry> {
-    let (tools, config) = (
-        dispatch::catalogue(daemon),
-        daemon.chats.read(|world| world.config.clone()),
-    );
+fn entries_in(relay: &Relay, chat: &Chat, text: &str) -> Vec<JournalEntry> {
+    let config = relay.chats.read(|world| world.config.clone());
     let signature = |name: &str| {
-        let tool = dispatch::find(&tools, &config, name).ok()?;
+        let tool = relay.catalogue.find(&config, name).ok()?;
         let schema = tool.schema();
         let keys = schema
             .get("properties")
@@ -271,7 +318,7 @@ fn entries_in(daemon: &Daemon, chat: &Chat, text: &str) -> Vec<Entry> {
             )
             .into()
         });
-        Entry {
+        JournalEntry {
             call: Call {
                 tool,
                 arguments: arguments.unwrap_or_default(),

@@ -12,27 +12,34 @@ use serde_json::Value;
 use tabhand_ipc::Stream;
 use tabhand_protocol::call::Call;
 use tabhand_protocol::error::Result;
-use tabhand_protocol::identity::Stranger;
+use tabhand_protocol::identity::UnprovenCaller;
 use tabhand_protocol::wire::frame;
 use tabhand_protocol::wire::rpc::{self, END_OF_MCP};
+use tokio_util::sync::CancellationToken;
 
-use super::mcp::{self, Door, Listing, Server};
-use crate::daemon::Daemon;
-use crate::dispatch::{Progress, Terms, dispatch};
-use crate::identity::Caller;
-use crate::policy::Owner;
+use super::mcp::{self, Listing, McpRoute, Server};
+use crate::services::identity::Caller;
+use crate::services::jobs::Jobs;
+use crate::services::policy::Owner;
+use crate::services::terms::{Progress, Terms};
+use crate::tools::{Catalogue, Dispatcher};
+
+pub struct Stdio {
+    pub catalogue: Arc<Catalogue>,
+    pub dispatcher: Arc<Dispatcher>,
+    pub jobs: Arc<Jobs>,
+}
 
 struct Connection {
-    daemon: Arc<Daemon>,
+    dispatcher: Arc<Dispatcher>,
+    closed: CancellationToken,
     listing: Arc<Listing>,
     caller: Caller,
 }
 
-impl Door for Connection {
-    const ANNOUNCES_CHANGES: bool = true;
-
-    fn daemon(&self) -> &Arc<Daemon> {
-        &self.daemon
+impl McpRoute for Connection {
+    fn connection(&self) -> Option<&CancellationToken> {
+        Some(&self.closed)
     }
 
     fn listing(&self) -> &Arc<Listing> {
@@ -45,7 +52,7 @@ impl Door for Connection {
         request: &RequestContext<RoleServer>,
         progress: Option<Progress>,
     ) -> CallToolResult {
-        if let Err(error) = self.listing.admit(&self.daemon, &call.tool).await {
+        if let Err(error) = self.listing.admit(&call.tool).await {
             return mcp::result_of(error.into());
         }
         let terms = Terms {
@@ -53,37 +60,37 @@ impl Door for Connection {
             progress,
             ..Terms::default()
         };
-        mcp::result_of(dispatch(&self.daemon, &self.caller, &call, terms).await)
+        mcp::result_of(self.dispatcher.dispatch(&self.caller, &call, terms).await)
     }
 }
 
-/// Tells the pipe whether it is `admitted`, then serves its client, whose directory is `folder`.
-pub async fn serve(
-    daemon: Arc<Daemon>,
-    mut stream: Stream,
-    folder: Option<PathBuf>,
-    admitted: Result<()>,
-) {
-    let verdict = rpc::response(&Value::Null, admitted.clone().map(|()| Value::Null));
-    if frame::write(&mut stream, verdict.as_bytes()).await.is_err() || admitted.is_err() {
-        return;
+impl Stdio {
+    /// Tells the pipe whether it is `admitted`, then serves its client, whose directory is `folder`.
+    pub async fn serve(&self, mut stream: Stream, folder: Option<PathBuf>, admitted: Result<()>) {
+        let verdict = rpc::response(&Value::Null, admitted.clone().map(|()| Value::Null));
+        if frame::write(&mut stream, verdict.as_bytes()).await.is_err() || admitted.is_err() {
+            return;
+        }
+        let owner = format!("stdio {}", crate::random::name(16));
+        let closed = CancellationToken::new();
+        let _close_at_the_end = closed.clone().drop_guard();
+        let connection = Connection {
+            dispatcher: self.dispatcher.clone(),
+            closed,
+            listing: Listing::new(self.catalogue.clone(), |_| true),
+            caller: Caller::unproven(UnprovenCaller {
+                owner: owner.clone(),
+                folder,
+                held_to: None,
+            }),
+        };
+        let lines = transport::Lines::new(stream);
+        let (outlet, gone) = (lines.outlet(), lines.gone());
+        // Calls still running when the client goes are cancelled at once.
+        if let Ok(service) = Server(connection).serve_with_ct(lines, gone).await {
+            let _ = service.waiting().await;
+        }
+        self.jobs.end_owner(&Owner::Other(owner));
+        let _ = outlet.write(&[END_OF_MCP]).await;
     }
-    let owner = format!("stdio {}", crate::random::name(16));
-    let connection = Connection {
-        daemon: daemon.clone(),
-        listing: Listing::new(|_| true),
-        caller: Caller::unproven(Stranger {
-            owner: owner.clone(),
-            folder,
-            held_to: None,
-        }),
-    };
-    let lines = transport::Lines::new(stream);
-    let (outlet, gone) = (lines.outlet(), lines.gone());
-    // Calls still running when the client goes are cancelled at once.
-    if let Ok(service) = Server(connection).serve_with_ct(lines, gone).await {
-        let _ = service.waiting().await;
-    }
-    daemon.jobs.end_owner(&Owner::Other(owner));
-    let _ = outlet.write(&[END_OF_MCP]).await;
 }

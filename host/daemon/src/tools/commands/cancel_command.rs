@@ -9,7 +9,7 @@ use tabhand_shell::Until;
 
 use super::snapshot::{self, JobName};
 use super::wait;
-use crate::policy::Capability;
+use crate::services::policy::Capability;
 use crate::tools::{Context, Effect, Spec, Surface, Tool};
 
 const KILL_WAIT: Duration = Duration::from_secs(5);
@@ -36,7 +36,7 @@ impl Tool for CancelCommand {
 
     async fn run(arguments: Arguments, context: Context) -> Result<Output> {
         let entry = context
-            .daemon
+            .services
             .jobs
             .owned(arguments.job_id.0, &context.rights.owner)?;
         entry.job.cancel();

@@ -10,9 +10,9 @@ use tabhand_shell::{JobSpec, Script, Until, Wiring};
 
 use super::transcript::{self, Reading};
 use super::{MAX_WAIT_MS, checked_wait_for, need, start, wait_or_kill, window};
-use crate::approvals::Need;
-use crate::jobs::Start;
-use crate::policy::Capability;
+use crate::services::approvals::Need;
+use crate::services::jobs::Start;
+use crate::services::policy::Capability;
 use crate::tools::{Context, Effect, Spec, Surface, Tool, files};
 
 const MAX_BATCH: usize = 20;

@@ -23,9 +23,9 @@ use tokio::time::Instant;
 
 use super::Context;
 use super::files::{self, Explain};
-use crate::approvals::{Need, SimpleCommand};
-use crate::jobs::{self, Entry, JobState, Start};
-use crate::policy::Capability;
+use crate::services::approvals::{Need, SimpleCommand};
+use crate::services::jobs::{JobState, Start, TrackedJob};
+use crate::services::policy::Capability;
 
 pub use cancel_command::CancelCommand;
 pub use exec_command::ExecCommand;
@@ -135,16 +135,20 @@ fn need(context: &Context, tool: &str, spec: &JobSpec) -> Need {
     }
 }
 
-async fn start(context: &Context, spec: JobSpec, start: Start) -> Result<Arc<Entry>> {
+async fn start(context: &Context, spec: JobSpec, start: Start) -> Result<Arc<TrackedJob>> {
     // The first command may have to wait for the login environment.
-    let environment = context.daemon.jobs.runner.environment();
+    let environment = context.services.jobs.runner.environment();
     context
         .terms
         .cancel
         .run_until_cancelled(environment)
         .await
         .ok_or_else(Context::cancelled)?;
-    jobs::start(&context.daemon, &context.rights, spec, start).await
+    context
+        .services
+        .jobs
+        .start(&context.rights, spec, start)
+        .await
 }
 
 /// How long to wait: what was `asked`, within what the route allows.
@@ -178,7 +182,12 @@ fn checked_wait_for(text: Option<&str>) -> Result<Option<&str>> {
 }
 
 /// Waits for `until`, the `limit` or the call's deadline. If the call is cancelled, the job runs on.
-async fn wait(context: &Context, entry: &Entry, until: Until<'_>, limit: Duration) -> Result<()> {
+async fn wait(
+    context: &Context,
+    entry: &TrackedJob,
+    until: Until<'_>,
+    limit: Duration,
+) -> Result<()> {
     let due = context
         .terms
         .deadline
@@ -202,7 +211,7 @@ async fn wait(context: &Context, entry: &Entry, until: Until<'_>, limit: Duratio
 /// The wait of the call that started the job. If it is cancelled, nobody will learn the job's id.
 async fn wait_or_kill(
     context: &Context,
-    entry: &Entry,
+    entry: &TrackedJob,
     until: Until<'_>,
     limit: Duration,
 ) -> Result<()> {

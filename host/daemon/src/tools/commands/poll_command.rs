@@ -7,7 +7,7 @@ use tabhand_shell::Until;
 
 use super::snapshot::{self, JobName};
 use super::{MAX_PATIENT_WAIT_MS, MAX_WAIT_MS, checked_ms, wait};
-use crate::policy::Capability;
+use crate::services::policy::Capability;
 use crate::tools::{Context, Effect, Spec, Surface, Tool};
 
 pub struct PollCommand;
@@ -44,7 +44,7 @@ impl Tool for PollCommand {
         };
         let limit = checked_ms("wait_ms", arguments.wait_ms, 0..=most)?;
         let entry = context
-            .daemon
+            .services
             .jobs
             .owned(arguments.job_id.0, &context.rights.owner)?;
         if !limit.is_zero() {

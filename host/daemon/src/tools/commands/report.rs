@@ -5,7 +5,7 @@ use tabhand_protocol::output::Output;
 use tabhand_shell::sandbox::Denial;
 use tabhand_shell::{Log, Status, syntax};
 
-use crate::jobs::{Entry, JobState};
+use crate::services::jobs::{JobState, TrackedJob};
 
 /// The end of the output, where a command says why it failed.
 const LAST_WORDS_BYTES: usize = 8 << 10;
@@ -24,7 +24,7 @@ pub struct Judgement {
 
 /// `how_to_stop` is the call that ends the job, in the caller's tool set.
 pub fn judge(
-    entry: &Entry,
+    entry: &TrackedJob,
     log: &Log,
     status: Status,
     how_to_stop: impl Fn() -> String,

@@ -6,9 +6,9 @@ use tabhand_protocol::output::{Output, Rest, Verdict};
 use tabhand_shell::{JobSpec, Log, Status, Stream, Until};
 
 use super::{PATIENT_WAIT_MS, checked_ms, need, report, snapshot, start, wait_or_kill};
-use crate::approvals::Need;
-use crate::jobs::{Entry, JobState, Start};
-use crate::policy::Capability;
+use crate::services::approvals::Need;
+use crate::services::jobs::{JobState, Start, TrackedJob};
+use crate::services::policy::Capability;
 use crate::tools::{Context, Effect, Spec, Surface, Tool};
 
 const USUAL_TIMEOUT_MS: u64 = 30_000;
@@ -76,7 +76,7 @@ impl Tool for RunCommand {
     }
 }
 
-fn render(entry: &Entry, log: &Log, status: Status, max_bytes: usize) -> Output {
+fn render(entry: &TrackedJob, log: &Log, status: Status, max_bytes: usize) -> Output {
     let report::Judgement {
         failed, mut notes, ..
     } = snapshot::judge(entry, log, status);
@@ -126,7 +126,7 @@ fn render(entry: &Entry, log: &Log, status: Status, max_bytes: usize) -> Output 
 
 /// A stream's first megabyte. Where far less fits, its two ends: a test run's verdict comes last.
 fn shown(
-    entry: &Entry,
+    entry: &TrackedJob,
     log: &Log,
     stream: Stream,
     max_bytes: usize,

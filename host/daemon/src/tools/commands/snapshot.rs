@@ -12,7 +12,7 @@ use tabhand_protocol::output::{Output, Rest, Verdict};
 use tabhand_shell::{Excerpt, Log, Status, Stream};
 
 use super::report;
-use crate::jobs::{Entry, JobId, JobState};
+use crate::services::jobs::{JobId, JobState, TrackedJob};
 use crate::tools::Context;
 
 const MAX_PAGE_BYTES: usize = 128 << 10;
@@ -47,14 +47,14 @@ pub fn read_from(id: JobId, after: impl Display) -> String {
     format!("To read them: poll_command {{\"job_id\": \"{id}\", \"after\": {after}}}")
 }
 
-pub fn judge(entry: &Entry, log: &Log, status: Status) -> report::Judgement {
+pub fn judge(entry: &TrackedJob, log: &Log, status: Status) -> report::Judgement {
     report::judge(entry, log, status, || {
         format!("cancel_command {{\"job_id\": \"{}\"}}", entry.id)
     })
 }
 
 /// The fields that `run_command` has too.
-pub fn fields(tool: &str, entry: &Entry, status: Status, notes: &[String]) -> Value {
+pub fn fields(tool: &str, entry: &TrackedJob, status: Status, notes: &[String]) -> Value {
     let mut fields = json!({
         "toolName": tool,
         "jobId": entry.id.to_string(),
@@ -72,7 +72,7 @@ pub fn fields(tool: &str, entry: &Entry, status: Status, notes: &[String]) -> Va
 }
 
 /// `Job 1000 ended with exit code 2 after 15 ms.`, and the notes.
-pub fn heading(entry: &Entry, status: Status, notes: &[String]) -> String {
+pub fn heading(entry: &TrackedJob, status: Status, notes: &[String]) -> String {
     let state = status.ending.map_or("is running".to_owned(), |ending| {
         format!("ended with exit code {}", ending.code)
     });
@@ -89,7 +89,7 @@ pub fn heading(entry: &Entry, status: Status, notes: &[String]) -> String {
 }
 
 /// One page of the output that follows `after`.
-pub fn take(context: &Context, tool: &str, entry: &Arc<Entry>, after: u64) -> Output {
+pub fn take(context: &Context, tool: &str, entry: &Arc<TrackedJob>, after: u64) -> Output {
     let (output, (status, next)) =
         report::fitted(context.terms.budget, MAX_PAGE_BYTES, |max_bytes| {
             entry
@@ -101,16 +101,16 @@ pub fn take(context: &Context, tool: &str, entry: &Arc<Entry>, after: u64) -> Ou
 }
 
 /// Notes what a result showed, so that a chat is woken with the rest.
-pub fn told(context: &Context, entry: &Arc<Entry>, status: Status, read_to: u64) {
+pub fn told(context: &Context, entry: &Arc<TrackedJob>, status: Status, read_to: u64) {
     let mut drained = entry.drained.lock();
     drained.end = drained.end.max(read_to);
     drop(drained);
-    entry.tell(&context.daemon, status, ending);
+    entry.tell(&context.services.chats, status, ending);
 }
 
 fn render(
     tool: &str,
-    entry: &Entry,
+    entry: &TrackedJob,
     log: &Log,
     status: Status,
     after: u64,
@@ -164,7 +164,7 @@ fn render(
 }
 
 /// What wakes a chat: both ends of what it has not seen.
-fn ending(entry: &Entry) -> Output {
+fn ending(entry: &TrackedJob) -> Output {
     let offset = entry.drained.lock().end;
     entry.job.read(|log, status| {
         let Excerpt {

@@ -8,9 +8,9 @@ use tabhand_shell::{JobSpec, Until};
 use super::{
     MAX_WAIT_MS, checked_ms, checked_wait_for, need, snapshot, start, wait_or_kill, window,
 };
-use crate::approvals::Need;
-use crate::jobs::Start;
-use crate::policy::Capability;
+use crate::services::approvals::Need;
+use crate::services::jobs::Start;
+use crate::services::policy::Capability;
 use crate::tools::{Context, Effect, Spec, Surface, Tool};
 
 const USUAL_TIMEOUT_MS: u64 = 30 * 60 * 1000;

@@ -8,8 +8,8 @@ use tabhand_protocol::output::{Output, Rest, Verdict};
 use tabhand_shell::{Excerpt, Log, Status};
 
 use super::report;
-use crate::jobs::Entry;
 use crate::random;
+use crate::services::jobs::TrackedJob;
 use crate::tools::Context;
 
 const BYTES_PER_TOKEN: usize = 4;
@@ -47,7 +47,7 @@ impl Reading {
     }
 
     /// Also gives the status that was shown, and the position that was read to.
-    fn read(&self, entry: &Entry, part: Part) -> (Output, (Status, u64)) {
+    fn read(&self, entry: &TrackedJob, part: Part) -> (Output, (Status, u64)) {
         report::fitted(self.budget, self.max_bytes, |max_bytes| {
             entry.job.read(|log, status| {
                 (
@@ -60,7 +60,7 @@ impl Reading {
 
     fn render(
         &self,
-        entry: &Entry,
+        entry: &TrackedJob,
         log: &Log,
         status: Status,
         part: Part,
@@ -146,7 +146,7 @@ impl Reading {
 }
 
 /// What the job has printed since the last such read.
-pub fn drain(context: &Context, entry: &Arc<Entry>, reading: &Reading) -> Output {
+pub fn drain(context: &Context, entry: &Arc<TrackedJob>, reading: &Reading) -> Output {
     let mut drained = entry.drained.lock();
     let nothing_new = entry.is_reported() && entry.job.read(|log, _| log.end()) == drained.end;
     let from = if nothing_new {
@@ -162,17 +162,17 @@ pub fn drain(context: &Context, entry: &Arc<Entry>, reading: &Reading) -> Output
     let (output, (status, end)) = reading.read(entry, part);
     *drained = from..end;
     drop(drained);
-    entry.tell(&context.daemon, status, ending);
+    entry.tell(&context.services.chats, status, ending);
     output
 }
 
 /// The output from `offset` on, which leaves what is unread as it is.
-pub fn page(entry: &Entry, reading: &Reading, offset: u64) -> Output {
+pub fn page(entry: &TrackedJob, reading: &Reading, offset: u64) -> Output {
     reading.read(entry, Part::Page(offset)).0
 }
 
 /// What wakes a chat. It drains nothing, since a call of that chat may be reading too.
-fn ending(entry: &Entry) -> Output {
+fn ending(entry: &TrackedJob) -> Output {
     let began = Instant::now()
         .checked_sub(entry.job.status().elapsed)
         .unwrap_or_else(Instant::now);

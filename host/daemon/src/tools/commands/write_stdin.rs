@@ -10,9 +10,9 @@ use tabhand_shell::Until;
 
 use super::transcript::{self, Reading};
 use super::{MAX_WAIT_MS, checked_wait_for, wait, window};
-use crate::approvals::Need;
-use crate::jobs::JobId;
-use crate::policy::Capability;
+use crate::services::approvals::Need;
+use crate::services::jobs::JobId;
+use crate::services::policy::Capability;
 use crate::tools::{Context, Effect, Spec, Surface, Tool};
 
 /// A poll ends at the first output, so it may as well be long.
@@ -58,7 +58,7 @@ impl Tool for WriteStdin {
             session_id, chars, ..
         } = arguments;
         let entry = context
-            .daemon
+            .services
             .jobs
             .owned(*session_id, &context.rights.owner)?;
         if matches!(chars.as_str(), "" | "\u{3}") {
@@ -80,7 +80,7 @@ impl Tool for WriteStdin {
         } = arguments;
         let wait_for = checked_wait_for(arguments.wait_for.as_deref())?;
         let entry = context
-            .daemon
+            .services
             .jobs
             .owned(arguments.session_id, &context.rights.owner)?;
         let reading = Reading::new(&context, arguments.max_output_tokens);
@@ -116,7 +116,7 @@ impl Tool for WriteStdin {
             entry
                 .job
                 .write(&chars)
-                .map_err(crate::jobs::refusal::of_shell)?;
+                .map_err(crate::services::jobs::refusal::of_shell)?;
             let allowed = WRITE_WAIT_MS..=MAX_WAIT_MS;
             match wait_for {
                 _ if stops => (Until::Gone, STOP_WAIT),

@@ -16,8 +16,8 @@ use super::errors::{failed, refused};
 use super::observe::MAX_MATCH_CHARS;
 use super::steps::Step;
 use super::{DEFAULT_WIDTH, WIDTHS, capability, on_desktop, refuse_unused, within, words};
-use crate::approvals::{self, Freeze};
-use crate::policy::Capability;
+use crate::services::approvals::{self, Freeze};
+use crate::services::policy::Capability;
 use crate::tools::{Context, Effect, Spec, Surface, Tool};
 
 const DEFAULT_VERIFY_MS: u32 = 2_000;
@@ -117,7 +117,7 @@ impl Tool for Computer {
             let control = step
                 .reference
                 .as_ref()
-                .and_then(|name| context.daemon.desktop.recall(name));
+                .and_then(|name| context.services.desktop.recall(name));
             let control = control
                 .map(|control| format!(" on {} {}", control.role, words::quoted(&control.name)));
             let fields = serde_json::Value::from(step.fields());
@@ -135,7 +135,7 @@ impl Tool for Computer {
     async fn run(arguments: Arguments, context: Context) -> Result<Output> {
         let batch = arguments.to_batch(&context)?;
         let drives = batch.needs().any(|need| need == Need::Control);
-        let freeze = drives.then(|| context.daemon.approvals.freeze());
+        let freeze = drives.then(|| context.services.approvals.freeze());
         on_desktop(context, move |session, gate| {
             let outcome = session.run(&batch, gate).map_err(refused)?;
             if let Some(freeze) = freeze {

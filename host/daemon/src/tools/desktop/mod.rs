@@ -8,14 +8,13 @@ mod words;
 
 use std::time::Duration;
 
-use tabhand_desktop::{Gate, Need, Session};
+use tabhand_desktop::{Desktop, Gate, Need, Session};
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::output::Output;
 use tokio::time::Instant;
 
 use super::Context;
-use crate::daemon::Daemon;
-use crate::policy::{Capability, Rights};
+use crate::services::policy::Capability;
 
 pub use computer::Computer;
 pub use observe::Observe;
@@ -29,9 +28,9 @@ const MAX_CALL: Duration = Duration::from_secs(300);
 const LAST_STEP: Duration = Duration::from_secs(5);
 
 /// Lets a batch release its keys and buttons before the daemon exits.
-pub async fn wind_down(daemon: &Daemon) {
+pub async fn wind_down(desktop: &Desktop) {
     let end = Instant::now() + LAST_STEP;
-    while daemon.desktop.is_acting() && Instant::now() < end {
+    while desktop.is_acting() && Instant::now() < end {
         tokio::time::sleep(Duration::from_millis(10)).await;
     }
 }
@@ -47,7 +46,11 @@ async fn on_desktop(
         .unwrap_or_else(|| Instant::now() + MAX_CALL);
     let cancel = context.terms.cancel.clone();
     let thread = tokio::task::spawn_blocking(move || {
-        let session = context.daemon.desktop.connect().map_err(errors::refused)?;
+        let session = context
+            .services
+            .desktop
+            .connect()
+            .map_err(errors::refused)?;
         work(&session, &|need| Ok(allow(&context, due, need)?))
     });
     let stuck = async {
@@ -65,8 +68,10 @@ async fn on_desktop(
 }
 
 fn allow(context: &Context, due: Instant, need: Option<Need>) -> Result<()> {
-    let Context { daemon, terms, .. } = context;
-    if [&terms.cancel, &terms.withdraw, &daemon.stopping]
+    let Context {
+        services, terms, ..
+    } = context;
+    if [&terms.cancel, &terms.withdraw, &services.stopping]
         .iter()
         .any(|stop| stop.is_cancelled())
     {
@@ -82,7 +87,7 @@ fn allow(context: &Context, due: Instant, need: Option<Need>) -> Result<()> {
         ));
     }
     match need {
-        Some(need) => Rights::of(daemon, &context.caller)?.require(capability(need)),
+        Some(need) => context.current_rights()?.require(capability(need)),
         None => Ok(()),
     }
 }

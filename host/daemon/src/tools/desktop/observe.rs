@@ -12,7 +12,7 @@ use tabhand_protocol::output::{Output, Rest};
 
 use super::errors::{failed, refused};
 use super::{DEFAULT_WIDTH, WIDTHS, on_desktop, refuse_unused, within, words};
-use crate::policy::Capability;
+use crate::services::policy::Capability;
 use crate::tools::{Context, Effect, Spec, Surface, Tool};
 
 /// Enough for a dialog or a toolbar, at some 1,200 tokens.

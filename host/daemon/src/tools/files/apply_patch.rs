@@ -9,9 +9,9 @@ use tabhand_protocol::config::Toolset;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::output::{Output, Rest};
 
-use super::{Explain, blocking, change, scope, scope_spec};
-use crate::approvals::Need;
-use crate::policy::Capability;
+use super::{Explain, blocking, change, scope};
+use crate::services::approvals::Need;
+use crate::services::policy::Capability;
 use crate::tools::{Context, Effect, Spec, Surface, Tool};
 
 pub struct ApplyPatch;
@@ -107,7 +107,7 @@ impl PatchCall {
         let base = Some(scope(context)?.folder(folder).explain(context)?);
         Ok(Scope::new(ScopeSpec {
             base,
-            ..scope_spec(&context.daemon, &context.rights)?
+            ..context.services.scopes.scope_spec(&context.rights)?
         }))
     }
 

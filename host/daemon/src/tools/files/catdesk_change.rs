@@ -10,8 +10,8 @@ use tabhand_protocol::output::Output;
 
 use super::change::{self, Made};
 use super::{Explain, blocking, counted, scope, within};
-use crate::approvals::Need;
-use crate::policy::Capability;
+use crate::services::approvals::Need;
+use crate::services::policy::Capability;
 use crate::tools::{Context, Effect, Spec, Surface, Tool};
 
 /// Each edit goes through the whole file.

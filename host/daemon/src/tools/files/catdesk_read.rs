@@ -12,7 +12,7 @@ use tabhand_protocol::output::{Output, Rest};
 
 use super::read::{BAD_BYTES, BINARY, MAX_CALL_BYTES, add_listing, judge, next_image};
 use super::{Explain, blocking, counted, scan_deadline, scope, size, view_image, within};
-use crate::policy::Capability;
+use crate::services::policy::Capability;
 use crate::tools::{Context, Effect, Spec, Surface, Tool};
 
 /// As in CatDesk.

@@ -6,14 +6,11 @@ use std::path::Path;
 use tabhand_files::{Action, ActionKind, Plan, Scope, Step, slashed};
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::output::Summary;
-use tabhand_protocol::wire::browser::Topic;
 use tabhand_protocol::wire::views::{AskKind, Mode};
 
-use super::faults::ChangeError;
-use crate::approvals::{self, Need};
-use crate::changes::{self, StoreJournal};
-use crate::chats::hooks;
-use crate::policy::Capability;
+use crate::services::approvals::Need;
+use crate::services::changes;
+use crate::services::policy::Capability;
 use crate::store::changes::Origin;
 use crate::tools::Context;
 
@@ -45,7 +42,7 @@ pub fn make(
     context: &Context,
 ) -> Result<Made> {
     let Context {
-        daemon,
+        services,
         rights,
         terms,
         ..
@@ -57,28 +54,18 @@ pub fn make(
         tool: tool.to_owned(),
         folder: rights.workspace().ok().map(slashed),
     };
-    let mut journal = StoreJournal::new(&daemon.store, origin);
-    let (plan, id) = daemon.files.writer.apply(&mut journal, || {
+    let (plan, id, files) = services.changes.make(origin, rights.chat.as_ref(), || {
         let plan = plan()?;
         check_capabilities(&plan, context)?;
         if rights.mode == Some(Mode::Ask) {
             check_approved(needs_of(tool, scope, &plan), context)?;
         }
         if terms.cancel.is_cancelled() {
-            Err(ChangeError(Context::cancelled()))
+            Err(Context::cancelled())
         } else {
             Ok(plan)
         }
     })?;
-    if let (Some(chat), Some(_)) = (&rights.chat, id) {
-        let paths: Vec<_> = journal
-            .files
-            .iter()
-            .map(|file| file.path.clone().into())
-            .collect();
-        hooks::files_changed(daemon, &chat.id, &paths);
-        daemon.browsers.changed(Topic::Changes, Some(chat.lead()));
-    }
     let summary = Summary {
         target: named(
             plan.actions
@@ -86,16 +73,8 @@ pub fn make(
                 .map(|action| action.path.clone())
                 .collect(),
         ),
-        added: journal
-            .files
-            .iter()
-            .map(|file| u64::from(file.view.added))
-            .sum(),
-        removed: journal
-            .files
-            .iter()
-            .map(|file| u64::from(file.view.removed))
-            .sum(),
+        added: files.iter().map(|file| u64::from(file.view.added)).sum(),
+        removed: files.iter().map(|file| u64::from(file.view.removed)).sum(),
         change: id.map(|id| id as i64),
     };
     let mut notes: Vec<_> = plan.actions.iter().flat_map(notes).collect();
@@ -131,7 +110,12 @@ fn check_approved(mut needs: Vec<Need>, context: &Context) -> Result<()> {
             .iter()
             .any(|granted| granted.covers(need))
     });
-    if approvals::unanswered(&context.daemon, &context.rights, needs)?.is_empty() {
+    if context
+        .services
+        .approvals
+        .unanswered(&context.rights, needs)?
+        .is_empty()
+    {
         return Ok(());
     }
     let message = "the files changed meanwhile, and this call now needs the user's approval. Nothing changed; call again.";

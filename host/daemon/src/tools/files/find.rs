@@ -10,7 +10,7 @@ use tabhand_protocol::error::{Error, Result};
 use tabhand_protocol::output::{Output, Rest};
 
 use super::{Explain, blocking, counted, scan_deadline, scope, within};
-use crate::policy::Capability;
+use crate::services::policy::Capability;
 use crate::tools::{Context, Effect, Spec, Surface, Tool};
 
 // The limits of the tool that models know from Chat On Steroids.

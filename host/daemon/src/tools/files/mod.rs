@@ -4,7 +4,6 @@ mod apply_patch;
 mod catdesk_change;
 mod catdesk_read;
 mod change;
-pub mod faults;
 mod find;
 mod read;
 mod search;
@@ -13,12 +12,15 @@ mod view_image;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use tabhand_files::{Fault, FileError, Hidden, Replica, Root, Scope, ScopeSpec, Writer};
+use tabhand_files::{Fault, FileError, Hidden, Replica, Root, Scope, ScopeSpec};
+use tabhand_ipc::Home;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::output::Output;
 use tabhand_protocol::text::{counted, size};
 
 use super::Context;
+use crate::services::file_faults;
+use crate::services::policy::{Capability, Rights};
 use crate::tools::within;
 
 pub use apply_patch::{ApplyPatch, PatchCall};
@@ -32,15 +34,19 @@ pub use view_image::ViewImage;
 /// How long a search, or seeking a line in a huge file, may take.
 const SCAN_TIME: Duration = Duration::from_secs(10);
 
-/// What the file tools share for the daemon's life.
-#[derive(Default)]
-pub struct Files {
-    pub writer: Writer,
+/// Turns a caller's rights into the scope that the file engine enforces.
+pub struct Scopes {
+    home: Home,
     /// The `hidden` setting and its compiled form, which takes longer to make than a read.
     hidden: Mutex<Option<(Vec<String>, Hidden)>>,
 }
 
-impl Files {
+impl Scopes {
+    pub fn new(home: Home) -> Self {
+        let hidden = Mutex::default();
+        Self { home, hidden }
+    }
+
     fn hidden(&self, patterns: &[String]) -> Result<Hidden> {
         let mut cached = self.hidden.lock();
         if let Some((_, hidden)) = cached.as_ref().filter(|(known, _)| known == patterns) {
@@ -55,58 +61,60 @@ impl Files {
         *cached = Some((patterns.to_vec(), hidden.clone()));
         Ok(hidden)
     }
+
+    /// The `AGENTS.md` of the caller's folder, in whatever letter case, read under the rules for any file.
+    pub fn agents_md(&self, rights: &Rights) -> Option<String> {
+        const MAX_BYTES: usize = 64 << 10;
+        rights.require(Capability::Read).ok()?;
+        let scope = Scope::new(self.scope_spec(rights).ok()?);
+        let span = tabhand_files::Span {
+            first: 1,
+            last: None,
+            max_bytes: MAX_BYTES,
+        };
+        let names = ["AGENTS.md", "agents.md", "Agents.md", "AGENTS.MD"];
+        names.into_iter().find_map(|name| {
+            match tabhand_files::read(&scope, name, span, Instant::now() + SCAN_TIME)
+                .ok()?
+                .content
+            {
+                tabhand_files::Content::Text(found) => {
+                    Some(found.text).filter(|text| !text.trim().is_empty())
+                }
+                tabhand_files::Content::Binary => {
+                    Some("(Left out, since it holds a NUL byte. Tell the user.)".to_owned())
+                }
+                _ => None,
+            }
+        })
+    }
+
+    fn scope_spec(&self, rights: &Rights) -> Result<ScopeSpec> {
+        let roots = rights.folders.iter().map(|folder| Root {
+            path: folder.path.clone(),
+            writable: !folder.read_only,
+        });
+        let replica = rights.chat.as_ref().and_then(|chat| {
+            Some(Replica {
+                folder: chat.worktree.as_ref()?.folder.clone(),
+                original: chat.folder.clone(),
+            })
+        });
+        Ok(ScopeSpec {
+            roots: roots.collect(),
+            base: rights.workspace().ok().map(Into::into),
+            hidden: self.hidden(&rights.config.hidden)?,
+            own: self.home.own_dirs(),
+            replica,
+        })
+    }
 }
 
 /// What the caller may reach.
 pub fn scope(context: &Context) -> Result<Scope> {
-    Ok(Scope::new(scope_spec(&context.daemon, &context.rights)?))
-}
-
-/// The `AGENTS.md` of the caller's folder, in whatever letter case, read under the rules for any file.
-pub fn agents_md(daemon: &crate::daemon::Daemon, rights: &crate::policy::Rights) -> Option<String> {
-    const MAX_BYTES: usize = 64 << 10;
-    rights.require(crate::policy::Capability::Read).ok()?;
-    let scope = Scope::new(scope_spec(daemon, rights).ok()?);
-    let span = tabhand_files::Span {
-        first: 1,
-        last: None,
-        max_bytes: MAX_BYTES,
-    };
-    let names = ["AGENTS.md", "agents.md", "Agents.md", "AGENTS.MD"];
-    names.into_iter().find_map(|name| {
-        match tabhand_files::read(&scope, name, span, Instant::now() + SCAN_TIME)
-            .ok()?
-            .content
-        {
-            tabhand_files::Content::Text(found) => {
-                Some(found.text).filter(|text| !text.trim().is_empty())
-            }
-            tabhand_files::Content::Binary => {
-                Some("(Left out, since it holds a NUL byte. Tell the user.)".to_owned())
-            }
-            _ => None,
-        }
-    })
-}
-
-fn scope_spec(daemon: &crate::daemon::Daemon, rights: &crate::policy::Rights) -> Result<ScopeSpec> {
-    let roots = rights.folders.iter().map(|folder| Root {
-        path: folder.path.clone(),
-        writable: !folder.read_only,
-    });
-    let replica = rights.chat.as_ref().and_then(|chat| {
-        Some(Replica {
-            folder: chat.worktree.as_ref()?.folder.clone(),
-            original: chat.folder.clone(),
-        })
-    });
-    Ok(ScopeSpec {
-        roots: roots.collect(),
-        base: rights.workspace().ok().map(Into::into),
-        hidden: daemon.files.hidden(&rights.config.hidden)?,
-        own: daemon.home.own_dirs(),
-        replica,
-    })
+    Ok(Scope::new(
+        context.services.scopes.scope_spec(&context.rights)?,
+    ))
 }
 
 /// Runs a tool's body where it may block.
@@ -134,7 +142,7 @@ impl<T> Explain<T> for Result<T, FileError> {
     fn explain(self, context: &Context) -> Result<T> {
         self.map_err(|error| match (&error.fault, context.rights.workspace()) {
             (Fault::NoBase, Err(refusal)) => refusal,
-            _ => faults::explain(error, Some(&context.rights)),
+            _ => file_faults::explain(error, Some(&context.rights)),
         })
     }
 }

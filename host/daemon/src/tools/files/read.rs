@@ -14,7 +14,7 @@ use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::output::{Output, Rest, Verdict};
 
 use super::{Explain, blocking, counted, scan_deadline, scope, size, view_image, within};
-use crate::policy::Capability;
+use crate::services::policy::Capability;
 use crate::tools::{Context, Effect, Spec, Surface, Tool};
 
 // The limits of the tool that models know from Chat On Steroids.

@@ -10,7 +10,7 @@ use tabhand_protocol::output::Output;
 
 use super::find::{self, MAX_GLOB_CHARS, MAX_RESULTS};
 use super::{Explain, blocking, scan_deadline, scope, within};
-use crate::policy::Capability;
+use crate::services::policy::Capability;
 use crate::tools::{Context, Effect, Spec, Surface, Tool};
 
 // The limits of the tool that models know from CatDesk.

@@ -8,7 +8,7 @@ use tabhand_protocol::error::Result;
 use tabhand_protocol::output::{Image, Output, Rest};
 
 use super::{Explain, blocking, scope, size};
-use crate::policy::Capability;
+use crate::services::policy::Capability;
 use crate::tools::{Context, Effect, Spec, Surface, Tool};
 
 pub struct ViewImage;

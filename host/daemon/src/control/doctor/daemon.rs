@@ -1,0 +1,163 @@
+//! What the daemon needs of this computer, tried from inside the daemon: its environment and its
+//! rights may differ from the terminal's.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use rusqlite::{Connection, OpenFlags};
+use tabhand_protocol::config::{Config, Sandbox};
+use tabhand_protocol::error::Result;
+use tabhand_shell::{JobSpec, Runner, Script, Until};
+
+use super::{Check, Verdict};
+use crate::daemon::Daemon;
+use crate::store;
+
+/// Room for a slow login shell and a first start of PowerShell.
+const SHELL_LIMIT: Duration = Duration::from_secs(20);
+const SHELL_WORD: &str = "tabhand-doctor";
+/// More than any shell adds to one echoed word.
+const SHELL_OUTPUT_BYTES: usize = 2000;
+
+pub async fn checks(daemon: &Arc<Daemon>) -> Result<Vec<Check>> {
+    let mut checks = vec![Check::ok("Daemon", "answers, and is of this version")];
+    let config = daemon.config.load();
+    checks.push(
+        match config
+            .as_ref()
+            .err()
+            .cloned()
+            .or(daemon.selectors.load().err())
+        {
+            None => Check::ok("Settings", "are valid"),
+            Some(error) => Check::fail("Settings", "cannot be used", "Mend the file named above.")
+                .detail(error),
+        },
+    );
+    let config = config.unwrap_or_default();
+
+    let (own, settings) = (daemon.clone(), config.clone());
+    let slow =
+        tokio::task::spawn_blocking(move || ([store(&own), folders(&own)], desktop(&settings)));
+    let runner = &daemon.jobs.runner;
+    let (shell, sandbox) = tokio::join!(shell(runner, &config), sandbox(runner, &config));
+    let (stored, desktop) = slow.await?;
+    checks.extend(stored.into_iter().chain([shell, sandbox]).chain(desktop));
+    Ok(checks)
+}
+
+/// Something that does not work is a failure only where a setting asks for it.
+fn verdict(wanted: bool) -> Verdict {
+    if wanted { Verdict::Fail } else { Verdict::Note }
+}
+
+fn store(daemon: &Daemon) -> Check {
+    let file = daemon.home.store_file();
+    let tried = || -> Result<String> {
+        daemon.store.commit(|store| {
+            let format: u32 = store.pragma_query_value(None, "user_version", |row| row.get(0))?;
+            Ok(store.pragma_update(None, "user_version", format)?)
+        })?;
+        // On a connection of its own, so that calls go on while a large store is read.
+        let reader = Connection::open_with_flags(&file, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        Ok(reader.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?)
+    };
+    match tried() {
+        Ok(found) if found == "ok" => {
+            Check::ok("Store", "takes a write, and is intact").detail(file.display())
+        }
+        Ok(found) => Check::fail(
+            "Store",
+            "is damaged",
+            "Run `tabhand stop`, move the `store` folder aside, and run `tabhand setup FOLDER`.",
+        )
+        .detail(format_args!("{}: {found}", file.display())),
+        Err(error) => Check::fail("Store", "cannot be used", &error.message).detail(file.display()),
+    }
+}
+
+fn folders(daemon: &Daemon) -> Check {
+    let approved = match daemon.store.read(store::folders::all) {
+        Ok(approved) => approved,
+        Err(error) => return Check::fail("Folders", "cannot be listed", &error.message),
+    };
+    let unreadable = approved.iter().filter_map(|folder| {
+        let cause = std::fs::read_dir(&folder.path).err()?;
+        Some(format!("{}: {cause}", folder.path.display()))
+    });
+    let unreadable: Vec<_> = unreadable.collect();
+    if approved.is_empty() {
+        Check::warn("Folders", "none is approved", "Run `tabhand allow FOLDER`.")
+    } else if unreadable.is_empty() {
+        Check::ok("Folders", "every approved one can be read")
+    } else {
+        let fix = "Bring it back, or run `tabhand revoke FOLDER`.";
+        Check::warn("Folders", "an approved one cannot be read", fix).detail(unreadable.join("\n"))
+    }
+}
+
+async fn shell(runner: &Runner, config: &Config) -> Check {
+    let tried = async {
+        let script = Script::Single(format!("echo {SHELL_WORD}"));
+        let mut spec = JobSpec::new(script, std::env::temp_dir());
+        (spec.shell, spec.timeout) = (config.shell.clone(), Some(SHELL_LIMIT));
+        let job = runner.start(&spec).await?;
+        job.wait(Until::Ended).await;
+        let (output, ending) =
+            job.read(|log, now| (log.page(0, SHELL_OUTPUT_BYTES).text(), now.ending));
+        let code = ending.context("it did not end")?.code;
+        ensure!(
+            code == 0 && output.contains(SHELL_WORD),
+            "`echo` exited {code}: {output}"
+        );
+        Ok(runner.shell(config.shell.as_deref()).await?.path)
+    };
+    match tried.await {
+        Ok(path) => Check::ok("Shell", "runs a command").detail(path.display()),
+        Err(error) => {
+            let fix = "Name one that works: tabhand config set shell PATH";
+            let wanted = config.capabilities.command;
+            Check::problem("Shell", verdict(wanted), "does not run a command", fix).detail(error)
+        }
+    }
+}
+
+async fn sandbox(runner: &Runner, config: &Config) -> Check {
+    let wanted = config.sandbox != Sandbox::Off;
+    match runner.check_sandbox().await {
+        Ok(mechanism) if wanted => Check::ok("Sandbox", "is on, and works").detail(mechanism),
+        Ok(mechanism) => Check::ok("Sandbox", "is off, and would work").detail(mechanism),
+        Err(cause) if wanted => Check::fail(
+            "Sandbox",
+            "is on but cannot be enforced, so commands are refused",
+            "Mend the cause above, or run commands unconfined: tabhand config set sandbox off",
+        )
+        .detail(cause),
+        Err(cause) => {
+            let fix = "Nothing, unless you want to turn it on.";
+            Check::problem("Sandbox", Verdict::Note, "is off, and would not work", fix)
+                .detail(cause)
+        }
+    }
+}
+
+fn desktop(config: &Config) -> Vec<Check> {
+    let on = &config.capabilities;
+    let wanted = on.screen || on.control || on.clipboard_read || on.clipboard_write;
+    let summary = if wanted {
+        "is unavailable"
+    } else {
+        "is unavailable; no desktop tool is on"
+    };
+    let checks = tabhand_desktop::health().into_iter().map(|part| {
+        let name = part.name[..1].to_uppercase() + &part.name[1..];
+        match part.outcome {
+            Ok(found) => Check::ok(&name, "is available to the desktop tools").detail(found),
+            Err(cause) => {
+                Check::problem(&name, verdict(wanted), summary, &cause.remedy()).detail(cause)
+            }
+        }
+    });
+    checks.collect()
+}

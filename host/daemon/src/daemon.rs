@@ -1,0 +1,228 @@
+//! Builds the services and the routes, and gives each the handles that it uses. Only the control
+//! methods, which act for the user, see them all.
+
+use std::sync::Arc;
+
+use tabhand_desktop::Desktop;
+use tabhand_ipc::{DaemonLock, Home};
+use tabhand_protocol::error::Result;
+use tabhand_shell::Runner;
+use tokio_util::sync::CancellationToken;
+
+use crate::config_file::ConfigFile;
+use crate::routes::connector::{Connector, Serving};
+use crate::routes::relay::{self, Relay};
+use crate::routes::stdio::Stdio;
+use crate::services::approvals::Approvals;
+use crate::services::browsers::Browsers;
+use crate::services::changes::Changes;
+use crate::services::chats::Chats;
+use crate::services::events::Events;
+use crate::services::identity::Identities;
+use crate::services::jobs::Jobs;
+use crate::services::mascot::Mascots;
+use crate::services::notices::Notices;
+use crate::services::plugins::{PluginHost, Plugins};
+use crate::services::policy::Policy;
+use crate::services::record::Recorder;
+use crate::services::selectors::Selectors;
+use crate::services::worktrees::Worktrees;
+use crate::store::Store;
+use crate::tools::files::Scopes;
+use crate::tools::{self, Catalogue, Dispatcher, ToolServices};
+
+pub struct Daemon {
+    pub home: Home,
+    pub events: Events,
+    pub approvals: Arc<Approvals>,
+    pub browsers: Arc<Browsers>,
+    pub changes: Arc<Changes>,
+    pub chats: Arc<Chats>,
+    pub config: Arc<ConfigFile>,
+    pub connector: Arc<Connector>,
+    pub jobs: Arc<Jobs>,
+    pub mascots: Arc<Mascots>,
+    pub plugins: Arc<Plugins>,
+    pub recorder: Arc<Recorder>,
+    pub relay: Arc<Relay>,
+    pub selectors: Arc<Selectors>,
+    pub store: Arc<Store>,
+    pub stdio: Stdio,
+    pub stopping: CancellationToken,
+    desktop: Arc<Desktop>,
+    /// Held because a subscriber hears events only for as long as it lives.
+    _notices: Arc<Notices>,
+}
+
+impl Daemon {
+    /// Also settles what the last daemon left unfinished.
+    pub fn open(home: Home, lock: &DaemonLock) -> Result<Self> {
+        let store = Arc::new(Store::open(&home.store_file())?);
+        let config = Arc::new(ConfigFile::new(home.config_file()));
+        let (events, stopping) = (Events::default(), CancellationToken::new());
+
+        // The services, each after those that it uses.
+        let (chats, orders) = Chats::load(config.clone(), store.clone(), events.clone())?;
+        let chats = Arc::new(chats);
+        // A new runner kills what a daemon that crashed left running.
+        let runner = Arc::new(Runner::new(&home.processes_file()));
+        let browsers = Arc::new(Browsers::default());
+        let desktop = Arc::new(Desktop::default());
+        let identities = Arc::new(Identities::new(lock, store.clone()));
+        let approvals = Arc::new(Approvals::new(store.clone(), events.clone()));
+        let mascots = Arc::new(Mascots::new(store.clone(), events.clone())?);
+        let jobs = Arc::new(Jobs::new(
+            runner.clone(),
+            home.clone(),
+            store.clone(),
+            events.clone(),
+            stopping.clone(),
+        ));
+        let policy = Arc::new(Policy {
+            config: config.clone(),
+            store: store.clone(),
+            chats: chats.clone(),
+        });
+        let selectors = Arc::new(Selectors {
+            home: home.clone(),
+            events: events.clone(),
+        });
+        let worktrees = Arc::new(Worktrees {
+            home: home.clone(),
+            config: config.clone(),
+            runner: runner.clone(),
+        });
+        let changes = Arc::new(Changes {
+            store: store.clone(),
+            chats: chats.clone(),
+            events: events.clone(),
+            writer: Default::default(),
+        });
+        changes.recover()?;
+        let recorder =
+            Recorder::start(config.clone(), store.clone(), chats.clone(), events.clone())?;
+        let built_in = tools::built_in();
+        let reserved = built_in.iter().map(|tool| tool.spec().name.to_owned());
+        let plugin_host = PluginHost {
+            home: home.clone(),
+            config: config.clone(),
+            store: store.clone(),
+            events: events.clone(),
+            runner: runner.clone(),
+            programs: Default::default(),
+            relisted: Default::default(),
+        };
+        let plugins = Arc::new(Plugins::new(plugin_host, reserved.collect()));
+        let notices = Arc::new(Notices {
+            approvals: approvals.clone(),
+            browsers: browsers.clone(),
+            chats: chats.clone(),
+            selectors: selectors.clone(),
+            standings: Default::default(),
+        });
+        events.subscribe(&jobs);
+        events.subscribe(&plugins);
+        events.subscribe(&recorder);
+        events.subscribe(&notices);
+
+        // The tools.
+        let catalogue = Arc::new(Catalogue::new(
+            built_in,
+            config.clone(),
+            plugins.clone(),
+            events.clone(),
+        ));
+        let scopes = Arc::new(Scopes::new(home.clone()));
+        let for_tools = ToolServices {
+            approvals: approvals.clone(),
+            catalogue: catalogue.clone(),
+            changes: changes.clone(),
+            chats: chats.clone(),
+            desktop: desktop.clone(),
+            jobs: jobs.clone(),
+            mascots: mascots.clone(),
+            policy: policy.clone(),
+            scopes: scopes.clone(),
+            worktrees: worktrees.clone(),
+            stopping: stopping.clone(),
+        };
+        let dispatcher = Arc::new(Dispatcher::new(for_tools, recorder.clone()));
+
+        // The routes.
+        let stdio = Stdio {
+            catalogue: catalogue.clone(),
+            dispatcher: dispatcher.clone(),
+            jobs: jobs.clone(),
+        };
+        let connector = Arc::new(Connector {
+            browsers: browsers.clone(),
+            catalogue: catalogue.clone(),
+            changes: changes.clone(),
+            chats: chats.clone(),
+            config: config.clone(),
+            dispatcher: dispatcher.clone(),
+            events: events.clone(),
+            identities: identities.clone(),
+            mascots: mascots.clone(),
+            runner: runner.clone(),
+            store: store.clone(),
+            policy,
+            serving: Serving::new(&catalogue),
+        });
+        let relay = Arc::new(Relay {
+            browsers: browsers.clone(),
+            chats: chats.clone(),
+            config: config.clone(),
+            connector: connector.clone(),
+            events: events.clone(),
+            recorder: recorder.clone(),
+            store: store.clone(),
+            catalogue,
+            dispatcher,
+            identities,
+            runner,
+            scopes,
+            worktrees,
+            pending: Default::default(),
+        });
+        relay::recover(&relay)?;
+        tokio::spawn(relay::effects::drain(relay.clone(), orders));
+
+        Ok(Self {
+            home,
+            events,
+            approvals,
+            browsers,
+            changes,
+            chats,
+            config,
+            connector,
+            jobs,
+            mascots,
+            plugins,
+            recorder,
+            relay,
+            selectors,
+            store,
+            stdio,
+            stopping,
+            desktop,
+            _notices: notices,
+        })
+    }
+
+    /// Whether something other than a client needs the daemon.
+    pub fn has_work(&self) -> bool {
+        !self.jobs.running().is_empty() || self.connector.is_on()
+    }
+
+    /// Ends every process that the daemon started.
+    pub async fn wind_down(&self) {
+        tools::desktop::wind_down(&self.desktop).await;
+        tokio::join!(
+            self.connector.wind_down(),
+            self.jobs.end_all(),
+            self.plugins.wind_down()
+        );
+    }
+}

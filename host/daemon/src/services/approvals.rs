@@ -1,0 +1,262 @@
+//! Asks the user before a call runs, and remembers the answers that they want kept.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use parking_lot::Mutex;
+use tabhand_chats::Armed;
+use tabhand_protocol::error::{Code, Error, Result};
+use tabhand_protocol::event::Event;
+use tabhand_protocol::wire::views::{Answer, ApprovalView, Ask, AskKind, Remembered, Rule};
+use tokio::sync::oneshot;
+
+use super::events::Events;
+use crate::services::policy::Rights;
+use crate::store::{self, Store};
+
+/// More cards than anyone could answer.
+const MAX_PENDING: usize = 64;
+
+/// Something about a call that needs the user's word.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Need {
+    pub ask: Ask,
+    /// Set when remembered prefixes can answer it: the call is one simple command.
+    pub command: Option<SimpleCommand>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct SimpleCommand {
+    /// Where it runs.
+    pub folder: PathBuf,
+    pub words: Vec<String>,
+    /// How many of them to offer as its prefix.
+    pub prefix_length: Option<usize>,
+}
+
+impl Need {
+    pub fn new(kind: AskKind, tool: &str, target: String, detail: String) -> Self {
+        let ask = Ask {
+            kind,
+            tool: tool.to_owned(),
+            target,
+            detail,
+        };
+        Self { ask, command: None }
+    }
+
+    /// Whether a yes to this covers `other`, of the same call. A diff may differ by then, since
+    /// earlier calls of the message have run.
+    pub fn covers(&self, other: &Self) -> bool {
+        (self.ask.kind, &self.ask.target) == (other.ask.kind, &other.ask.target)
+    }
+
+    fn can_remember_kind(&self) -> bool {
+        !matches!(self.ask.kind, AskKind::Pasted | AskKind::LargeDelete)
+    }
+
+    /// The command, if it runs within the caller's folder, and that folder as rules name it.
+    fn in_folder(&self, rights: &Rights) -> Option<(&SimpleCommand, String)> {
+        let (command, workspace) = (self.command.as_ref()?, rights.workspace().ok()?);
+        let named = rights.chat.as_ref().map_or(workspace, |chat| &chat.folder);
+        (command.folder.starts_with(workspace)).then(|| (command, tabhand_files::slashed(named)))
+    }
+
+    fn prefix_rule(&self, rights: &Rights) -> Option<Rule> {
+        let (command, folder) = self.in_folder(rights)?;
+        let words = command.words.iter().take(command.prefix_length?);
+        let prefix = shlex::try_join(words.map(String::as_str)).ok()?;
+        Some(Rule::Prefix { folder, prefix })
+    }
+
+    fn is_remembered(&self, rights: &Rights, remembered: &[Remembered]) -> bool {
+        let (lead, simple) = (
+            rights.chat.as_ref().map(Armed::lead),
+            self.in_folder(rights),
+        );
+        remembered.iter().any(|entry| match &entry.rule {
+            Rule::Kind { chat, kind } => lead == Some(chat) && *kind == self.ask.kind,
+            Rule::Prefix { folder, prefix } => simple.as_ref().is_some_and(|(command, here)| {
+                here == folder
+                    && shlex::split(prefix).is_some_and(|prefix| command.words.starts_with(&prefix))
+            }),
+        })
+    }
+}
+
+struct Card {
+    view: ApprovalView,
+    kind_rules: Vec<Rule>,
+    prefix_rules: Vec<Rule>,
+    answer: oneshot::Sender<bool>,
+}
+
+pub struct Approvals {
+    store: Arc<Store>,
+    events: Events,
+    cards: Mutex<BTreeMap<u64, Card>>,
+    next_id: AtomicU64,
+    frozen: Arc<()>,
+}
+
+/// While one lives, no approval is answered and no mode or setting changes.
+pub struct Freeze {
+    _held: Arc<()>,
+}
+
+/// Shows that the user, and no model, made a request.
+pub struct User(());
+
+impl Approvals {
+    pub fn new(store: Arc<Store>, events: Events) -> Self {
+        // A card left on screen across a restart must not answer a new question.
+        let first = u64::from(u32::from_ne_bytes(crate::random::bytes())) << 16;
+        Self {
+            store,
+            events,
+            cards: Mutex::default(),
+            next_id: first.into(),
+            frozen: Arc::default(),
+        }
+    }
+
+    pub fn pending(&self) -> Vec<ApprovalView> {
+        self.cards
+            .lock()
+            .values()
+            .map(|card| card.view.clone())
+            .collect()
+    }
+
+    pub fn pending_count(&self) -> usize {
+        self.cards.lock().len()
+    }
+
+    pub fn freeze(&self) -> Freeze {
+        Freeze {
+            _held: self.frozen.clone(),
+        }
+    }
+
+    /// Refuses while a chat has the mouse and keyboard, since a click may then not be the user's.
+    pub fn check_not_frozen(&self) -> Result<User> {
+        if Arc::strong_count(&self.frozen) > 1 {
+            let message = "a chat is using the mouse and keyboard, so this could be its click. \
+                           Try again when it has finished, or press Stop.";
+            return Err(Error::new(Code::Busy, message));
+        }
+        Ok(User(()))
+    }
+
+    /// Those of `needs` that no remembered approval answers.
+    pub fn unanswered(&self, rights: &Rights, mut needs: Vec<Need>) -> Result<Vec<Need>> {
+        if !needs.is_empty() {
+            let remembered = self.store.read(store::approvals::all)?;
+            needs.retain(|need| !need.is_remembered(rights, &remembered));
+        }
+        Ok(needs)
+    }
+
+    /// Shows one card and waits for its answer. Dropping the future withdraws the card.
+    pub async fn ask(&self, rights: &Rights, needs: &[Need]) -> Result<()> {
+        let lead = rights.chat.as_ref().map(|chat| chat.lead().clone());
+        let kind_rules: Option<Vec<_>> = (needs.iter())
+            .map(|need| {
+                let chat = lead.clone().filter(|_| need.can_remember_kind())?;
+                Some(Rule::Kind {
+                    chat,
+                    kind: need.ask.kind,
+                })
+            })
+            .collect();
+        let mut prefix_rules: Vec<_> = needs
+            .iter()
+            .filter_map(|need| need.prefix_rule(rights))
+            .collect();
+        prefix_rules.dedup();
+        let id = self.next_id.fetch_add(1, Ordering::Relaxed);
+        let view = ApprovalView {
+            id,
+            chat: lead.clone(),
+            worker: rights
+                .chat
+                .as_ref()
+                .and_then(|chat| Some(chat.worker.clone()?.1)),
+            asks: needs.iter().map(|need| need.ask.clone()).collect(),
+            prefixes: (prefix_rules.iter())
+                .filter_map(|rule| match rule {
+                    Rule::Prefix { prefix, .. } => Some(prefix.clone()),
+                    Rule::Kind { .. } => None,
+                })
+                .collect(),
+            can_remember_kind: kind_rules.is_some(),
+        };
+        let (answer, answered) = oneshot::channel();
+        {
+            let mut cards = self.cards.lock();
+            if cards.len() >= MAX_PENDING {
+                let message = format!(
+                    "{MAX_PENDING} approvals are waiting already. Nothing ran; ask the user to answer them."
+                );
+                return Err(Error::new(Code::Busy, message));
+            }
+            let kind_rules = kind_rules.unwrap_or_default();
+            cards.insert(
+                id,
+                Card {
+                    view,
+                    kind_rules,
+                    prefix_rules,
+                    answer,
+                },
+            );
+        }
+        let _withdraw = scopeguard::guard((), |()| {
+            self.cards.lock().remove(&id);
+            self.events.publish(Event::ApprovalClosed { approval: id });
+        });
+        self.events.publish(Event::ApprovalAsked {
+            approval: id,
+            chat: lead,
+        });
+        if answered.await == Ok(true) {
+            return Ok(());
+        }
+        let message = "the user said no, so nothing ran. Do not try another way round; ask what they want instead.";
+        Err(Error::new(Code::ApprovalDenied, message))
+    }
+
+    pub fn answer(&self, id: u64, answer: Answer) -> Result<()> {
+        self.check_not_frozen()?;
+        let mut cards = self.cards.lock();
+        let gone = || {
+            Error::new(
+                Code::NotFound,
+                "that approval was answered or withdrawn already.",
+            )
+        };
+        let card = cards.get(&id).ok_or_else(gone)?;
+        let rules = match answer {
+            Answer::Kind => card.kind_rules.as_slice(),
+            Answer::Prefix => &card.prefix_rules,
+            Answer::Once | Answer::No => &[],
+        };
+        if !rules.is_empty() {
+            self.store.commit(|store| {
+                rules
+                    .iter()
+                    .try_for_each(|rule| store::approvals::remember(store, rule))
+            })?;
+            self.events.publish(Event::RememberedApprovalsChanged);
+        }
+        // The asker may have given up in this instant; then there is no one to tell.
+        let _ = cards
+            .remove(&id)
+            .ok_or_else(gone)?
+            .answer
+            .send(answer != Answer::No);
+        Ok(())
+    }
+}

@@ -1,0 +1,84 @@
+//! Why a job was not started, found or written to, and what to do about it.
+
+use std::sync::Arc;
+
+use tabhand_protocol::error::{Code, Error};
+use tabhand_shell::Error as ShellError;
+
+use super::{JobId, TrackedJob};
+
+pub fn unknown(id: JobId) -> Error {
+    let message = format!(
+        "there is no job {id}: it ended long ago, was ended when Tabhand restarted, or never was. \
+         Check what it did before you run its command again."
+    );
+    Error::new(Code::ExecSessionUnavailable, message)
+}
+
+pub fn needs_identity(id: JobId) -> Error {
+    let message = format!(
+        "job {id} belongs to an armed chat, and nothing proves that this call comes from it. \
+         The job is untouched. Call again from that chat, in a browser that has the Tabhand extension."
+    );
+    Error::new(Code::CallerIdentityRequired, message)
+}
+
+pub fn not_yours(id: JobId) -> Error {
+    let message = format!(
+        "job {id} was started by another caller, and is untouched. Use an id from your own results."
+    );
+    Error::new(Code::ExecSessionOwnerMismatch, message)
+}
+
+pub fn full(limit: usize, own: &[Arc<TrackedJob>]) -> Error {
+    let ids: Vec<_> = own.iter().map(|entry| entry.id.to_string()).collect();
+    let advice = if ids.is_empty() {
+        "Wait for one to end; the user can stop them in the side panel.".to_owned()
+    } else {
+        format!(
+            "Wait for one of yours to end, or stop it: {}.",
+            ids.join(", ")
+        )
+    };
+    Error::new(
+        Code::Busy,
+        format!("{limit} jobs are running, which is the limit. Nothing ran. {advice}"),
+    )
+}
+
+pub fn of_shell(error: ShellError) -> Error {
+    let (code, advice) = match error {
+        ShellError::ShellNotFound(_) | ShellError::UnsupportedShell(_) => (
+            Code::ShellNotFound,
+            "Nothing ran. Leave `shell` out; if you did, the user must mend the `shell` setting.",
+        ),
+        ShellError::ProgramNotFound(_) => (Code::NotFound, "Install it, or give its full path."),
+        ShellError::NotAFolder(_) => (Code::NotFound, "Nothing ran. Name a folder that exists."),
+        ShellError::NulInCommand => (
+            Code::InvalidArguments,
+            "Nothing ran. Write it as an escape.",
+        ),
+        ShellError::Sandbox(_) => (
+            Code::SandboxUnavailable,
+            "`sandbox` is `workspace`, so nothing ran. Only the user can mend that, or run \
+                 `tabhand config set sandbox off`.",
+        ),
+        ShellError::Spawn { .. } => (
+            Code::CommandFailed,
+            "Nothing ran. Tell the user if it happens again.",
+        ),
+        ShellError::InputClosed => (
+            Code::InputRefused,
+            "Nothing was written. Stop it with chars \"\\u0003\", and run it again with tty: true.",
+        ),
+        ShellError::InputFull => (
+            Code::InputRefused,
+            "Nothing was written. Wait for it to catch up.",
+        ),
+        ShellError::Ended => (
+            Code::InputRefused,
+            "Nothing was written. Poll with no chars for its result.",
+        ),
+    };
+    Error::new(code, format!("{error}. {advice}"))
+}

@@ -1,0 +1,148 @@
+//! One job, and how much of it its owner has been told.
+
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use tabhand_protocol::output::Output;
+use tabhand_protocol::wire::ids::ChatId;
+use tabhand_shell::{Dialect, Job, JobSpec, Outcome, Sandbox, Script, Status, Until};
+use ts_rs::TS;
+
+use super::Start;
+use crate::services::chats::Chats;
+use crate::services::policy::Owner;
+
+pub type JobId = i64;
+
+/// A command is kept to show, and a longer one is a file being written.
+const MAX_COMMAND_CHARS: usize = 2000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum JobState {
+    Running,
+    Succeeded,
+    Failed,
+    Cancelled,
+    TimedOut,
+}
+
+impl JobState {
+    pub fn of(status: Status) -> Self {
+        match status.ending.map(|ending| (ending.outcome, ending.code)) {
+            None => Self::Running,
+            Some((Outcome::Exited, 0)) => Self::Succeeded,
+            Some((Outcome::Exited, _)) => Self::Failed,
+            Some((Outcome::Cancelled, _)) => Self::Cancelled,
+            Some((Outcome::TimedOut, _)) => Self::TimedOut,
+        }
+    }
+}
+
+pub struct TrackedJob {
+    pub id: JobId,
+    pub owner: Owner,
+    pub job: Job,
+    /// Clipped; a batch has one command on each line.
+    pub command: String,
+    /// Set if `command` is one command, whole.
+    pub dialect: Option<Dialect>,
+    pub cwd: PathBuf,
+    pub timeout: Option<Duration>,
+    pub sandbox: Option<Sandbox>,
+    pub start: Start,
+    /// The stretch of output that the last draining read covered.
+    pub drained: Mutex<Range<u64>>,
+    told: Mutex<Told>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Told {
+    Nothing,
+    Running,
+    Ended,
+}
+
+impl TrackedJob {
+    pub(super) fn new(
+        id: JobId,
+        owner: Owner,
+        job: Job,
+        spec: JobSpec,
+        dialect: Dialect,
+        start: Start,
+    ) -> Self {
+        let command =
+            tabhand_protocol::text::clip(&spec.script.commands().join("\n"), MAX_COMMAND_CHARS);
+        let whole = matches!(&spec.script, Script::Single(single) if *single == command);
+        Self {
+            id,
+            owner,
+            job,
+            command,
+            dialect: whole.then_some(dialect),
+            cwd: spec.cwd,
+            timeout: spec.timeout,
+            sandbox: spec.sandbox,
+            start,
+            drained: Mutex::default(),
+            told: Mutex::new(Told::Nothing),
+        }
+    }
+
+    pub fn chat(&self) -> Option<&ChatId> {
+        match &self.owner {
+            Owner::Chat(chat) => Some(chat),
+            Owner::Other(_) => None,
+        }
+    }
+
+    pub fn is_reported(&self) -> bool {
+        *self.told.lock() == Told::Ended
+    }
+
+    /// Notes that a result showed the owner `status`. A chat that was told of a running job is woken
+    /// by its end, with what `report` then makes of it, unless a result tells it first.
+    pub fn tell(self: &Arc<Self>, chats: &Arc<Chats>, status: Status, report: fn(&Self) -> Output) {
+        let now = if status.ending.is_some() {
+            Told::Ended
+        } else {
+            Told::Running
+        };
+        let before = {
+            let mut told = self.told.lock();
+            if *told == Told::Ended {
+                return;
+            }
+            std::mem::replace(&mut *told, now)
+        };
+        let Some(chat) = self.chat().cloned() else {
+            return;
+        };
+        let id = self.id.to_string();
+        match (before, now) {
+            (Told::Nothing, Told::Running) => {
+                chats.job_running(&chat, &id, &self.command);
+                let (chats, entry) = (chats.clone(), self.clone());
+                tokio::spawn(async move {
+                    entry.job.wait(Until::Ended).await;
+                    if !entry.is_reported() {
+                        chats.job_ended(&chat, &id, report(&entry));
+                    }
+                });
+            }
+            (Told::Running, Told::Ended) => chats.job_reported(&chat, &id),
+            _ => {}
+        }
+    }
+
+    /// Kills a job that nobody is left to hear of.
+    pub fn abandon(&self) {
+        *self.told.lock() = Told::Ended;
+        self.job.cancel();
+    }
+}

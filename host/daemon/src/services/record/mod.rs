@@ -1,0 +1,166 @@
+//! The record of armed chats: messages, calls with their real results, and plans. It is for the
+//! user alone; no tool reads it. Noting something here only queues it for [`writer`].
+
+pub mod export;
+pub mod reading;
+#[cfg(test)]
+mod record_tests;
+pub mod summary;
+pub mod usage;
+mod writer;
+
+pub use writer::Recorder;
+
+use std::sync::{Arc, OnceLock};
+
+use tabhand_protocol::call::Call;
+use tabhand_protocol::error::{Code, Error, Result};
+use tabhand_protocol::event::{Event, SeenMessage};
+use tabhand_protocol::output::Output;
+use tabhand_protocol::wire::ids::{ChatId, ConversationId, MessageId};
+use tabhand_protocol::wire::record::EntrySummary;
+
+use crate::services::events::Subscriber;
+use crate::services::policy::Rights;
+use crate::services::terms::Terms;
+use crate::store::record::NewEntry;
+use writer::{Ending, Note};
+
+/// As base64. Larger pictures are left out of the record.
+const MAX_IMAGE_BYTES: usize = 8 * 1024 * 1024;
+
+impl Recorder {
+    fn is_on(&self) -> bool {
+        self.config
+            .load()
+            .is_ok_and(|config| config.recording.enabled)
+    }
+
+    /// Notes a call as running, if it is an armed chat's and recording is on.
+    pub fn begin(self: &Arc<Self>, rights: &Rights, terms: &Terms, call: &Call) -> Option<Running> {
+        let chat = rights
+            .chat
+            .as_ref()
+            .filter(|_| rights.config.recording.enabled)?;
+        let call = summary::kept_call(call);
+        let entry = Arc::default();
+        let new = call_entry(
+            &chat.id,
+            chat.conversation.as_ref(),
+            terms.message.as_ref(),
+            &call,
+        );
+        let folder = tabhand_files::slashed(&chat.folder);
+        self.queue(Note::Began(new, folder, Arc::clone(&entry)));
+        Some(Running {
+            recorder: self.clone(),
+            chat: chat.id.clone(),
+            call,
+            budget: terms.budget,
+            entry,
+        })
+    }
+
+    /// A repeat of the message's id changes nothing.
+    fn message(&self, seen: &SeenMessage) {
+        if !self.is_on() {
+            return;
+        }
+        let body = summary::kept(&seen.text);
+        let summary = summary::of_message(seen.author, &body, seen.letter.as_ref());
+        self.queue(Note::Said(NewEntry {
+            chat: seen.chat.clone(),
+            conversation: Some(seen.conversation.clone()),
+            message: Some(seen.id.clone()),
+            at: now(),
+            summary,
+            body,
+        }));
+    }
+
+    /// A relayed call that did not reach the dispatcher, or whose end the dispatcher never saw.
+    fn not_run(&self, chat: &ChatId, message: &MessageId, call: &Call, output: &Output) {
+        if self.is_on() {
+            let call = summary::kept_call(call);
+            let new = call_entry(chat, None, Some(message), &call);
+            self.queue(Note::NotRun(new, ending(call, output, None)));
+        }
+    }
+}
+
+fn now() -> i64 {
+    jiff::Timestamp::now().as_millisecond()
+}
+
+impl Subscriber for Recorder {
+    fn on_event(&self, event: &Event) {
+        match event {
+            Event::MessageSeen(seen) => self.message(seen),
+            Event::CallNotRun {
+                chat,
+                message,
+                call,
+                output,
+            } => self.not_run(chat, message, call, output),
+            _ => {}
+        }
+    }
+}
+
+/// A call that has been noted as running.
+pub struct Running {
+    recorder: Arc<Recorder>,
+    chat: ChatId,
+    call: Call,
+    budget: Option<usize>,
+    /// The writer sets it.
+    entry: Arc<OnceLock<i64>>,
+}
+
+impl Running {
+    /// Waits until the call's entry is in the store.
+    pub async fn stored(&self) -> Result<()> {
+        self.recorder.flush().await;
+        self.entry.get().map(drop).ok_or_else(|| {
+            let message = "Tabhand's store would not take this call, and nothing runs unrecorded. \
+                           The user can free some disk space, or run `tabhand doctor`.";
+            Error::new(Code::StoreFailed, message)
+        })
+    }
+
+    pub fn end(self, output: &Output) {
+        let ending = ending(self.call, output, self.budget);
+        self.recorder
+            .queue(Note::Ended(self.chat, self.entry, ending));
+    }
+}
+
+fn call_entry(
+    chat: &ChatId,
+    conversation: Option<&ConversationId>,
+    message: Option<&MessageId>,
+    call: &Call,
+) -> NewEntry {
+    NewEntry {
+        chat: chat.clone(),
+        conversation: conversation.cloned(),
+        message: message.cloned(),
+        at: now(),
+        summary: EntrySummary::Call(summary::of_call(call, None)),
+        body: serde_json::Value::from(call.arguments.clone()).to_string(),
+    }
+}
+
+fn ending(call: Call, output: &Output, budget: Option<usize>) -> Ending {
+    let images = output
+        .images
+        .iter()
+        .filter(|image| image.base64.len() <= MAX_IMAGE_BYTES);
+    Ending {
+        summary: summary::of_ended(&call, output),
+        result: summary::kept(&output.render()),
+        images: images.cloned().collect(),
+        call,
+        budget,
+    }
+}

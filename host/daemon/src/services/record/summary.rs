@@ -1,0 +1,195 @@
+//! Boils messages and calls down to what fits on a line, and long texts to what is kept.
+
+use serde::Deserialize;
+use serde_json::Value;
+use tabhand_protocol::call::Call;
+use tabhand_protocol::error::Code;
+use tabhand_protocol::event::TeamLetter;
+use tabhand_protocol::output::{Output, Verdict};
+use tabhand_protocol::text::clip;
+use tabhand_protocol::wire::record::{Author, CallSummary, EntrySummary, Outcome};
+use tabhand_protocol::wire::views::{PlanStep, StepStatus};
+
+/// Two lines of a wide panel.
+const LINE_CHARS: usize = 200;
+/// Of one message, argument or result: the most that `read` gives of a file.
+pub const MAX_TEXT_BYTES: usize = 256 * 1024;
+
+/// The arguments that say what a call is about, the most telling first.
+const TARGET_KEYS: [&str; 10] = [
+    "cmd", "cmds", "command", "query", "pattern", "path", "paths", "action", "chars", "job_id",
+];
+
+/// The text, or its two ends with a mark between them.
+pub fn kept(text: &str) -> String {
+    if text.len() <= MAX_TEXT_BYTES {
+        return text.to_owned();
+    }
+    let head = text.floor_char_boundary(MAX_TEXT_BYTES / 2);
+    let tail = text.ceil_char_boundary(text.len() - MAX_TEXT_BYTES / 2);
+    format!(
+        "{}\n[{} bytes were not recorded]\n{}",
+        &text[..head],
+        tail - head,
+        &text[tail..]
+    )
+}
+
+/// The call with each of its texts [`kept`].
+pub fn kept_call(call: &Call) -> Call {
+    fn shorten(value: &Value) -> Value {
+        match value {
+            Value::String(text) => kept(text).into(),
+            Value::Array(items) => items.iter().map(shorten).collect(),
+            Value::Object(fields) => fields
+                .iter()
+                .map(|(key, value)| (key.clone(), shorten(value)))
+                .collect(),
+            Value::Null | Value::Bool(_) | Value::Number(_) => value.clone(),
+        }
+    }
+    let arguments = call
+        .arguments
+        .iter()
+        .map(|(key, value)| (key.clone(), shorten(value)));
+    Call {
+        tool: clip(&call.tool, LINE_CHARS),
+        arguments: arguments.collect(),
+    }
+}
+
+/// What a person or the model said in a message, without the calls in it or what Tabhand added.
+pub fn prose(author: Author, text: &str) -> String {
+    let mut lines = Vec::new();
+    let mut end_of_call: Option<String> = None;
+    for line in text.lines() {
+        let bare = line.trim();
+        if let Some(end) = &end_of_call {
+            end_of_call = (bare != end).then(|| end.clone());
+        } else if author != Author::Assistant && bare.starts_with("[tabhand ") {
+            break;
+        } else if let Some(tag) = tag_of_opener(bare).filter(|_| author == Author::Assistant) {
+            end_of_call = Some(format!("end {tag}"));
+        } else if !bare.starts_with("```") {
+            lines.push(line);
+        }
+    }
+    lines.join("\n").trim().to_owned()
+}
+
+/// Its preview is empty when it holds nothing but calls or results.
+pub fn of_message(author: Author, text: &str, letter: Option<&TeamLetter>) -> EntrySummary {
+    let words = prose(author, text);
+    let (role, preview) = match author {
+        Author::Tabhand if words.is_empty() => {
+            let shown = letter.map(|TeamLetter { from, text }| format!("{from}: {text}"));
+            (author, shown.unwrap_or_default())
+        }
+        // Tabhand also carries the user's own words: a task, or a queued message.
+        Author::Tabhand => (Author::User, words),
+        Author::User | Author::Assistant => (author, words),
+    };
+    EntrySummary::Message {
+        role,
+        preview: one_line(&preview),
+    }
+}
+
+fn tag_of_opener(line: &str) -> Option<&str> {
+    let (tag, _tool) = line.strip_prefix("tabhand ")?.split_once(' ')?;
+    (tag.len() == 6 && tag.contains(|c: char| c.is_ascii_digit())).then_some(tag)
+}
+
+pub fn one_line(text: &str) -> String {
+    let words: Vec<_> = text.split_whitespace().take(LINE_CHARS).collect();
+    clip(&words.join(" "), LINE_CHARS)
+}
+
+/// `output` is `None` while the call runs.
+pub fn of_call(call: &Call, output: Option<&Output>) -> CallSummary {
+    let told = output
+        .map(|output| output.summary.clone())
+        .unwrap_or_default();
+    let error = output.filter(|output| output.verdict == Verdict::Error);
+    let error = error
+        .and_then(|output| output.sections.first())
+        .map(|section| section.text.as_str());
+    let outcome = match output.map(|output| output.verdict) {
+        None => Outcome::Running,
+        Some(Verdict::Ok) => Outcome::Done,
+        Some(Verdict::Failed) => Outcome::Failed,
+        Some(Verdict::Error) => outcome_of_error(output.and_then(|output| output.code)),
+    };
+    CallSummary {
+        tool: clip(&call.tool, LINE_CHARS),
+        target: one_line(&if told.target.is_empty() {
+            target_in(call)
+        } else {
+            told.target
+        }),
+        outcome,
+        added: told.added,
+        removed: told.removed,
+        reason: error.map(one_line),
+    }
+}
+
+/// A plan that was accepted stands for its call.
+pub fn of_ended(call: &Call, output: &Output) -> EntrySummary {
+    let accepted = call.tool == "update_plan" && output.verdict == Verdict::Ok;
+    match steps_in(call.arguments.get("plan")).filter(|_| accepted) {
+        Some(steps) => {
+            let done = steps
+                .iter()
+                .filter(|step| step.status == StepStatus::Completed)
+                .count();
+            let next = steps
+                .iter()
+                .find(|step| step.status != StepStatus::Completed);
+            let next = next.map_or("", |step| &step.step);
+            EntrySummary::Plan {
+                preview: one_line(&format!("{done}/{} {next}", steps.len())),
+            }
+        }
+        None => EntrySummary::Call(of_call(call, Some(output))),
+    }
+}
+
+pub fn steps_in(plan: Option<&Value>) -> Option<Vec<PlanStep>> {
+    Vec::deserialize(plan?).ok()
+}
+
+fn outcome_of_error(code: Option<Code>) -> Outcome {
+    match code {
+        Some(Code::Skipped | Code::MalformedCall | Code::UnknownTool) => Outcome::Skipped,
+        Some(
+            Code::ApprovalDenied
+            | Code::ToolDisabled
+            | Code::CompactionInProgress
+            | Code::ConversationSuperseded,
+        ) => Outcome::Refused,
+        Some(Code::Cancelled) => Outcome::Stopped,
+        Some(Code::OutcomeUnknown) => Outcome::Unknown,
+        _ => Outcome::Failed,
+    }
+}
+
+/// For a call that has not said what it is about: it is running, or never ran.
+fn target_in(call: &Call) -> String {
+    let texts: Vec<_> = match TARGET_KEYS.iter().find_map(|key| call.arguments.get(*key)) {
+        Some(Value::Array(items)) => items.iter().filter_map(Value::as_str).collect(),
+        Some(value) => value.as_str().into_iter().collect(),
+        None => {
+            let patch = call
+                .arguments
+                .get("patch")
+                .and_then(Value::as_str)
+                .unwrap_or_default();
+            let files = patch
+                .lines()
+                .filter_map(|line| line.strip_prefix("*** ")?.split_once(" File: "));
+            files.map(|(_, path)| path).collect()
+        }
+    };
+    texts.join(", ")
+}
