@@ -55,9 +55,9 @@ export const DEFAULTS = Object.freeze({
   /** An answer is marked as hidden until its first words. */
   hidesAnswersAtFirst: true,
   /** How `turn.call` wraps a call: a name from markup.js, or each in turn ('alternate'). */
-  wrapsCalls: 'fence',
+  wrapsCalls: 'alternate',
   /** `turn.call` puts a citation mark at the end of a call's body. */
-  citesInCalls: false,
+  citesInCalls: true,
   /** The model that answers, whichever was asked for. Only `server_ste_metadata` names it. */
   servedModel: null,
   /** The `max_tokens` of each model in `GET /models`. One that is left out states none. */

@@ -5,7 +5,7 @@
 // The grammar needs only these two modules of the protocol, whose whole crate would build SQLite.
 extern crate self as tabhand_protocol;
 
-#[path = "../../../host/chats/src/grammar.rs"]
+#[path = "../../../host/chats/src/grammar/mod.rs"]
 mod grammar;
 #[path = "../../../host/protocol/src/text.rs"]
 #[expect(dead_code, reason = "the grammar uses only a part")]
@@ -42,7 +42,11 @@ fn calls(reply: &str) -> Vec<(String, Option<String>)> {
 }
 
 libfuzzer_sys::fuzz_target!(|reply: &str| {
-    let is_end = |line: &&str| line.split_whitespace().eq(["end", TAG]);
+    // A closing tag may follow on an end line, and a citation mark may stand anywhere in it.
+    let is_end = |line: &&str| {
+        let words = line.split(['<', ':']).next().unwrap_or_default();
+        line.contains('\u{e200}') || words.split_whitespace().eq(["end", TAG])
+    };
     let found = calls(reply);
     let whole = found.iter().filter(|(_, arguments)| arguments.is_some());
     assert!(whole.count() <= reply.lines().filter(is_end).count());

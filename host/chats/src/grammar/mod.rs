@@ -1,6 +1,9 @@
 //! Finds the calls in a reply's Markdown source.
 //!
-//! A call runs from a line `tabhand TAG TOOL [JSON]` to a line `end TAG`. Fences mean nothing here.
+//! A call runs from a line `tabhand TAG TOOL [JSON]` to a line `end TAG`. Fences mean nothing here,
+//! and neither do the tags that a model may write in their place.
+
+mod markup;
 
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::Value;
@@ -65,6 +68,8 @@ struct Opener<'a> {
 }
 
 pub fn parse(text: &str, tag: &str, signature: impl Fn(&str) -> Option<Signature>) -> Vec<Parsed> {
+    let text = markup::without_marks(text);
+    let text = markup::with_tags_apart(&text, tag, |line| opener(line, tag).is_some());
     let lines: Vec<&str> = text.split_inclusive('\n').collect();
     let is_end = |line: &str| line.split_whitespace().eq(["end", tag]);
     let (mut calls, mut at) = (Vec::new(), 0);

@@ -166,6 +166,58 @@ fn an_opener_inside_a_body_starts_the_next_call() {
 }
 
 #[test]
+fn a_call_in_a_block_tag_is_read_as_written() {
+    let body =
+        "<CodeBlock language=\"js\">\nmy_list[0] &amp; *x*\n</CodeBlock>\nend</WritingBlock>\n";
+    let call = format!("tabhand TAG write {{\"path\": \"a\"}}\n{body}end TAG");
+    let expected = || Ok(json!({"path": "a", "content": body}));
+    for (open, close) in [
+        ("<CodeBlock language=\"text\">", "</CodeBlock>"),
+        ("<CodeBlock>\n", "\n</CodeBlock>"),
+        ("Now: <CodeBlock title=\"a > b\"> ", " </CodeBlock> Done."),
+        (
+            "<WritingBlock id=\"1\"><CodeBlock>",
+            "</CodeBlock></WritingBlock>",
+        ),
+        ("<WritingBlock id=\"1\">", "</WritingBlock>"),
+        (":::writing{id=\"1\"} ", ":::"),
+    ] {
+        let block = format!("{open}{call}{close}");
+        assert_eq!(calls(&block.repeat(2)), [expected(), expected()], "{block}");
+    }
+    let indented = "  <CodeBlock>tabhand TAG exec_command\n  a\n  end TAG</CodeBlock>";
+    assert_eq!(calls(indented), [Ok(json!({"cmd": "a"}))]);
+}
+
+#[test]
+fn a_fence_in_a_heredoc_does_not_end_a_short_fence() {
+    let cmd = "cat > a.md <<'E'\n```py\nmy_list[0]\n```\nmy_list[0]\nE";
+    let reply = format!("```text\ntabhand TAG exec_command\n{cmd}\nend TAG\n```");
+    assert_eq!(calls(&reply), [Ok(json!({ "cmd": cmd }))]);
+}
+
+#[test]
+fn citation_marks_reach_no_argument() {
+    let marked = |text: &str| {
+        text.replace('«', "\u{e200}")
+            .replace('¦', "\u{e202}")
+            .replace('»', "\u{e201}")
+    };
+    let cite = "«cite¦turn0search0¦turn0news1»";
+    let reply = format!(
+        "tabhand TAG write {{\"path\": \"a{cite}\"}}{cite}\n\
+         In «entity¦[\"city\", \"Brno\", \"Czechia\"]», see «url¦the map¦https://a.example».«filecite¦turn0file0»\n\
+         end TAG{cite}"
+    );
+    let written = json!({"path": "a", "content": "In Brno, see the map.\n"});
+    assert_eq!(calls(&marked(&reply)), [Ok(written)]);
+
+    let icons = marked("icons = \"« » ¦\"\n«a¦\n»«»\n");
+    let reply = format!("tabhand TAG write {{\"path\": \"a\"}}\n{icons}end TAG");
+    assert_eq!(calls(&reply), [Ok(json!({"path": "a", "content": icons}))]);
+}
+
+#[test]
 fn another_tag_is_plain_text() {
     assert_eq!(
         calls("tabhand abc123 read {}\nend abc123\ntabhand TAGx read\nend TAGx"),
@@ -205,6 +257,10 @@ fn fragments() -> impl Strategy<Value = String> {
         "漢",
         "\u{a0}",
         "1",
+        "<CodeBlock>",
+        "</CodeBlock>",
+        "\u{e200}cite\u{e202}",
+        "\u{e201}",
     ]);
     prop::collection::vec(piece, 0..40).prop_map(|pieces| pieces.concat())
 }
@@ -222,14 +278,22 @@ proptest! {
     }
 
     #[test]
+    fn a_body_in_a_tag_arrives_verbatim(body in "(([ -~]{0,8}|</?CodeBlock>|<WritingBlock a=\"|:::){0,3}\n){0,6}") {
+        let content = format!("first\n{body}last\n");
+        prop_assume!(!body.contains("TAG"));
+        let call = format!("<CodeBlock>tabhand TAG write {{\"path\": \"a\"}}\n{content}end TAG</CodeBlock>");
+        prop_assert_eq!(calls(&call), [Ok(json!({"path": "a", "content": content}))]);
+    }
+
+    #[test]
     fn no_text_yields_more_calls_than_it_has_end_lines(text in fragments()) {
-        let ends = text.lines().filter(|line| line.split_whitespace().eq(["end", "TAG"])).count();
+        let ends = markup::without_marks(&text).matches("end TAG").count();
         prop_assert!(calls(&text).iter().filter(|call| call.is_ok()).count() <= ends);
     }
 
     #[test]
-    fn nothing_before_a_call_can_swallow_it(text in fragments()) {
-        let parsed = calls(&format!("{text}\ntabhand TAG read {{\"paths\": [\"z\"]}}\nend TAG"));
+    fn nothing_before_a_call_can_swallow_it(text in fragments(), open in "(<CodeBlock>)?") {
+        let parsed = calls(&format!("{text}\n{open}tabhand TAG read {{\"paths\": [\"z\"]}}\nend TAG"));
         prop_assert_eq!(parsed.last(), Some(&Ok(json!({"paths": ["z"]}))));
     }
 }
