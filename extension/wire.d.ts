@@ -547,7 +547,12 @@ fallbacks: boolean, selectors: Array<SelectorHits>,
 /**
  * How often each shape of stream event was seen: types, operations and key names only.
  */
-event_shapes: { [key in string]: number }, };
+event_shapes: { [key in string]: number },
+/**
+ * The last turns' traffic and the composer's markup, as lines of JSON for `tests/replay`.
+ * Every text and id in them is replaced.
+ */
+capture: Array<string>, };
 
 export type PageEvent = { "type": "shown" } & PageState | { "type": "sent" } & Sent | { "type": "accepted", message: MessageId, conversation: ConversationId, } | { "type": "rejected", message: MessageId, status: number | null, trouble: Trouble | null,
 /**

@@ -1,5 +1,7 @@
 // "Check this page": what the adapter finds here, with no message text and no id.
 
+import { captureComposer } from './capture/composer.js';
+import { captureTraffic } from './capture/traffic.js';
 import { SELECTORS } from './selectors.js';
 
 /** @import { PageCheck, SelectorHits } from '../wire.js' */
@@ -13,14 +15,23 @@ export async function checkPage(parts, status, sender) {
   parts.dom.rescan();
   /** @type {SelectorHits[] | undefined} */
   let selectors;
+  /** @type {string[] | undefined} */
+  let composer;
   // Send may exist only while there is text, so the count is taken during the dry insertion.
-  const obstacle = await sender.rehearse(() => (selectors = count(parts, status, true)));
+  const obstacle = await sender.rehearse(() => {
+    selectors = count(parts, status, true);
+    composer = captureComposer(parts.dom);
+  });
   return {
     shell: parts.dom.shell(),
     can_read: status.state().can_read,
     obstacle,
     selectors: selectors ?? count(parts, status, false),
     event_shapes: parts.traffic.shapes.toJSON(),
+    capture: [
+      ...captureTraffic(parts.traffic.recording.records),
+      ...(composer ?? captureComposer(parts.dom)),
+    ],
   };
 }
 

@@ -1,5 +1,6 @@
 // Counts the kinds of stream event for a bug report. Only names are kept: no text and no id.
 
+import { isKnown, WORD } from '../capture/vocabulary.js';
 import { isDelta } from './deltas.js';
 import { isRecord, stringOf } from './json.js';
 
@@ -34,5 +35,6 @@ function shapeOf(data) {
 
 /** @param {unknown} name */
 function plain(name) {
-  return name === '' || (typeof name === 'string' && PLAIN_NAME.test(name)) ? name : '*';
+  if (typeof name !== 'string' || (name !== '' && !PLAIN_NAME.test(name))) return '*';
+  return name.replace(WORD, (word) => (isKnown(word) ? word : '*'));
 }

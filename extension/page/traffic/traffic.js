@@ -1,5 +1,6 @@
 // Turns the hook's records into the events that the host hears. It touches no DOM and no clock.
 
+import { Recording } from '../capture/recording.js';
 import { envelopesIn } from './frames.js';
 import { readHistory } from './history.js';
 import { idOf, isRecord, listOf, parseJson, trim } from './json.js';
@@ -37,6 +38,7 @@ const MAX_BODY_CHARS = 100_000_000;
 export class Traffic {
   view = new View();
   shapes = new Shapes();
+  recording = new Recording();
   /** Whether the newest traffic made sense. Null before there was any. @type {boolean | null} */
   understood = null;
   /** The newest report of the account's models, which each new host needs. @type {PageEvent | null} */
@@ -76,6 +78,7 @@ export class Traffic {
 
   /** @param {TrafficRecord} record */
   take(record) {
+    this.recording.take(record);
     if (record.kind === 'route') this.#navigated(record.path, record.replaced);
     else if (record.kind === 'socket') this.#heardOnSocket(record.text);
     else if (record.kind === 'request') this.#requested(record);

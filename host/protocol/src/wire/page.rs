@@ -261,6 +261,10 @@ pub struct PageCheck {
     pub selectors: Vec<SelectorHits>,
     /// How often each shape of stream event was seen: types, operations and key names only.
     pub event_shapes: BTreeMap<String, u32>,
+    /// The last turns' traffic and the composer's markup, as lines of JSON for `tests/replay`.
+    /// Every text and id in them is replaced.
+    #[serde(default)]
+    pub capture: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]

@@ -38,6 +38,8 @@ pub fn report(findings: &Findings) -> String {
         lines.push("  Shapes of stream events".into());
         let shapes = page.event_shapes.iter();
         lines.extend(shapes.map(|(shape, seen)| format!("  {seen:6}  {}", without_ids(shape))));
+        lines.push("  Capture, for tests/replay".into());
+        lines.extend(page.capture.iter().map(|line| format!("    {line}")));
     }
     lines.join("\n") + "\n"
 }
