@@ -37,7 +37,8 @@ export async function adoptOpenTabs() {
 async function inject(tabId) {
   const where = { target: { tabId }, injectImmediately: true };
   try {
-    await chrome.scripting.executeScript({ ...where, files: ['page/hook.js'], world: 'MAIN' });
+    const inPage = ['page/hook.js', 'page/plain-text.js'];
+    await chrome.scripting.executeScript({ ...where, files: inPage, world: 'MAIN' });
     await chrome.scripting.executeScript({ ...where, files: ['page/loader.js'] });
   } catch {
     // The tab shows an error page, or has moved on. Its next page gets the scripts by itself.

@@ -22,9 +22,11 @@ export async function checkPage(parts, status, sender) {
     selectors = count(parts, status, true);
     composer = captureComposer(parts.dom);
   });
+  const { can_read, fallbacks } = status.state();
   return {
     shell: parts.dom.shell(),
-    can_read: status.state().can_read,
+    can_read,
+    fallbacks,
     obstacle,
     selectors: selectors ?? count(parts, status, false),
     event_shapes: parts.traffic.shapes.toJSON(),
@@ -43,7 +45,7 @@ function count({ dom, traffic }, status, hasText) {
   const expected = {
     editor: place !== 'other',
     fileInput: place !== 'other',
-    send: hasText,
+    send: hasText || status.submit.byEnter,
     stop: answering,
     turn: place === 'chat',
     assistantText: place === 'chat' && !answering,

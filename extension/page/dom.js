@@ -8,6 +8,7 @@ import { SELECTORS } from './selectors.js';
 /** @type {SelectorName[]} */
 const INDEXED = [
   'editor',
+  'anyEditor',
   'send',
   'stop',
   'recovering',
@@ -17,6 +18,9 @@ const INDEXED = [
   'suggestions',
 ];
 
+export const DISABLED = ':disabled, [aria-disabled=true]';
+const BUTTON = 'button, [role=button]';
+
 export class Dom {
   /** @type {Record<SelectorName, string>} */
   #table = { ...SELECTORS };
@@ -25,6 +29,8 @@ export class Dom {
   /** Elements that matched an indexed selector when last seen. @type {Set<Element>} */
   #index = new Set();
   #anyIndexed = '';
+  /** On such a page another text box is never the composer, even while it is the only one. */
+  #knowsEditor = false;
   /** @type {Set<(records: MutationRecord[]) => void>} */
   #listeners = new Set();
 
@@ -48,6 +54,7 @@ export class Dom {
   override(overrides) {
     this.#table = { ...SELECTORS };
     this.refused = [];
+    this.#knowsEditor = false;
     for (const [name, css = ''] of Object.entries(overrides)) {
       if (Object.hasOwn(SELECTORS, name) && isValid(css)) {
         this.#table[/** @type {SelectorName} */ (name)] = css;
@@ -89,8 +96,17 @@ export class Dom {
 
   /** The editor, if exactly one is displayed. It may be read-only. */
   editor() {
-    const editors = this.visible('editor');
+    let editors = this.visible('editor');
+    this.#knowsEditor ||= editors.length > 0;
+    if (!this.#knowsEditor) {
+      const elsewhere = `${this.css('turn')}, ${this.css('dialog')}`;
+      editors = this.visible('anyEditor').filter((editor) => !editor.closest(elsewhere));
+    }
     return editors.length === 1 ? editors[0] : null;
+  }
+
+  editorIsByRole() {
+    return this.editor() !== null && !this.#knowsEditor;
   }
 
   /** The box that holds the editor, its buttons and its attachments. */
@@ -98,29 +114,41 @@ export class Dom {
     const editor = this.editor();
     /** @type {HTMLElement | null | undefined} */
     const form = editor?.closest(this.css('composer'));
-    return form ?? editor?.parentElement ?? null;
+    if (form || !editor) return form ?? null;
+    let box = editor.parentElement;
+    while (box && !box.querySelector(BUTTON)) box = box.parentElement;
+    return box && !box.querySelector(this.css('turn')) ? box : editor.parentElement;
+  }
+
+  /** The composer's displayed buttons, whatever they are for. */
+  buttons() {
+    const all = /** @type {HTMLElement[]} */ ([
+      ...(this.composer()?.querySelectorAll(BUTTON) ?? []),
+    ]);
+    return all.filter((button) => isDisplayed(button) && !this.editor()?.contains(button));
   }
 
   /** @returns {'classic' | 'app' | 'unknown'} */
   shell() {
     const editor = this.editor();
-    if (!editor) return 'unknown';
+    if (!editor || !this.#knowsEditor) return 'unknown';
     return editor.closest(this.css('appShell')) ? 'app' : 'classic';
   }
 
   /** Send, if it can be pressed now. */
   sendButton() {
-    const usable = this.#buttons('send').filter(
-      (button) =>
-        !button.matches(this.css('stop')) && !button.matches(':disabled, [aria-disabled=true]'),
-    );
-    return usable.at(-1) ?? null;
+    return this.#sends().findLast((button) => !button.matches(DISABLED)) ?? null;
+  }
+
+  /** Whether Send is on display, be it disabled. */
+  hasSend() {
+    return this.#sends().length > 0;
   }
 
   /** Whether the page shows that ChatGPT is at work. */
   busy() {
     return (
-      this.#buttons('stop').length > 0 ||
+      this.#matching('stop').length > 0 ||
       this.visible('recovering').length > 0 ||
       this.visible('toolApproval').length > 0
     );
@@ -132,8 +160,12 @@ export class Dom {
     this.#index = new Set(document.querySelectorAll(this.#anyIndexed));
   }
 
+  #sends() {
+    return this.#matching('send').filter((button) => !button.matches(this.css('stop')));
+  }
+
   /** A button changes its role with its icon, which the index does not see. @param {SelectorName} name */
-  #buttons(name) {
+  #matching(name) {
     const composer = this.composer();
     const inside = composer ? this.all(name, composer).filter(isDisplayed) : [];
     return inside.length > 0 ? inside : this.visible(name);

@@ -1,6 +1,7 @@
 // Runs in the page's own world before any of its scripts, and copies its conversation traffic to
-// the content script. It changes no request and no response, and reads no header. It also outlives
-// a reload of the extension, so it keeps what a new content script must know.
+// the content script. It reads no header and changes no response. In a request it changes one thing:
+// a text of Tabhand's that the editor has escaped is put back. It also outlives a reload of the
+// extension, so it keeps what a new content script must know.
 
 /** @import { FromHook, ToHook, TrafficRecord } from './records.js' */
 
@@ -16,6 +17,7 @@
   const WATCHED_PATH =
     /^\/backend-\w+\/(f\/)?(models|paragen_submission|stop_conversation|conversation|conversations?\/[^/]+(\/stream_status)?)\/?$/;
   const WATCHED_FRAME = /conversation-(turn-stream|update)/;
+  const SEND = /^POST .*\/conversation\/?$/;
 
   const anotherHookAnswered = !dispatchEvent(new CustomEvent(TO_HOOK, { cancelable: true }));
   if (anotherHookAnswered) return;
@@ -28,6 +30,10 @@
   let reported = 0;
   /** @type {string[]} */
   let clicked = [];
+  /** Tabhand has put a text into this document's composer. */
+  let mends = false;
+  /** @type {string | null} */
+  let mendedBody = null;
 
   /** @param {string} detail */
   const publish = (detail) => dispatchEvent(new CustomEvent(FROM_HOOK, { detail }));
@@ -60,6 +66,10 @@
         return void (clicked = [...clicked, message.delivery].slice(-MAX_CLICKED));
       case 'rewrap':
         return wrapFetch();
+      case 'mend':
+        return void (mends = true);
+      case 'mended':
+        return void (mendedBody = message.body);
     }
   });
 
@@ -86,14 +96,47 @@
           return Reflect.apply(inner, self, args);
         }
         const id = ++requests;
-        const noted = noteRequest(id, request, args[0], args[1]);
+        const given = /** @type {Parameters<typeof fetch>} */ (args);
+        const leaving = mends && SEND.test(request.key) ? mend(given) : given;
+        /** @template T @param {(args: typeof given) => Promise<T>} use @returns {Promise<T>} */
+        const once = async (use) => use(leaving instanceof Promise ? await leaving : leaving);
+        const noted = once(([input, init]) => noteRequest(id, request, input, init));
         watchers.set(request.key, wrapper);
-        /** @type {Promise<Response>} */
-        const answer = new Promise((resolve) => resolve(Reflect.apply(inner, self, args)));
+        const answer = once((last) => Reflect.apply(inner, self, last));
         void copyResponse(id, answer, noted, () => watchers.delete(request.key));
         return answer;
       },
     });
+  }
+
+  /**
+   * The page's own arguments, unless the content script has a text to put back in the body.
+   * @param {Parameters<typeof fetch>} args
+   * @returns {Parameters<typeof fetch> | Promise<Parameters<typeof fetch>>}
+   */
+  function mend(args) {
+    const [input, init] = args;
+    if (typeof init?.body === 'string') {
+      const body = mended(init.body);
+      return body === null ? args : [input, { ...init, body }];
+    }
+    if (!(input instanceof Request) || init?.body || input.bodyUsed) return args;
+    const { referrer, referrerPolicy } = input;
+    /** @param {string | null} body @returns {Parameters<typeof fetch>} */
+    const withBody = (body) =>
+      body === null ? args : [new Request(input, { body, referrer, referrerPolicy }), init];
+    return input
+      .clone()
+      .text()
+      .then(mended, () => null)
+      .then(withBody);
+  }
+
+  /** @param {string} body @returns {string | null} */
+  function mended(body) {
+    mendedBody = null;
+    publish(encode({ type: 'leaving', body }));
+    return mendedBody;
   }
 
   /** @param {RequestInfo | URL} input @param {RequestInit} [init] */

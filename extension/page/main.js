@@ -5,6 +5,7 @@ import { start as startCards } from './cards.js';
 import { checkPage } from './check.js';
 import { holdUsersSend } from './composer/addition.js';
 import { Draft } from './composer/draft.js';
+import { takePastedMessages } from './composer/pasting.js';
 import { Sender } from './composer/sender.js';
 import { start as startControl } from './control.js';
 import { Dom } from './dom.js';
@@ -91,7 +92,8 @@ class ContentScript {
     );
     this.#draft = new Draft(parts, shared);
     this.#status = new Status(parts, this.#draft);
-    this.#sender = new Sender(parts, this.#status, this.#draft);
+    this.#sender = new Sender(parts, this.#status, this.#draft, (id) => this.#isWanted(id));
+    takePastedMessages(parts, this.#draft);
     holdUsersSend(parts, this.#status, this.#draft, {
       isDue: () => this.#armed?.addition_due ?? false,
       mentionsApp: () => this.#armed?.mention_app ?? false,
@@ -125,6 +127,8 @@ class ContentScript {
 
   /** @param {PageEvent} event */
   #heard(event) {
+    this.#status.mode.heard(event);
+    this.#status.submit.heard(event);
     this.#sender.heard(event);
     if (!this.#parts.tap.repeating) this.#report(event);
   }
@@ -185,10 +189,14 @@ class ContentScript {
       if (paired) this.#show(true);
       this.#reports.setPaired(paired);
     } else if (method === 'tab') {
+      const isNewlyArmed = params.armed?.addition_due && params.armed.chat !== this.#armed?.chat;
+      // Work's form is left before the user writes in it, since a draft may not follow.
+      if (isNewlyArmed && !this.#draft.isUsers()) void this.#status.mode.leaveWork();
       this.#armed = params.armed;
       this.#keepAwake(params.keepAwake);
       this.#show();
     } else if (method === 'selectors') {
+      this.#status.submit.forgive();
       this.#parts.dom.override(params);
     } else if (method === 'changed') {
       for (const listener of this.#topicListeners) listener(params.topic);
@@ -198,6 +206,17 @@ class ContentScript {
   /** Whether the host has heard, in time, all that this document has seen. */
   #catchUp() {
     return this.#parts.changes.until(() => this.#reports.empty, HOST_LIMIT_MS);
+  }
+
+  /**
+   * While the page says that Send is broken, the user can take its message over by hand.
+   * @param {string} delivery
+   */
+  async #isWanted(delivery) {
+    this.#show();
+    await this.#catchUp();
+    const asked = this.#port.call('page.wanted', { delivery }, HOST_LIMIT_MS);
+    return (await asked.catch(() => null)) !== false;
   }
 
   /** @returns {Promise<string | null>} */

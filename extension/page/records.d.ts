@@ -14,11 +14,16 @@ export type TrafficRecord =
 export type FromHook =
   | { type: 'record'; serial: number; record: TrafficRecord }
   /** Opens a replay of the backlog. `late`: the page's scripts ran before the hook did. */
-  | { type: 'hello'; reported: number; clicked: string[]; late: boolean };
+  | { type: 'hello'; reported: number; clicked: string[]; late: boolean }
+  /** The body of a send that is about to leave. A `mended` in the same task replaces it. */
+  | { type: 'leaving'; body: string };
 
 export type ToHook =
   | { type: 'replay' }
   /** The host has all that follows from the records up to `serial`. */
   | { type: 'reported'; serial: number }
   | { type: 'clicked'; delivery: string }
-  | { type: 'rewrap' };
+  | { type: 'rewrap' }
+  /** Asks for `leaving` from now on. */
+  | { type: 'mend' }
+  | { type: 'mended'; body: string };

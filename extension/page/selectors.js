@@ -1,7 +1,7 @@
 // Every selector for chatgpt.com, for its classic shell and its app shell. `selectors.json` can
 // replace any of them by name, so the names are public. None may depend on the interface language.
 
-const APP_FORM = 'form[data-chatgpt-composer]';
+const APP_FORM = 'form:is([data-chatgpt-composer], [data-thread-find-composer])';
 
 /** @param {string} role */
 const appUnit = (role) =>
@@ -11,6 +11,9 @@ export const SELECTORS = Object.freeze({
   /** Matched against the editor and its ancestors. */
   appShell: APP_FORM,
   editor: `div#prompt-textarea[contenteditable], ${APP_FORM} [contenteditable][role=textbox]`,
+  /** The fallback, on a page where `editor` has never matched. A code block is a text box too. */
+  anyEditor:
+    '[contenteditable]:is([role=textbox], [contenteditable=true], .ProseMirror):not(.cm-content)',
   /** The editor's nearest such ancestor. */
   composer: 'form',
   /** The app shell may have one slot for voice, Send and Stop. A match of `stop` is never Send. */
@@ -31,6 +34,14 @@ export const SELECTORS = Object.freeze({
   /** While this is open, Enter picks from it and sends nothing. */
   suggestions: '[role=listbox]',
 
+  /** Near the composer: a banner that may say why Send is disabled. */
+  notice: ':is([role=alert], [role=status], aside):not(.sr-only)',
+
+  /** Both are matched against the editor's ancestors. Work's form has no mark of its own. */
+  chatForm: 'form[data-chatgpt-composer]',
+  workForm: 'form[data-thread-find-composer]:not([data-chatgpt-composer])',
+  /** Where the next two match nothing: a group of two toggles, of which Chat is the first. */
+  modeSwitch: '[role=group]:has([aria-pressed]), [role=radiogroup]',
   chatMode: '[role=radio][data-tpp-toggle-value=chatgpt]',
   workMode: '[role=radio][data-tpp-toggle-value=work]',
   effortTrigger: '[data-codex-intelligence-trigger]',

@@ -33,7 +33,7 @@ export function watchRefusals({ dom, traffic }, report) {
         const text = element.textContent ?? '';
         if (text.length > MAX_NOTICE_CHARS || troubleIn(text) !== trouble) continue;
         reported.add(element);
-        report({ type: 'trouble', conversation: traffic.view.conversation, trouble });
+        report({ type: 'trouble', conversation: traffic.view.conversation, trouble, notice: null });
       }
     }
   });

@@ -1,6 +1,9 @@
 // Where the document stands: which chat it shows, and whether a message could go there now.
 
 import { isWritable } from './composer/editor.js';
+import { Mode } from './composer/mode.js';
+import { Submit } from './composer/submit.js';
+import { deliveriesIn } from './traffic/messages.js';
 import { after } from './waiting.js';
 
 /** @import { Obstacle, PageState, Place } from '../wire.js' */
@@ -11,6 +14,9 @@ import { after } from './waiting.js';
 const SETTLE_MS = 600;
 
 export class Status {
+  mode;
+  submit;
+
   #parts;
   #draft;
   #view = 0;
@@ -28,6 +34,8 @@ export class Status {
   constructor(parts, draft) {
     this.#parts = parts;
     this.#draft = draft;
+    this.mode = new Mode(parts);
+    this.submit = new Submit(parts);
     parts.changes.listen(() => this.#follow());
     const clicked = (/** @type {Event} */ { isTrusted, target }) => {
       if (isTrusted && target instanceof Element && target.closest('a[href]')) this.unsettle();
@@ -37,11 +45,18 @@ export class Status {
 
   /** @returns {PageState} */
   state() {
-    const { tap, traffic } = this.#parts;
+    const { dom, tap, traffic } = this.#parts;
+    const obstacle = this.obstacle();
+    // A message that would not leave is not the draft that keeps others from leaving.
+    const isOurs = () => deliveriesIn(dom.editor()?.textContent ?? '').length > 0;
+    const { fault } = this.submit;
+    const shown = fault && (!obstacle || (obstacle === 'draft' && isOurs())) ? fault : null;
     return {
       place: this.place(),
-      obstacle: this.obstacle(),
+      obstacle: shown?.obstacle ?? obstacle,
       can_read: traffic.understood ?? tap.early,
+      fallbacks: dom.editorIsByRole() || this.submit.byEnter,
+      notice: shown?.notice ?? null,
     };
   }
 
@@ -52,11 +67,12 @@ export class Status {
     return namedByStream && this.#wasEmptied() ? { type: 'new' } : view.place;
   }
 
-  /** @returns {Obstacle | null} */
+  /** What keeps a send from being tried. @returns {Obstacle | null} */
   obstacle() {
     const { dom } = this.#parts;
     if (this.place().type === 'other') return 'wrong_place';
     if (this.answering()) return 'answering';
+    if (this.mode.isStuck()) return 'work_mode';
     if (this.#draft.composing) return 'composing';
     const editor = dom.editor();
     if (editor && this.#draft.isUsers()) return 'draft';

@@ -14,6 +14,8 @@ export class Tap {
   #reported = 0;
   /** @type {Set<string>} */
   #clicked = new Set();
+  /** @type {(body: string) => string | null} */
+  #mend = () => null;
 
   /** Whether the record now being taken is only replayed to rebuild state. */
   get repeating() {
@@ -33,6 +35,9 @@ export class Tap {
         this.early = !message.late;
         this.#reported = message.reported;
         for (const delivery of message.clicked) this.#clicked.add(delivery);
+      } else if (message.type === 'leaving') {
+        const body = this.#mend(message.body);
+        if (body !== null) tell({ type: 'mended', body });
       } else if (message.serial > this.serial) {
         this.serial = message.serial;
         take(message.record);
@@ -58,6 +63,12 @@ export class Tap {
     if (this.#clicked.has(delivery)) return;
     this.#clicked.add(delivery);
     tell({ type: 'clicked', delivery });
+  }
+
+  /** @param {(body: string) => string | null} mend Gives the body that a send should have instead. */
+  mendSends(mend) {
+    this.#mend = mend;
+    tell({ type: 'mend' });
   }
 
   /** Makes sure that the next request is seen, whatever the page has done to `fetch`. */

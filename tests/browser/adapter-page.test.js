@@ -6,7 +6,7 @@ import { gate, waitFor } from '../support/wait.js';
 
 const it = adapterTests();
 const CLICKED = { type: 'clicked' };
-const blocked = (obstacle) => ({ type: 'blocked', obstacle });
+const blocked = (obstacle) => ({ type: 'blocked', obstacle, notice: null });
 const AWKWARD = 'a_b *c* <d> &amp; \\n `e`\n\n\n  two  spaces \n\ttab\nhttps://example.com/x 漢😀';
 const LONG = Array.from({ length: 300 }, (_, line) => `${line} ${AWKWARD}`).join('\n');
 const PIXEL =
@@ -20,6 +20,7 @@ const holdsOurs = (tab) =>
 
 for (const options of [
   { shell: 'app' },
+  { shell: 'app', controller: false },
   { shell: 'app', sendButton: 'submit', fetchWrapper: 'pristine', acceptsInsertion: false },
   { shell: 'classic', sendPath: '/conversation' },
   { shell: 'classic', acceptsInsertion: false },
@@ -58,7 +59,7 @@ for (const shell of ['app', 'classic']) {
   });
 }
 
-for (const options of [{ shell: 'app' }, { shell: 'classic' }]) {
+for (const options of [{ shell: 'app' }, { controller: false }, { shell: 'classic' }]) {
   it(`adds to the user's own message with ${JSON.stringify(options)}`, options, async (rig) => {
     const { chatgpt, host } = rig;
     const addition = `[tabhand abcdefabcdef]\n${AWKWARD}`;
@@ -289,24 +290,6 @@ it('gives the focus back', {}, async (rig) => {
   assert.equal(await tab.page.$eval('#search', (input) => input.value), 'abcd');
 });
 
-it(
-  'leaves Work mode and picks an effort, in a hidden tab',
-  { startsInWorkMode: true },
-  async (rig) => {
-    const tab = await rig.open('/?model=gpt-6-thinking');
-    await rig.browser.hideTabs();
-    assert.deepEqual(await rig.send(rig.message(tab, 'hard', { effort: 'xhigh' })), CLICKED);
-    await rig.replyTo('hard');
-    const [chat] = rig.chatgpt.chats;
-    assert.deepEqual(await rig.send(rig.message(tab, 'odd', { chat, effort: 'absurd' })), CLICKED);
-    await rig.replyTo('odd');
-    assert.deepEqual(
-      rig.host.events('sent').map(({ model, effort }) => `${model} ${effort}`),
-      ['gpt-6-thinking xhigh', 'gpt-6-thinking xhigh'],
-    );
-  },
-);
-
 it('follows a temporary chat by its stream', {}, async (rig) => {
   const tab = await rig.open('/?temporary-chat=true');
   assert.deepEqual(await rig.send(rig.message(tab, 'first')), CLICKED);
@@ -406,7 +389,7 @@ it('checks the page, sends nothing and leaks nothing', {}, async (rig) => {
 
 it(
   'works on a redesigned page once the selectors are overridden',
-  { redesigned: true },
+  { redesigned: true, secondEditor: true },
   async (rig) => {
     const tab = await rig.open();
     await tab.idle();

@@ -137,7 +137,7 @@ it('a new chat that fails leaves the old one working', async (world) => {
   world.chatgpt.model = briefing(steps());
   const chat = await world.chat('the long task');
   await world.replied(chat);
-  world.chatgpt.onPageLoad = () => ({ redesigned: true });
+  world.chatgpt.onPageLoad = () => ({ redesigned: true, secondEditor: true });
   const compacting = compact(world, chat);
   const tab = await world.browser.tabShowing(chat);
   const opened = await world.until('the new tab', async () =>

@@ -199,7 +199,7 @@ it('shows the team, goes to a worker, and compacts', async (world) => {
 
 it(
   'carries a turn by hand when the page cannot be typed into',
-  { chatgpt: { redesigned: true } },
+  { chatgpt: { redesigned: true, secondEditor: true } },
   async (world) => {
     const panel = await openPanel(world.browser);
     await openReported(world);

@@ -92,7 +92,7 @@ it('says when the host is gone, recovers by itself, and a kept mascot comes back
 
 it(
   'doctor runs, and Check this page names what an override then mends',
-  { chatgpt: { redesigned: true } },
+  { chatgpt: { redesigned: true, secondEditor: true } },
   async (world) => {
     const panel = await openPanel(world.browser);
     await openReported(world);

@@ -240,7 +240,7 @@ it('a job whose end a result has reported wakes nothing', async (world) => {
 });
 
 const BROKEN_PAGES = {
-  'a redesigned page': [{ redesigned: true }, 'blocked'],
+  'a redesigned page with two editors': [{ redesigned: true, secondEditor: true }, 'blocked'],
   'an editor that cuts its input': [{ editorLimit: 100 }, 'blocked'],
   'a page that has logged out': [{ loggedOut: true }, undefined],
 };

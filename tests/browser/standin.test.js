@@ -6,7 +6,7 @@ import { Browser } from '../support/browser.js';
 import { Scratch } from '../support/scratch.js';
 import { gate, waitFor } from '../support/wait.js';
 
-const AWKWARD_TEXT = 'a_b *c*\n\n  indented\tand  spaced \nhttps://example.com/x 漢😀';
+const AWKWARD_TEXT = 'a_b *c*\n\n  indented\tand  spaced \n`d` 漢😀';
 const scratch = new Scratch();
 let chatgpt, browser;
 
@@ -96,17 +96,44 @@ for (const shell of ['app', 'classic']) {
   });
 }
 
-test('the app shell escapes plain text, drops a first paste and attaches a long one', async () => {
+test('anything formatted makes the app shell escape the whole draft', async () => {
+  const drafts = {
+    'a_b<br> c': 'a_b\n c',
+    [literal('a_b\n c https://e.com/x')]: 'a\\_b\\\n&#x20;c [https://e.com/x](https://e.com/x)',
+    'a_b `c_d`': 'a\\_b `c_d`',
+    '- a_b': '- a\\_b',
+    'a_b <span app-mention-path="app://x" app-mention-display-name="X">X</span>':
+      'a\\_b [X](app://x)',
+  };
+  const tab = await openAccount({ provisionalUrlMs: 0, handOff: false });
+  for (const [html, sent] of Object.entries(drafts)) {
+    await insert(tab, html);
+    assert.equal((await submit(tab)).text, sent);
+    await tab.idle();
+  }
+});
+
+test('the app shell drops a first paste and attaches a long one', async () => {
   const tab = await openAccount();
-  await insert(tab, 'a_b<br> c');
+  await insert(tab, 'typed');
   await insert(tab, 'dropped', 'paste');
   await insert(tab, 'x'.repeat(10_001), 'paste');
   const { text, attachments } = await submit(tab);
-  assert.equal(text, 'a\\_b\\\n&#x20;c');
+  assert.equal(text, 'typed');
   assert.deepEqual(
     attachments.map(({ bytes }) => bytes.length),
     [10_001],
   );
+});
+
+test("Work has its own form and models, and Pro's picker says medium", async () => {
+  const tab = await openAccount({ startsInWorkMode: true }, '/?model=gpt-6-pro');
+  const shown = (css) =>
+    tab.page.$$eval(css, (all) => all.filter((one) => one.checkVisibility()).length);
+  assert.equal(await shown('form[data-thread-find-composer]:not([data-chatgpt-composer])'), 1);
+  assert.equal(await shown('[data-selected-reasoning-effort=medium]'), 1);
+  await tab.send('hello');
+  assert.equal((await waitFor('the send', () => chatgpt.sends[0])).model, 'gpt-6-pro-wm');
 });
 
 test('stop, regenerate, edit and branch shape the tree', async () => {

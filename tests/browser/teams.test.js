@@ -74,7 +74,7 @@ for (const [name, chatgpt] of Object.entries(CHOICES)) {
     });
     await world.chat('lead them');
     const [{ model, effort }] = (await world.chatWith('think hard')).sent;
-    assert.deepEqual({ model, effort }, { model: 'gpt-6-thinking', effort: 'xhigh' });
+    assert.deepEqual({ model, effort }, { model: 'gpt-6-thinking', effort: 'max' });
   });
 }
 

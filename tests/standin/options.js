@@ -26,9 +26,26 @@ export const DEFAULTS = Object.freeze({
   /** The page wraps `fetch` late: 'chained' calls the one it found, 'pristine' bypasses it. */
   fetchWrapper: 'chained',
   honoursEffortInUrl: false,
+  /** Of a new chat. */
   startsInWorkMode: false,
-  /** The markup after a redesign: no known hook is left on the composer. */
+  /** The switch between Chat and Work: 'chat-first', 'work-first', 'dead' or 'absent'. */
+  modeSwitch: 'chat-first',
+  /** How long after the editor that switch mounts. */
+  switchMountsAfterMs: 300,
+  /** Whether React's fibers lead to the composer's controller, and so to its plain-text mode. */
+  controller: true,
+  /** Words above the editor that keep Send disabled. */
+  sendNotice: null,
+  /** Send stays disabled, with no notice, past this many characters. */
+  sendLimit: null,
+  /** False: Enter starts a new line. */
+  enterSends: true,
+  /** How long Stop stays on display after a reply has ended. */
+  stopLingersMs: 0,
+  /** True: every attribute of the composer that is known has another name. Or a list of some. */
   redesigned: false,
+  /** Another visible editor, which only the composer's own attributes tell from it. */
+  secondEditor: false,
   /** Under /backend-api: '/f/conversation', or the older '/conversation'. */
   sendPath: '/f/conversation',
   /** 'mapping', 'paged', or 'alternate' from one page load to the next. */
@@ -40,7 +57,8 @@ export const DEFAULTS = Object.freeze({
   /** What shows which of two answers was chosen: the page's 'request', or only the next 'history'. */
   choiceShowsIn: 'request',
   models: ['gpt-6', 'gpt-6-thinking', 'gpt-6-pro', 'gpt-5-6-thinking'],
-  efforts: ['low', 'medium', 'high', 'xhigh'],
+  /** The picker's steps. */
+  efforts: ['low', 'medium', 'high', 'xhigh', 'pro'],
 
   // The server. It reads these at each request.
 

@@ -37,6 +37,30 @@ export class Tab {
     return this.page.evaluate(() => window.standin.page.posts);
   }
 
+  /** A field of the shown chat's composer: `written`, `pressedByScript` or `controller.plainTextMode`. */
+  composer(path) {
+    return this.page.evaluate(
+      (path) => path.split('.').reduce((value, key) => value[key], window.standin.page.composer),
+      path,
+    );
+  }
+
+  /** Pastes with the keyboard, through the real clipboard. */
+  async paste(text) {
+    await this.page.bringToFront();
+    await this.page.evaluate((text) => {
+      const fill = (event) => {
+        event.clipboardData.setData('text/plain', text);
+        event.preventDefault();
+        event.stopImmediatePropagation();
+      };
+      addEventListener('copy', fill, { capture: true, once: true });
+      document.execCommand('copy');
+    }, text);
+    await waitFor('the editor to take the focus', () => this.#focusEditor());
+    await this.#chord('v');
+  }
+
   async draft() {
     return (await this.state()).draft;
   }

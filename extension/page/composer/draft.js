@@ -2,9 +2,10 @@
 // hand in it.
 
 import { deliveriesIn } from '../traffic/messages.js';
-import { isEmpty, read } from './editor.js';
+import { append, endsWith, erase, INSERTIONS, isEmpty, read, remove } from './editor.js';
 import { Mentions } from './mentions.js';
 import { Tiles } from './tiles.js';
+import { Verbatim } from './verbatim.js';
 
 /** @import { Parts } from '../main.js' */
 
@@ -19,6 +20,7 @@ export class Draft {
   onIntrusion = null;
   tiles;
   mentions;
+  verbatim;
 
   #parts;
   /**
@@ -26,6 +28,8 @@ export class Draft {
    * restores a draft after a reload.
    */
   #shared;
+  /** The last text that was typed as a message of its own. */
+  #claimed = '';
   #touched = false;
   #wasEmpty = true;
   #view = 0;
@@ -44,6 +48,7 @@ export class Draft {
     this.#shared = shared;
     this.tiles = new Tiles(parts);
     this.mentions = new Mentions(parts);
+    this.verbatim = new Verbatim(parts);
     const options = { capture: true, signal: parts.signal };
     for (const type of USER_INPUTS) addEventListener(type, (event) => this.#input(event), options);
     addEventListener('compositionstart', ({ target }) => this.#compose(target), options);
@@ -74,9 +79,36 @@ export class Draft {
 
   /** The composer is about to hold this text and nothing else. @param {string} text */
   claim(text) {
+    this.#claimed = text;
     this.#touched = false;
     const ids = deliveriesIn(text);
     this.#store(this.#shared.filter((id) => !ids.includes(id)));
+  }
+
+  /** Takes out the last message that was typed, if it still stands there. @param {HTMLElement} editor */
+  withdraw(editor) {
+    if (this.#claimed) remove(editor, this.#claimed);
+  }
+
+  /**
+   * Puts a text of ours after whatever the user has written.
+   * @param {HTMLElement} editor @param {string} text
+   * @returns {Promise<boolean>} Whether the editor took it whole.
+   */
+  async add(editor, text) {
+    this.share(text);
+    const gap = isEmpty(editor) ? '' : '\n';
+    for (const insert of INSERTIONS) {
+      this.verbatim.protect(editor, text);
+      const kept = read(editor).length;
+      append(editor, gap + text, insert);
+      // The editor's observer runs first. No task passes, so all beyond `kept` is ours.
+      await Promise.resolve();
+      if (endsWith(editor, gap + text)) return true;
+      erase(editor, kept);
+      await Promise.resolve();
+    }
+    return false;
   }
 
   /** This text stands beside the user's words. @param {string} text */

@@ -39,6 +39,11 @@ export function holds(editor, text) {
 }
 
 /** @param {HTMLElement} editor @param {string} text */
+export function includes(editor, text) {
+  return plain(read(editor)).includes(plain(text));
+}
+
+/** @param {HTMLElement} editor @param {string} text */
 export function endsWith(editor, text) {
   return plain(read(editor)).endsWith(plain(text));
 }
@@ -93,7 +98,7 @@ export function remove(editor, text) {
 }
 
 /**
- * The quickest way, and verbatim in both shells.
+ * The quickest way.
  * @param {HTMLElement} _editor @param {string} text
  * @param {string} markup Trusted, to follow the text.
  */
@@ -116,7 +121,7 @@ function byPaste(editor, text) {
   }
 }
 
-/** Slow, and the app shell would send it escaped. @type {Insertion} */
+/** Slow, and the app shell would make formatting of it. @type {Insertion} */
 export function byTyping(_editor, text) {
   document.execCommand('insertText', false, text);
 }
@@ -133,7 +138,7 @@ export function pasteChunks(text) {
   return chunks;
 }
 
-/** The app shell sends all but this span as Markdown, with escapes. @param {string} text */
+/** The app shell makes no code or list of the text in this span. @param {string} text */
 function literal(text) {
   const html = text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('\n', '<br>');
   return `<span data-prompt-literal-paste="">${html}</span>`;
@@ -165,7 +170,11 @@ function* piecesOf(parent, skipped = new Set(parent.querySelectorAll(NOT_TEXT)))
     if (!(node instanceof Element) || skipped.has(node)) continue;
     const name = node.nodeName;
     if (name === 'BR' || (node.previousSibling && BLOCK.test(name))) yield { node, text: '\n' };
+    // An editor that does not know the literal span makes code of what stood between backticks.
+    const isCode = name === 'CODE' && parent.nodeName !== 'PRE';
+    if (isCode) yield { node, text: '`' };
     if (node.firstChild) yield* piecesOf(node, skipped);
+    if (isCode) yield { node, text: '`' };
   }
 }
 

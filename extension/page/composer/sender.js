@@ -1,5 +1,6 @@
-// Sends a message through the visible composer: wait, insert, read back, click once.
+// Sends a message through the visible composer: wait, insert, read back, press once.
 
+import { DISABLED } from '../dom.js';
 import { deliveriesIn } from '../traffic/messages.js';
 import { nextTask } from '../waiting.js';
 import { isOrphan } from '../worker-port.js';
@@ -15,7 +16,8 @@ import {
   remove,
   resembles,
 } from './editor.js';
-import { chooseEffort, leaveWorkMode } from './picker.js';
+import { Picker } from './picker.js';
+import { ALARM_MS } from './submit.js';
 
 /** @import { Obstacle, PageEvent, Place, SendOrder, SendOutcome } from '../../wire.js' */
 /** @import { Parts } from '../main.js' */
@@ -23,6 +25,7 @@ import { chooseEffort, leaveWorkMode } from './picker.js';
 /** @import { Draft } from './draft.js' */
 /** @import { Insertion } from './editor.js' */
 /** @import { Mentions } from './mentions.js' */
+/** @import { Way } from './submit.js' */
 
 /**
  * One use of the composer.
@@ -33,18 +36,20 @@ import { chooseEffort, leaveWorkMode } from './picker.js';
  * @property {number} deadline
  * @property {number} stepMs How long each wait may take.
  * @property {ReturnType<Mentions['written']>} [mention] To follow the text, if the editor takes it.
+ * @property {boolean} [hasFiles]
+ * @property {boolean} [hasLeftWork] From then on, Work mode ends it.
  * @property {number} [view] The view that it began to work in.
  * @property {boolean} [intruded] The user began to type.
  */
 
-/** @typedef {{insert: Insertion, text: string}} Way `text` is what the editor should then hold. */
+/** @typedef {{insert: Insertion, text: string}} Writing `text` is what the editor should then hold. */
 
 /** The host waits 90 s for the outcome. */
 const SEND_LIMIT_MS = 80_000;
 /** The editor is read-only for a moment after a reply, and Send enables late. */
 const STEP_LIMIT_MS = 15_000;
 const UPLOAD_LIMIT_MS = 60_000;
-const DRY_STEP_LIMIT_MS = 3000;
+const DRY_STEP_LIMIT_MS = ALARM_MS + 500;
 const DRY_TEXT = '[tabhand checkingpage]\n\n\t*a_b* `<c>` &amp; \\  é漢😀\n  end';
 /** So many tries of one send may be lost to a rebuilt editor without counting. */
 const MAX_REBUILDS = 5;
@@ -57,20 +62,26 @@ export class Sender {
   #parts;
   #status;
   #draft;
+  #picker;
+  #isWanted;
   /** Jobs take turns. @type {Promise<unknown>} */
   #queue = Promise.resolve();
   /** @type {Job | null} */
   #job = null;
   /** The view in which the page may not yet have taken the text that was clicked. @type {number | null} */
   #clickedIn = null;
-  #requests = 0;
   #sweeps = { view: 0, count: 0 };
 
-  /** @param {Parts} parts @param {Status} status @param {Draft} draft */
-  constructor(parts, status, draft) {
+  /**
+   * @param {Parts} parts @param {Status} status @param {Draft} draft
+   * @param {(delivery: string) => Promise<boolean>} isWanted Whether the host still waits for it.
+   */
+  constructor(parts, status, draft, isWanted) {
     this.#parts = parts;
     this.#status = status;
     this.#draft = draft;
+    this.#picker = new Picker(parts);
+    this.#isWanted = isWanted;
     parts.changes.listen(() => this.#sweep());
     addEventListener('click', (event) => this.#usersClick(event), {
       capture: true,
@@ -82,7 +93,6 @@ export class Sender {
   heard(event) {
     if (event.type === 'rejected' || event.type === 'reply') this.#clickedIn = null;
     if (event.type !== 'sent') return;
-    this.#requests++;
     if (!this.#job) this.#draft.tiles.forget();
     // The user may have sent it, by hand or before we did.
     const delivery = this.#job?.delivery;
@@ -96,37 +106,47 @@ export class Sender {
     const deadline = performance.now() + SEND_LIMIT_MS;
     /** @type {Job} */
     const job = { place, text, delivery, deadline, stepMs: STEP_LIMIT_MS };
+    job.hasFiles = attachments.length > 0;
     const obstacle = await this.#run(job, async () => {
       const interrupted = () => this.#obstacle(job, PASSING);
       if (mention_app) {
         await this.#draft.mentions.loaded;
         job.mention = this.#draft.mentions.written();
       }
-      if (place.type === 'new') await leaveWorkMode(this.#parts);
-      if (effort) await chooseEffort(this.#parts, effort, interrupted);
-      if (attachments.length > 0) {
+      await this.#status.mode.leaveWork();
+      job.hasLeftWork = true;
+      if (effort) await this.#picker.choose(effort, interrupted);
+      if (job.hasFiles) {
         const blocked = await this.#ready(job);
         if (blocked) return blocked;
         const limit = Math.min(UPLOAD_LIMIT_MS, deadline - performance.now());
         const attached = await this.#draft.tiles.attach(attachments, interrupted, limit);
         if (!attached) return interrupted() ?? 'upload';
       }
-      return this.#write(job, (button) => (button ? this.#click(button, delivery) : undefined));
+      return this.#write(job, (way) => way && this.#press(way, delivery));
     });
     if (tap.wasClicked(delivery)) return { type: 'clicked' };
-    return { type: 'blocked', obstacle: obstacle ?? 'no_send' };
+    const notice = obstacle === 'send_disabled' ? this.#status.submit.fault?.notice : null;
+    return { type: 'blocked', obstacle: obstacle ?? 'no_send', notice: notice ?? null };
   }
 
   /**
-   * Does all that a send does but the click.
+   * Does all that a send does but the press. A send that is under way speaks for itself.
    * @param {() => void} inspect Called while the text is in the composer.
+   * @returns {Promise<Obstacle | null>}
    */
-  rehearse(inspect) {
+  async rehearse(inspect) {
+    const { submit } = this.#status;
+    const isFree = () => !this.#job && !submit.isPressing;
+    await this.#parts.changes.until(() => isFree() || submit.suspicion, DRY_STEP_LIMIT_MS);
+    // No dry run can show that a press works again.
+    const known = submit.suspicion?.obstacle;
+    if (known && (!isFree() || known === 'no_send')) return known;
     const deadline = performance.now() + SEND_LIMIT_MS;
     const place = this.#status.place();
     /** @type {Job} */
     const job = { place, text: DRY_TEXT, delivery: null, deadline, stepMs: DRY_STEP_LIMIT_MS };
-    const obstacle = this.#job ? 'answering' : this.#status.obstacle();
+    const obstacle = isFree() ? this.#status.obstacle() : 'answering';
     return obstacle ?? this.#run(job, () => this.#write(job, inspect));
   }
 
@@ -167,55 +187,56 @@ export class Sender {
 
   /**
    * @param {Job} job
-   * @param {(button: HTMLElement | null) => void} finish Gets Send in the same task as the last check.
+   * @param {(way: Way | null) => unknown} finish Gets the way to send in the same task as the last check.
    * @returns {Promise<Obstacle | null>}
    */
   async #write(job, finish) {
     const { dom } = this.#parts;
-    const ways = this.#ways(job);
-    for (let rebuilds = 0; ways.length > 0;) {
+    const writings = this.#writings(job);
+    for (let rebuilds = 0; writings.length > 0;) {
       let blocked;
       // The page may have changed again by the time that a wait returns.
       do blocked = await this.#ready(job);
       while (!blocked && !this.#isReady(job) && !this.#wasClicked(job));
       const editor = dom.editor();
       if (blocked || !editor || this.#wasClicked(job)) return blocked ?? 'no_editor';
-      const obstacle = await this.#attempt(job, editor, ways[0], finish);
+      const obstacle = await this.#attempt(job, editor, writings[0], finish);
       if (obstacle !== 'read_back') return obstacle;
       const rebuilt = dom.editor() !== editor;
       // A new editor may be another chat's, with the route still to follow.
-      if (ways[0].insert !== byHtml || rebuilt) this.#status.unsettle();
+      if (writings[0].insert !== byHtml || rebuilt) this.#status.unsettle();
       // A rebuild is not the text's fault, and `read_back` would make the host cut the message.
-      if (!rebuilt || ++rebuilds > MAX_REBUILDS) ways.shift();
+      if (!rebuilt || ++rebuilds > MAX_REBUILDS) writings.shift();
     }
     return 'read_back';
   }
 
-  /** In the order in which they are tried. @param {Job} job @returns {Way[]} */
-  #ways({ text, mention }) {
+  /** In the order in which they are tried. @param {Job} job @returns {Writing[]} */
+  #writings({ text, mention }) {
     const plainly = this.#parts.dom.shell() === 'classic' ? [...INSERTIONS, byTyping] : INSERTIONS;
-    const ways = plainly.map((insert) => ({ insert, text }));
-    if (!mention) return ways;
-    /** @type {Way} */
-    const way = {
+    const writings = plainly.map((insert) => ({ insert, text }));
+    if (!mention) return writings;
+    /** @type {Writing} */
+    const withChips = {
       insert: (editor) => byHtml(editor, text, mention.html),
       text: text + mention.text,
     };
-    return [way, way, ...ways];
+    return [withChips, withChips, ...writings];
   }
 
   /**
-   * @param {Job} job @param {HTMLElement} editor @param {Way} way
-   * @param {(button: HTMLElement | null) => void} finish
+   * @param {Job} job @param {HTMLElement} editor @param {Writing} writing
+   * @param {(way: Way | null) => unknown} finish
    * @returns {Promise<Obstacle | null>}
    */
   async #attempt(job, editor, { insert, text }, finish) {
     const { dom, traffic } = this.#parts;
     const lost = () => dom.editor() !== editor || !holds(editor, text);
-    const button = () =>
-      this.#isReady(job) && !this.#draft.tiles.uploading() ? dom.sendButton() : null;
-    const decided = () =>
-      this.#wasClicked(job) || this.#obstacle(job, PASSING) || lost() || button();
+    const { submit } = this.#status;
+    const isOver = () => this.#wasClicked(job) || this.#obstacle(job, PASSING) || lost();
+    const decided = () => isOver() || submit.way() || submit.isRefused();
+    let inserted = false;
+    const isDue = () => inserted && this.#isReady(job) && !this.#draft.tiles.uploading();
     this.#draft.claim(text);
     this.#draft.onIntrusion = () => {
       job.intruded = true;
@@ -226,16 +247,26 @@ export class Sender {
     try {
       erase(editor);
       await Promise.resolve();
+      submit.begin(isDue, job.hasFiles ?? false);
+      this.#draft.verbatim.protect(editor, job.text);
       if (!append(editor, text, insert)) this.#status.focusRefused();
       // The editor takes the change in first, and may then redraw it.
       await nextTask();
-      while (!decided() && (await this.#wait(job, decided)));
+      inserted = true;
+      this.#parts.changes.announce();
+      for (;;) {
+        while (!decided() && (await this.#wait(job, decided)));
+        if (isOver() || !submit.way() || !submit.suspicion) break;
+        submit.forgive();
+        if (job.delivery && !(await this.#isWanted(job.delivery))) return 'no_send';
+      }
       const obstacle = lost() ? (this.#obstacle(job, PASSING) ?? 'read_back') : this.#obstacle(job);
       if (obstacle || this.#wasClicked(job)) return obstacle;
-      const send = button();
-      finish(send);
-      return send ? null : 'no_send';
+      const way = submit.way();
+      finish(way);
+      return way ? null : submit.giveUp();
     } finally {
+      submit.end();
       // The page may have put a draft of the user's there: another chat's, or one restored late.
       const sameView = traffic.view.serial === job.view && dom.editor() === editor;
       const mangled = !job.intruded && !this.#wasClicked(job) && !remove(editor, text);
@@ -244,29 +275,23 @@ export class Sender {
     }
   }
 
-  /** @param {HTMLElement} button @param {string} delivery */
-  #click(button, delivery) {
-    const { changes, dom, tap, traffic } = this.#parts;
-    const requests = this.#requests;
+  /** @param {Way} way @param {string} delivery */
+  #press(way, delivery) {
+    const { tap, traffic } = this.#parts;
     tap.markClicked(delivery);
-    tap.rewrap();
     this.#clickedIn = traffic.view.serial;
-    button.click();
-    // If the page answers with no request that we saw, it sends in a way that the hook does not know.
-    void changes
-      .until(() => this.#requests > requests, STEP_LIMIT_MS)
-      .then((seen) => {
-        if (seen || !dom.busy()) return;
-        traffic.understood = false;
-        changes.announce();
-      });
+    this.#draft.verbatim.renew();
+    void this.#status.submit.press(way);
   }
 
   /** @param {Event} event */
   #usersClick({ isTrusted, target }) {
     const delivery = this.#draft.onIntrusion && this.#job?.delivery;
     if (!isTrusted || !delivery || !(target instanceof Node)) return;
-    if (!this.#parts.dom.sendButton()?.contains(target)) return;
+    const { dom } = this.#parts;
+    // An unknown last button may be Send, and to press after it could send twice.
+    const send = dom.hasSend() ? dom.sendButton() : dom.buttons().at(-1);
+    if (!send?.contains(target) || send.matches(DISABLED)) return;
     this.#parts.tap.markClicked(delivery);
     this.#clickedIn = this.#parts.traffic.view.serial;
   }
@@ -277,6 +302,8 @@ export class Sender {
     const moved = JSON.stringify(this.#status.place()) !== JSON.stringify(job.place);
     if (moved || traffic.view.serial !== (job.view ?? traffic.view.serial)) return 'wrong_place';
     if (signal.aborted || isOrphan()) return 'wrong_place';
+    const inWork = job.hasLeftWork && this.#status.mode.isWork();
+    if (inWork && !job.intruded) return 'work_mode';
     const obstacle = job.intruded ? 'draft' : this.#status.obstacle();
     return obstacle && !ignored.includes(obstacle) ? obstacle : null;
   }

@@ -156,6 +156,8 @@ export class Tiles {
     const found = [
       ...names.flatMap((name) => dom.all(name, composer)),
       ...names.flatMap((name) => dom.all(name).filter((one) => !one.closest(dom.css('composer')))),
+      // With no mark left, the composer's own input is still known by what it accepts.
+      ...(dom.composer()?.querySelectorAll('input[type=file]:not([accept])') ?? []),
     ];
     return found.find((input) => input instanceof HTMLInputElement);
   }

@@ -23,14 +23,16 @@ export function Finding({ verdict, children }) {
 }
 
 /** @param {{check: PageCheck}} props */
-function Findings({ check: { shell, can_read, obstacle, selectors } }) {
+function Findings({ check: { shell, can_read, fallbacks, obstacle, selectors } }) {
   const failed = selectors.filter((each) => !each.valid || (each.expected && each.hits === 0));
   // With the user or ChatGPT at work the insertion is not tried, which says nothing about the page.
   const untried = obstacle === 'draft' || obstacle === 'answering' || obstacle === 'composing';
+  const lost = fallbacks ? 'warn' : 'bad';
   return html`<ul class="stack">
-      <${Finding} verdict=${shell === 'unknown' ? 'bad' : 'good'}>
+      <${Finding} verdict=${shell === 'unknown' ? lost : 'good'}>
         ${shell === 'unknown' ? t('check_shell_unknown') : t('check_shell', shell)}
       <//>
+      ${fallbacks && html`<${Finding} verdict="warn">${t('on_fallbacks')}<//>`}
       <${Finding} verdict=${can_read ? 'good' : 'bad'}>
         ${t(can_read ? 'check_reads' : 'check_cannot_read')}
       <//>
@@ -39,7 +41,7 @@ function Findings({ check: { shell, can_read, obstacle, selectors } }) {
       <//>
       ${failed.map(
         ({ name, valid }) =>
-          html`<${Finding} verdict="bad">
+          html`<${Finding} verdict=${valid ? lost : 'bad'}>
             ${t(valid ? 'check_selector_missed' : 'check_selector_invalid', visibleLine(name))}
           <//>`,
       )}

@@ -1,22 +1,34 @@
 // The composer of either shell: editor, attachments, and the Send and Stop button.
-import { Spell, button, classic, h, labels, options, setAttributes } from './dom.js';
-import { createEditor, mentionApp, plainText, serialise, setContent } from './editor.js';
+import { Spell, button, classic, h, known, labels, options, setAttributes } from './dom.js';
+import { createEditor, mentionApp, plainText, setContent } from './editor.js';
+import { attachFibers } from './fibers.js';
+import { ModeSwitch } from './modes.js';
 import { api } from './network.js';
 import { Picker } from './picker.js';
 
 const ICONS = {
   send: 'M9 16V6.4L5.7 9.7 4.3 8.3 10 2.6l5.7 5.7-1.4 1.4L11 6.4V16z',
-  stop: 'M4.5 5.75C4.5 5.06 5.06 4.5 5.75 4.5h8.5c.69 0 1.25.56 1.25 1.25v9.75h-11z',
+  stop:
+    options.redesigned === true
+      ? 'M5 5h10v10H5z'
+      : 'M4.5 5.75C4.5 5.06 5.06 4.5 5.75 4.5h8.5c.69 0 1.25.56 1.25 1.25v9.75h-11z',
   voice: 'M7 4h2v12H7zM11 7h2v6h-2z',
 };
 
 function editorAttributes() {
-  if (options.redesigned) return {};
-  return classic ? { id: 'prompt-textarea' } : { role: 'textbox', 'data-composer-markdown': '' };
+  if (classic) return { id: known('prompt-textarea') };
+  return { role: 'textbox', [known('data-composer-markdown')]: '' };
 }
 
 export class Composer {
+  /** For tests: each text as the page itself wrote it, and each button that a script pressed. */
+  written = [];
+  pressedByScript = [];
   #attachments = [];
+  #form;
+  #notice = h('div');
+  #wasAnswering = false;
+  #stopLingers = new Spell(options.stopLingersMs, () => this.refresh());
   #readOnly = new Spell(options.readOnlyMs, () => this.refresh());
   #sendLag = new Spell(options.sendEnablesAfterMs, () => this.refresh());
   #tiles = h('div', { class: 'tiles' });
@@ -27,7 +39,23 @@ export class Composer {
   constructor(page, query) {
     this.page = page;
     this.picker = new Picker(query, () => this.refresh());
+    if (options.startsInWorkMode && !page.id) this.picker.mode = 'work';
+    this.modes = new ModeSwitch(this.picker.mode, (mode) => {
+      // Each mode has a form of its own, and the draft does not follow.
+      localStorage.removeItem(page.draftKey);
+      this.picker.mode = mode;
+      this.mount();
+    });
+    this.element = h('div', {}, this.modes.element);
+    this.element.addEventListener('click', ({ isTrusted, target }) => {
+      if (!isTrusted) this.pressedByScript.push(target.closest('button')?.dataset.standin);
+    });
     this.mount();
+    this.showNotice(options.sendNotice);
+  }
+
+  get view() {
+    return this.controller?.view;
   }
 
   get text() {
@@ -37,7 +65,7 @@ export class Composer {
   /** Builds the form anew, in the old one's place, and restores the draft. */
   mount() {
     this.view?.destroy();
-    this.view = createEditor({
+    this.controller = createEditor({
       attributes: editorAttributes(),
       editable: () => !this.#readOnly.active && !this.page.loading && !this.picker.blocksEditor,
       onChange: () => this.#changed(),
@@ -48,12 +76,14 @@ export class Composer {
     const form = h(
       'form',
       {
-        'data-chatgpt-composer': !classic && !options.redesigned,
+        [known('data-chatgpt-composer')]: !classic && this.picker.mode === 'chatgpt',
+        [known('data-thread-find-composer')]: !classic,
         onsubmit: (event) => {
           event.preventDefault();
           this.#submit();
         },
       },
+      this.#notice,
       this.#tiles,
       classic && h('textarea', { name: 'prompt-textarea', style: 'display: none' }),
       this.view.dom,
@@ -62,13 +92,15 @@ export class Composer {
         { class: 'row' },
         this.#fileInput('upload-photos', 'image/*'),
         this.#fileInput('upload-files'),
-        h('span', { role: 'radiogroup' }, this.picker.radios),
         this.picker.trigger,
+        button('dictate', () => {}),
         this.#slot,
       ),
     );
-    this.element?.replaceWith(form);
-    this.element = form;
+    attachFibers(form, options.controller ? this.controller : {});
+    if (this.#form) this.#form.replaceWith(form);
+    else this.element.append(form);
+    this.#form = form;
     setContent(this.view, JSON.parse(localStorage.getItem(this.page.draftKey)));
     this.rest();
   }
@@ -76,6 +108,12 @@ export class Composer {
   /** Makes the editor read-only for a moment. */
   rest() {
     this.#readOnly.start();
+    this.refresh();
+  }
+
+  /** Send stays disabled while there are words. */
+  showNotice(words) {
+    this.#notice.replaceChildren(...(words ? [h('span', {}, words), button('upgrade')] : []));
     this.refresh();
   }
 
@@ -89,13 +127,25 @@ export class Composer {
   }
 
   refresh() {
+    const { id, messages, answering } = this.page;
+    if (id) this.modes.element.remove();
+    const wasWork = messages.some(({ metadata }) => metadata?.model_slug?.endsWith('-wm'));
+    if (wasWork && this.picker.mode !== 'work') {
+      this.picker.mode = 'work';
+      return this.mount();
+    }
+    if (this.#wasAnswering && !answering) this.#stopLingers.start();
+    this.#wasAnswering = answering;
     this.view.setProps({});
     const role = this.#role();
     const disabled = role === 'send' && !this.#ready();
     const shared = !classic && options.sendButton === 'slot';
     const hooks = classic
-      ? { id: 'composer-submit-button', 'data-testid': `${role}-button` }
-      : { class: shared && 'size-token-button-composer bg-composer-primary' };
+      ? { id: known('composer-submit-button'), 'data-testid': known(`${role}-button`) }
+      : {
+          class:
+            shared && ['size-token-button-composer', 'bg-composer-primary'].map(known).join(' '),
+        };
     setAttributes(this.#button, {
       type: role === 'send' && !classic && !shared ? 'submit' : 'button',
       'aria-label': labels[role],
@@ -104,7 +154,7 @@ export class Composer {
       // Each of the two ways to disable it has been seen alone.
       disabled: disabled && !shared,
       'aria-disabled': disabled && shared && 'true',
-      ...(!options.redesigned && hooks),
+      ...hooks,
     });
     this.#button.replaceChildren(h('svg', { viewBox: '0 0 20 20' }, h('path', { d: ICONS[role] })));
     if (role === 'voice' && !shared) this.#button.remove();
@@ -112,11 +162,12 @@ export class Composer {
   }
 
   #role() {
-    if (this.page.answering) return 'stop';
+    if (this.page.answering || this.#stopLingers.active) return 'stop';
     return this.text.trim() || this.#attachments.length ? 'send' : 'voice';
   }
 
   #ready() {
+    if (this.#notice.firstChild || this.text.length > (options.sendLimit ?? Infinity)) return false;
     return this.view.editable && !this.#sendLag.active && this.#attachments.every(({ id }) => id);
   }
 
@@ -136,10 +187,12 @@ export class Composer {
   async #submit() {
     if (this.#role() !== 'send' || !this.#ready()) return;
     const { doc } = this.view.state;
+    const text = this.controller.getText();
+    this.written.push(text);
     const attachments = this.#attachments.splice(0);
     this.#tiles.replaceChildren();
     setContent(this.view, null);
-    const refused = await this.page.send(serialise(doc), attachments);
+    const refused = await this.page.send(text, attachments);
     if (refused && !this.text) setContent(this.view, doc.toJSON());
   }
 
@@ -151,7 +204,7 @@ export class Composer {
     const generated = `_r_${Math.random().toString(36).slice(2, 6)}_`;
     return h('input', {
       type: 'file',
-      id: classic ? id : generated,
+      id: classic ? known(id) : generated,
       accept,
       multiple: true,
       hidden: true,

@@ -7,6 +7,12 @@ const LABELS = {
     send: 'Send prompt',
     stop: 'Stop streaming',
     voice: 'Start voice mode',
+    dictate: 'Dictate',
+    upgrade: 'Upgrade',
+    mode: 'Composer mode',
+    chatgpt: 'Chat',
+    work: 'Work',
+    efforts: { low: 'Light', medium: 'Medium', high: 'High', xhigh: 'Extra High', pro: 'Pro' },
     newChat: 'New chat',
     copy: 'Copy',
     regenerate: 'Try again',
@@ -27,6 +33,12 @@ const LABELS = {
     send: 'Odeslat výzvu',
     stop: 'Zastavit streamování',
     voice: 'Spustit hlasový režim',
+    dictate: 'Diktovat',
+    upgrade: 'Upgradovat',
+    mode: 'Režim editoru',
+    chatgpt: 'Konverzace',
+    work: 'Práce',
+    efforts: { low: 'Nízké', medium: 'Střední', high: 'Vysoké', xhigh: 'Nejvyšší', pro: 'Pro' },
     newChat: 'Nový chat',
     copy: 'Zkopírovat',
     regenerate: 'Zkusit znovu',
@@ -45,6 +57,13 @@ const LABELS = {
   },
 };
 export const labels = LABELS[options.language];
+
+/** An attribute's name, id or class by which the composer is known, as this page spells it. */
+export function known(name) {
+  const { redesigned } = options;
+  const renamed = Array.isArray(redesigned) ? redesigned.includes(name) : redesigned;
+  return renamed ? name.replace(/(?<=^|-)(?!data-)\w+/g, (word) => `${word}2`) : name;
+}
 
 /** Makes an element. `on…` attributes are listeners; false and undefined ones are left out. */
 export function h(tag, attributes = {}, ...children) {

@@ -4,15 +4,22 @@ import { keymap } from 'prosemirror-keymap';
 import { Schema } from 'prosemirror-model';
 import { EditorState, Plugin, Selection } from 'prosemirror-state';
 import { Decoration, DecorationSet, EditorView } from 'prosemirror-view';
-import { classic, h, options } from './dom.js';
+import { classic, h, known, options } from './dom.js';
+import { BARE_URL, escape, linkTo } from './markdown.js';
 
-const LITERAL = 'data-prompt-literal-paste';
+const LITERAL = known('data-prompt-literal-paste');
+const INLINE_CODE = /(?<!`)`[^`]+`(?!`)/;
 const PASTE_LIMIT = { chars: 9000, lines: 100 };
 
 const schema = new Schema({
   nodes: {
     doc: { content: 'paragraph+' },
-    paragraph: { content: 'inline*', parseDOM: [{ tag: 'p' }], toDOM: () => ['p', 0] },
+    paragraph: {
+      content: 'inline*',
+      attrs: { item: { default: false } },
+      parseDOM: [{ tag: 'p' }],
+      toDOM: ({ attrs }) => (attrs.item ? ['ul', ['li', 0]] : ['p', 0]),
+    },
     text: { group: 'inline' },
     // The chip of an app. That it is read back from its own markup is ProseMirror's habit, not a fact.
     mention: {
@@ -52,6 +59,11 @@ const schema = new Schema({
       parseDOM: classic ? [] : [{ tag: `span[${LITERAL}]` }],
       toDOM: () => ['span', { [LITERAL]: '' }, 0],
     },
+    link: {
+      inclusive: false,
+      toDOM: () => ['span', { [known('data-rich-text-generated-autolink')]: '' }, 0],
+    },
+    code: { inclusive: false, toDOM: () => ['code', 0] },
     // A space that the DOM shows as a no-break one.
     spacer: { inclusive: false, toDOM: () => ['span', 0] },
   },
@@ -59,32 +71,37 @@ const schema = new Schema({
 
 const has = (node, mark) => schema.marks[mark].isInSet(node.marks);
 
-/** What the editor holds, as the user reads it. */
+/** What the editor holds, as the user wrote it. */
 export function plainText(doc) {
   return paragraphs(doc, (text) => text).join('\n');
 }
 
-/** What is sent. The app shell writes Markdown, and spares only literal text. */
-export function serialise(doc) {
-  if (classic) return plainText(doc);
-  const escape = (text, node, startsLine) => {
-    if (has(node, 'literal')) return text;
-    const escaped = text.replace(/[\\`*_{}[\]()<>#+!|~&\n-]/g, '\\$&');
-    return startsLine ? escaped.replace(/^ /, '&#x20;') : escaped;
+/** What is sent. Anything formatted makes the app shell write the whole draft as Markdown. */
+function serialise(doc, plainTextMode) {
+  let formatted = false;
+  doc.descendants((node) => {
+    formatted ||= node.attrs.item || node.type === schema.nodes.mention;
+    formatted ||= Boolean(has(node, 'link') ?? has(node, 'code'));
+  });
+  if (classic || plainTextMode || !formatted) return plainText(doc);
+  const write = (text, node, startsLine) => {
+    if (has(node, 'link')) return linkTo(text);
+    return has(node, 'code') ? text : escape(text, startsLine);
   };
-  return paragraphs(doc, escape).join('\n\n');
+  return paragraphs(doc, write).join('\n\n');
 }
 
 function paragraphs(doc, write) {
-  return doc.children.map((paragraph) =>
-    paragraph.children
-      .map((node, index, nodes) => {
-        if (node.type === schema.nodes.mention) return `[${node.attrs.name}](${node.attrs.path})`;
-        const text = has(node, 'spacer') ? ' ' : (node.text ?? '\n');
-        return write(text, node, !nodes[index - 1]?.isText);
-      })
-      .join(''),
-  );
+  return doc.children.map((paragraph) => {
+    const pieces = paragraph.children.map((node, index, nodes) => {
+      if (node.type === schema.nodes.mention) return `[${node.attrs.name}](${node.attrs.path})`;
+      const text = has(node, 'spacer') ? ' ' : (node.text ?? '\n');
+      const written = write(text, node, !nodes[index - 1]?.isText);
+      const tick = (next) => (has(node, 'code') && !(next && has(next, 'code')) ? '`' : '');
+      return tick(nodes[index - 1]) + written + tick(nodes[index + 1]);
+    });
+    return (paragraph.attrs.item ? '- ' : '') + pieces.join('');
+  });
 }
 
 /** The position of the first match of `pattern` within one text node. */
@@ -106,11 +123,38 @@ const noBreakSpace = new Plugin({
   },
 });
 
+/** Makes links of bare URLs, and code and list items of text that is not marked as literal. */
+function formatting(isOff) {
+  return new Plugin({
+    appendTransaction(_changes, _before, { doc, tr }) {
+      if (classic || isOff()) return null;
+      const at = (position) => tr.mapping.map(position);
+      doc.descendants((node, position, parent, index) => {
+        if (!node.isText || has(node, 'link') || has(node, 'code')) return;
+        const typed = !has(node, 'literal');
+        if (typed && index === 0 && !parent.attrs.item && node.text.startsWith('- ')) {
+          tr.setNodeAttribute(at(position) - 1, 'item', true);
+          tr.delete(at(position), at(position + 2));
+        }
+        const pattern = typed ? `${INLINE_CODE.source}|${BARE_URL.source}` : BARE_URL.source;
+        for (const match of node.text.matchAll(new RegExp(pattern, 'g'))) {
+          const from = at(position + match.index);
+          const to = from + match[0].length;
+          if (!match[0].startsWith('`')) tr.addMark(from, to, schema.mark('link'));
+          else tr.replaceWith(from, to, schema.text(match[0].slice(1, -1), [schema.mark('code')]));
+        }
+      });
+      return tr.docChanged ? tr : null;
+    },
+  });
+}
+
 const linkPreview = new Plugin({
   props: {
     decorations({ doc }) {
-      const link = find(doc, /https?:\/\/\S+/);
-      const preview = () => h('span', {}, h('style', {}, '.link-preview { color: inherit }'));
+      const link = find(doc, BARE_URL);
+      const style = () => h('style', {}, '.link-preview { color: inherit }');
+      const preview = () => h('span', { class: 'link-icon' }, h('div', {}, '🔗'), style());
       const widget = link && Decoration.widget(link.from, preview, { key: 'preview' });
       return DecorationSet.create(doc, widget ? [widget] : []);
     },
@@ -131,15 +175,19 @@ const limits = new Plugin({
   },
 });
 
+/** Returns the editor's controller. */
 export function createEditor({ attributes, editable, onChange, onEnter, onLongPaste }) {
   let dropsPaste = options.dropsFirstPaste;
-  const enter = () => {
+  const enter = (...context) => {
+    if (!options.enterSends) return baseKeymap.Enter(...context);
     onEnter();
     return true;
   };
   const keys = keymap({ ...baseKeymap, Enter: enter, 'Shift-Enter': baseKeymap.Enter });
+  const formats = formatting(() => controller.plainTextMode);
+  const plugins = [keys, formats, noBreakSpace, linkPreview, limits];
   const view = new EditorView(null, {
-    state: EditorState.create({ schema, plugins: [keys, noBreakSpace, linkPreview, limits] }),
+    state: EditorState.create({ schema, plugins }),
     attributes,
     editable,
     dispatchTransaction(change) {
@@ -160,7 +208,17 @@ export function createEditor({ attributes, editable, onChange, onEnter, onLongPa
       return long;
     },
   });
-  return view;
+  const controller = {
+    view,
+    plainTextMode: false,
+    setPlainTextMode(on) {
+      this.plainTextMode = on;
+    },
+    getText() {
+      return serialise(view.state.doc, this.plainTextMode);
+    },
+  };
+  return controller;
 }
 
 /** Replaces the content with a saved document, or with nothing. */

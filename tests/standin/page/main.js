@@ -16,6 +16,9 @@ class App {
     if (options.loggedOut) return this.logOut();
     const sidebar = h('nav', {}, this.#link('/', labels.newChat), this.#chats);
     document.body.append(sidebar, this.#main, this.#announcement);
+    if (options.secondEditor) {
+      sidebar.append(h('form', {}, h('div', { role: 'textbox', contenteditable: 'true' })));
+    }
     this.socket = new Socket((id) => {
       if (this.page.id === id && !this.page.answering) this.page.load();
     });
@@ -34,6 +37,12 @@ class App {
   /** Rewrites the URL, unless the user has moved on to another page. */
   showPath(page, path) {
     if (page === this.page) history.replaceState(null, '', path);
+  }
+
+  /** Changes options of the composer while the page lives. */
+  change(changed) {
+    Object.assign(options, changed);
+    this.page.composer.refresh();
   }
 
   announce(text) {
