@@ -171,10 +171,11 @@ for (const [name, cause] of Object.entries({ ...BREAKS, 'a killed daemon': killD
 for (const crash of [false, true]) {
   it(`a browser that ${crash ? 'crashes' : 'quits'} while the call runs`, async (world) => {
     const { chat } = await inMidCall(world, 'once');
-    await world.browser.restart({ crash });
-    release(world, 'once');
-    await world.activity(chat, 'no_tab');
-    await world.until('the badge to say so', async () => (await world.browser.badge()).text);
+    await world.badgeWarnsAfter(async () => {
+      await world.browser.restart({ crash });
+      release(world, 'once');
+      await world.activity(chat, 'no_tab');
+    });
     assert.deepEqual(await world.browser.tabs(), [], 'no tab is opened or navigated');
     await assertRanOnce(world, await world.browser.open(`/c/${chat.id}`), chat);
   });

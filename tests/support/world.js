@@ -119,6 +119,16 @@ export class World extends Scratch {
     );
   }
 
+  /** Does `cause` while the toolbar shows no trouble, and waits until it says that a chat needs the user. */
+  async badgeWarnsAfter(cause) {
+    await this.until('a clear badge', async () => (await this.browser.badge()).text === '');
+    await cause();
+    await this.until('the badge to show trouble', async () => {
+      const { text, title } = await this.browser.badge();
+      return text === '!' && /need you/.test(title);
+    });
+  }
+
   /** Kills the process that the browser started as its native host. */
   async killPipe() {
     const pipes = processesIn(this.root).filter(({ args }) => /^chrome-extension:/.test(args[1]));
