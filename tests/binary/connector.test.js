@@ -166,7 +166,13 @@ describe('the connector', { concurrency: 3 }, () => {
     };
     assert.equal(await padded(63 << 10), 200);
     // The buffer is checked between reads, so one that has grown lets somewhat more through.
-    assert.equal(await padded(256 << 10).catch(() => 431), 431);
+    assert.equal(await padded(256 << 10), 431);
+    // The refusal also reaches a sender that is still writing.
+    const socket = net.connect(new URL(urls.core).port, '127.0.0.1');
+    t.after(() => socket.destroy());
+    socket.end(`POST / HTTP/1.1\r\npad: ${'x'.repeat(8 << 20)}`);
+    await once(socket, 'finish');
+    assert.match(String((await once(socket, 'data'))[0]), /^HTTP\/1.1 431/);
   });
 
   test('64 calls run at once, and one more is refused until they end', async (t) => {

@@ -11,6 +11,7 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tabhand_protocol::error::{Code, Error, Result};
+use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::task::JoinHandle;
@@ -28,7 +29,7 @@ const MAX_HEADER_BYTES: usize = 64 << 10;
 const MAX_STRANGERS: usize = 128;
 /// When there are that many, each has this long to show one.
 const CROWDED_PATIENCE: Duration = Duration::from_millis(500);
-/// Lets the answers of cancelled calls leave before their connections close.
+/// Lets refusals and the answers of cancelled calls leave before their connections close.
 const CLOSING_GRACE: Duration = Duration::from_secs(2);
 
 /// With no port, picks a free one.
@@ -114,7 +115,7 @@ async fn accept(
 async fn converse(
     connector: Arc<Connector>,
     port: u16,
-    stream: TcpStream,
+    mut stream: TcpStream,
     place: OwnedSemaphorePermit,
     closing: CancellationToken,
 ) {
@@ -128,9 +129,9 @@ async fn converse(
         .timer(TokioTimer::new())
         .header_read_timeout(HEADER_TIMEOUT)
         .max_buf_size(MAX_HEADER_BYTES)
-        .serve_connection(TokioIo::new(stream), service);
-    let mut connection = std::pin::pin!(connection);
-    let crowded_out = async {
+        .serve_connection(TokioIo::new(&mut stream), service);
+    let mut connection = Box::pin(connection);
+    let mut crowded_out = std::pin::pin!(async {
         if showed_secret
             .run_until_cancelled(crowded(place))
             .await
@@ -138,16 +139,30 @@ async fn converse(
         {
             std::future::pending::<()>().await;
         }
-    };
-    tokio::select! {
+    });
+    let is_refused = tokio::select! {
         biased;
-        _ = &mut connection => {}
-        () = crowded_out => {}
+        served = &mut connection => served.is_err_and(|error| error.is_parse()),
+        () = &mut crowded_out => false,
         () = closing.cancelled() => {
             connection.as_mut().graceful_shutdown();
-            let _ = tokio::time::timeout(CLOSING_GRACE, connection).await;
+            let _ = tokio::time::timeout(CLOSING_GRACE, &mut connection).await;
+            false
+        }
+    };
+    drop(connection);
+    if is_refused {
+        tokio::select! {
+            _ = tokio::time::timeout(CLOSING_GRACE, discard_the_rest(stream)) => {}
+            () = crowded_out => {}
         }
     }
+}
+
+/// Closing with a request half read resets the connection, and its sender never sees the refusal.
+async fn discard_the_rest(mut stream: TcpStream) -> io::Result<u64> {
+    stream.shutdown().await?;
+    tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
 }
 
 /// Holds a stranger's place until another needs it.
