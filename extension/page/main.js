@@ -122,7 +122,7 @@ class ContentScript {
     });
     changes.announce();
     this.#port.connect();
-    this.#decorate();
+    if (!signal.aborted) this.#decorate();
   }
 
   /** @param {PageEvent} event */

@@ -30,7 +30,8 @@ export class WorkerPort {
   }
 
   connect() {
-    if (isOrphan()) return;
+    // A script that became an orphan while it had no port would otherwise never learn of it.
+    if (isOrphan()) return this.#handlers.closed();
     this.#peer?.close();
     const peer = peerOn(chrome.runtime.connect(), {
       ...this.#handlers,
