@@ -25,7 +25,9 @@ const FAULTS = {
   'daemon killed': (world) => world.killDaemon(),
   'pipe killed': (world) => world.killPipe(),
   'service worker stopped': (world) => world.browser.stopWorker(),
-  'extension reloaded': (world) => world.browser.reloadExtension(),
+  async 'extension reloaded'(world, _, count) {
+    if (await world.browser.reloadExtension()) count('reloads that Chromium lost');
+  },
   'tab reloaded': anyTab((tab) => tab.reload()),
   'tab closed': anyTab((tab) => tab.close()),
   'browser killed': (world) => world.browser.restart({ crash: true }),
@@ -97,7 +99,7 @@ export async function chaos({ seed, calls, say = () => {} }) {
       history.push(`${new Date().toISOString()} after ${books.calls.length} calls: ${fault}`);
       say(history.at(-1));
       count(fault);
-      await FAULTS[fault](world, random);
+      await FAULTS[fault](world, random, count);
     }
     await until('every call to be answered', () => books.closed);
 

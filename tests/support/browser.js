@@ -23,6 +23,8 @@ const THRIFTY_FLAGS = [
   '--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI,InitialWebUI,SegmentationPlatform',
 ];
 
+const MOST_REPEATED_RELOADS = 5;
+
 function findChromium() {
   const onPath = process.env.PATH.split(path.delimiter).flatMap((dir) =>
     NAMES.map((name) => path.join(dir, name)),
@@ -143,8 +145,27 @@ export class Browser {
     return this.worker.stop();
   }
 
-  reloadExtension() {
-    return this.worker.reloadExtension();
+  /**
+   * Presses Reload, and returns how often the user had to press it again. The control's frames can
+   * keep the extension's old process alive, and Chromium may then lose the new worker: see
+   * docs/troubleshooting.md. Only that is made good here, never a worker that runs and fails.
+   */
+  async reloadExtension() {
+    const id = new URL(await this.worker.origin()).host;
+    let reload = () =>
+      this.worker.evaluate(() => void setTimeout(() => chrome.runtime.reload(), 100));
+    for (let repeats = 0; repeats <= MOST_REPEATED_RELOADS; repeats++) {
+      if (await this.worker.isReplacedAfter(reload)) return repeats;
+      reload = () => this.#pressReload(id);
+    }
+    throw new Error('The extension did not come back.');
+  }
+
+  async #pressReload(id) {
+    const page = await this.driver.newPage();
+    await page.goto('chrome://extensions');
+    await page.evaluate((id) => chrome.developerPrivate.reload(id, { failQuietly: true }), id);
+    await page.close();
   }
 
   /** Ends the browser as a crash would. */

@@ -5,6 +5,8 @@
 import { waitFor, within } from './wait.js';
 
 const NO_WORKERS = { type: 'service_worker', exclude: true };
+/** A worker that Chromium has not served by then is taken to be lost. */
+const START_MS = 10_000;
 
 export class ServiceWorker {
   #connection;
@@ -57,13 +59,12 @@ export class ServiceWorker {
     await this.#gone(targetId);
   }
 
-  /** Reloads the extension, and waits for its new worker. */
-  async reloadExtension() {
-    const old = await this.#running();
-    const reload = () => void setTimeout(() => chrome.runtime.reload(), 100);
-    await this.#attached(old, (session) => evaluate(session, reload, []));
-    await this.#gone(old.targetId);
-    await this.#running();
+  /** Does `reload`, and says whether Chromium then starts another worker and serves it. */
+  async isReplacedAfter(reload) {
+    const old = await this.#targets();
+    await reload();
+    for (const { targetId } of old) await this.#gone(targetId);
+    return this.#running({ timeout: START_MS }).then(Boolean, () => false);
   }
 
   async #targets() {
@@ -78,12 +79,16 @@ export class ServiceWorker {
   }
 
   /** A worker is listed before Chromium serves its calls. */
-  #running() {
-    return waitFor("the extension's service worker", async () => {
-      const [target] = await this.#targets();
-      const ask = (session) => evaluate(session, () => chrome.alarms.getAll(), []);
-      return target && (await this.#attached(target, ask)) && target;
-    });
+  #running(options) {
+    return waitFor(
+      "the extension's service worker",
+      async () => {
+        const [target] = await this.#targets();
+        const ask = (session) => evaluate(session, () => chrome.alarms.getAll(), []);
+        return target && (await this.#attached(target, ask)) && target;
+      },
+      options,
+    );
   }
 
   async #attached(target, work) {
