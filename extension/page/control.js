@@ -27,6 +27,7 @@ export function controlFrame(role, onSize) {
   const secret = crypto.randomUUID();
   const frame = document.createElement('iframe');
   frame.title = 'Tabhand';
+  frame.allow = 'clipboard-write';
   frame.src = `${chrome.runtime.getURL('panel/control.html')}?${role}#${secret}`;
   /** @type {chrome.runtime.Port | undefined} */
   let port;

@@ -27,6 +27,8 @@ export const SELECTORS = Object.freeze({
   imageInput: `input#upload-photos, ${APP_FORM} input[type=file][accept*="image/"]`,
   /** Inside the composer. */
   uploading: '[role=progressbar], [aria-busy=true], [data-inline-file-uploading]',
+  /** Inside the composer: the box of the attached files. */
+  attachments: '[data-composer-attachments]',
   /** Inside the composer: the preview of an attached image. */
   thumbnail: 'img[src^="blob:"]',
   /** Inside the editor: the chip that attaches a user's own connector app to the message. */

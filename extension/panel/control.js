@@ -8,6 +8,7 @@ import { useHost, useLink } from './host.js';
 import { Button, Failures, IconButton, SightContext } from './parts/actions.js';
 import { Approval } from './parts/approval.js';
 import { ArmForm, ChatMode } from './parts/arm.js';
+import { CopyInstead, sendIsBroken } from './parts/by-hand.js';
 import { Goal } from './parts/goal.js';
 import { Queue } from './parts/queue.js';
 import { Disarm, Links, PauseOrContinue, Reasons, RunHeld, stateOf } from './parts/status.js';
@@ -74,6 +75,8 @@ function Armed({ tab, chat }) {
   return html`
     ${approval && html`<${Approval} key=${approval.id} approval=${approval} />`}
     <${Reasons} chat=${chat} />
+    ${chat.fallbacks && html`<small>${t('on_fallbacks')}</small>`}
+    ${sendIsBroken(chat) && html`<${CopyInstead} chat=${chat} />`}
     ${
       expanded &&
       html`<div class="stack">

@@ -53,7 +53,8 @@ for (const controller of [true, false]) {
   it(`a long message that is pasted by hand is verbatim, ${how}`, { controller }, async (rig) => {
     const tab = await rig.open();
     const message = `${ADDITION}\n- item\n\n${`${CODE}\n`.repeat(200)}end`;
-    await tab.paste(message);
+    await tab.copy(message);
+    await tab.paste();
     await tab.press('send');
     await rig.replyTo('abcdefabcdef');
     assert.deepEqual([texts(rig), rig.chatgpt.sends[0].attachments], [[message], []]);
@@ -155,29 +156,25 @@ it("takes the user's first message out of Work mode", { startsInWorkMode: true }
   assert.deepEqual([model, text.replace(/\n+/, '\n')], ['gpt-6', `my words\n${ADDITION}`]);
 });
 
-for (const shell of ['app', 'classic']) {
-  it(
-    `picks each effort from Pro, in a hidden tab of the ${shell} shell`,
-    { shell, background: false },
-    async (rig) => {
-      const tab = await rig.open('/?model=gpt-6-pro');
-      await rig.browser.hideTabs();
-      const efforts = ['medium', 'ultra', 'pro', 'extended', 'low', 'xhigh'];
-      for (const effort of efforts) await deliver(rig, tab, 'think', { effort });
-      assert.deepEqual(
-        rig.host.events('sent').map(({ model, effort }) => `${model.slice(6)} ${effort}`),
-        [
-          'thinking standard',
-          'thinking standard',
-          'pro standard',
-          'thinking extended',
-          'thinking min',
-          'thinking max',
-        ],
-      );
-    },
+it('picks each effort from Pro, in a hidden tab', { background: false }, async (rig) => {
+  const tab = await rig.open('/?model=gpt-6-pro');
+  await rig.browser.hideTabs();
+  const efforts = ['medium', 'ultra', 'pro', 'extended', 'low', 'xhigh'];
+  for (const effort of efforts) await deliver(rig, tab, 'think', { effort });
+  assert.deepEqual(
+    rig.host.events('sent').map(({ model, effort }) => `${model.slice(6)} ${effort}`),
+    [
+      'thinking standard',
+      'thinking standard',
+      'pro standard',
+      'thinking extended',
+      'thinking min',
+      'thinking max',
+    ],
   );
+});
 
+for (const shell of ['app', 'classic']) {
   const drifted = { shell, redesigned: true, sendEnablesAfterMs: 900, stopLingersMs: 1200 };
   it(
     `sends by Enter once the buttons have settled, in the ${shell} shell`,
@@ -191,7 +188,9 @@ for (const shell of ['app', 'classic']) {
       const first = rig.message(tab, CODE);
       assert.deepEqual(await Promise.all([rig.send(first), rig.send(first)]), [CLICKED, CLICKED]);
       await rig.replyTo(first.delivery);
-      const second = await deliver(rig, tab, CODE);
+      const attachments = [{ name: 'a.png', mime: 'image/png', base64: 'AAAA' }];
+      const second = await deliver(rig, tab, CODE, { attachments });
+      assert.equal(rig.chatgpt.sends[1].attachments.length, 1);
       assert.deepEqual(texts(rig), [first.text, second]);
       assert.deepEqual(await tab.composer('pressedByScript'), []);
       await rig.host.shown(({ fallbacks, obstacle }) => fallbacks && obstacle === null);
@@ -199,6 +198,17 @@ for (const shell of ['app', 'classic']) {
     },
   );
 }
+
+const newIcon = { redesigned: ['stop-icon'], stopLingersMs: 2000, provisionalUrlMs: 0 };
+it('does not take a Stop with a new icon for Send', newIcon, async (rig) => {
+  const tab = await rig.open();
+  await deliver(rig, tab, 'first');
+  await deliver(rig, tab, 'second');
+  assert.deepEqual(
+    [await tab.composer('pressedByScript'), rig.chatgpt.stops],
+    [['send', 'send'], []],
+  );
+});
 
 it('says so when only Send is unknown', { redesigned: ['bg-composer-primary'] }, async (rig) => {
   const tab = await rig.open();
@@ -233,7 +243,9 @@ it(
   async (rig) => {
     const tab = await rig.open();
     await rig.browser.hideTabs();
-    assert.deepEqual(await rig.send(rig.message(tab, 'ours')), blocked('send_disabled', NOTICE));
+    const attachments = [{ name: 'a.png', mime: 'image/png', base64: '' }];
+    const order = rig.message(tab, 'ours', { attachments });
+    assert.deepEqual(await rig.send(order), blocked('send_disabled', NOTICE));
     await rig.host.shown(
       ({ obstacle, notice }) => obstacle === 'send_disabled' && notice === NOTICE,
     );

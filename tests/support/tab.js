@@ -45,8 +45,8 @@ export class Tab {
     );
   }
 
-  /** Pastes with the keyboard, through the real clipboard. */
-  async paste(text) {
+  /** Puts `text` on the real clipboard. */
+  async copy(text) {
     await this.page.bringToFront();
     await this.page.evaluate((text) => {
       const fill = (event) => {
@@ -57,6 +57,10 @@ export class Tab {
       addEventListener('copy', fill, { capture: true, once: true });
       document.execCommand('copy');
     }, text);
+  }
+
+  /** Pastes into the editor with the keyboard. */
+  async paste() {
     await waitFor('the editor to take the focus', () => this.#focusEditor());
     await this.#chord('v');
   }

@@ -102,7 +102,7 @@ export function holdUsersSend({ changes, dom, signal, traffic }, status, draft, 
     }
     await nextTask();
 
-    submit.begin(usable, draft.tiles.hasUsers());
+    submit.begin(usable);
     await changes.until(() => left() || submit.way() || submit.isRefused(), WAIT_LIMIT_MS);
     const way = submit.way();
     if (!way) {

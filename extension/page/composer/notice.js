@@ -8,22 +8,32 @@ import { isDisplayed } from '../dom.js';
 const MAX_CHARS = 300;
 /** In pixels, from the composer's upper or lower edge. */
 const NEAR = 120;
-const NOT_WORDS = 'button, style, script, textarea, .sr-only, [aria-hidden=true], [role=group]';
+const NOT_WORDS = 'button, style, script, textarea, .sr-only, [aria-hidden=true]';
+const FILE_NAME = /^\S+\.\w{2,4}$/;
 
-/** @param {Dom} dom @returns {string | null} */
-export function noticeBeside(dom) {
-  const [editor, composer] = [dom.editor(), dom.composer()];
-  if (!editor || !composer) return null;
+/**
+ * @param {Dom} dom @param {string[]} usual The words that stood there while Send worked.
+ * @returns {string | null}
+ */
+export function noticeBeside(dom, usual) {
+  const line = wordsBeside(dom)
+    .filter((words) => !usual.includes(words) && !FILE_NAME.test(words))
+    .join(' ');
+  return /\p{L}/u.test(line) ? line.slice(0, MAX_CHARS).toWellFormed() : null;
+}
+
+/** Each displayed text in the composer or in a banner next to it. @param {Dom} dom */
+export function wordsBeside(dom) {
+  const composer = dom.composer();
+  if (!composer) return [];
   const banners = dom
     .visible('notice')
     .filter((one) => !composer.contains(one) && !one.contains(composer))
     .filter((one) => !one.closest(dom.css('turn')) && isNear(one, composer));
-  const skipped = `${NOT_WORDS}, ${dom.css('editor')}, ${dom.css('anyEditor')}`;
-  const words = [...new Set([...banners, composer].flatMap((box) => textsIn(box, skipped)))]
-    .map(({ data }) => data)
-    .join(' ');
-  const line = words.replace(/\s+/g, ' ').trim();
-  return /\p{L}/u.test(line) ? line.slice(0, MAX_CHARS).toWellFormed() : null;
+  const parts = /** @type {const} */ (['editor', 'anyEditor', 'attachments']);
+  const skipped = [NOT_WORDS, ...parts.map((name) => dom.css(name))].join();
+  const texts = new Set([...banners, composer].flatMap((box) => textsIn(box, skipped)));
+  return Array.from(texts, ({ data }) => data.replace(/\s+/g, ' ').trim()).filter(Boolean);
 }
 
 /** @param {Element} parent @param {string} skipped @returns {Text[]} */

@@ -18,6 +18,8 @@ export function takePastedMessages({ dom, signal }, draft) {
     const editor = event.target.closest(dom.css('anyEditor'));
     const text = event.clipboardData?.getData('text/plain').replaceAll('\r\n', '\n') ?? '';
     if (!(editor instanceof HTMLElement) || !isWritable(editor)) return;
+    // Another text box, such as a canvas, gets what the page gives it.
+    if ((dom.editor() ?? editor) !== editor) return;
     if (text === refused || deliveriesIn(text).length === 0) return;
     event.preventDefault();
     event.stopImmediatePropagation();

@@ -36,7 +36,6 @@ import { ALARM_MS } from './submit.js';
  * @property {number} deadline
  * @property {number} stepMs How long each wait may take.
  * @property {ReturnType<Mentions['written']>} [mention] To follow the text, if the editor takes it.
- * @property {boolean} [hasFiles]
  * @property {boolean} [hasLeftWork] From then on, Work mode ends it.
  * @property {number} [view] The view that it began to work in.
  * @property {boolean} [intruded] The user began to type.
@@ -106,7 +105,6 @@ export class Sender {
     const deadline = performance.now() + SEND_LIMIT_MS;
     /** @type {Job} */
     const job = { place, text, delivery, deadline, stepMs: STEP_LIMIT_MS };
-    job.hasFiles = attachments.length > 0;
     const obstacle = await this.#run(job, async () => {
       const interrupted = () => this.#obstacle(job, PASSING);
       if (mention_app) {
@@ -116,7 +114,7 @@ export class Sender {
       await this.#status.mode.leaveWork();
       job.hasLeftWork = true;
       if (effort) await this.#picker.choose(effort, interrupted);
-      if (job.hasFiles) {
+      if (attachments.length > 0) {
         const blocked = await this.#ready(job);
         if (blocked) return blocked;
         const limit = Math.min(UPLOAD_LIMIT_MS, deadline - performance.now());
@@ -247,7 +245,7 @@ export class Sender {
     try {
       erase(editor);
       await Promise.resolve();
-      submit.begin(isDue, job.hasFiles ?? false);
+      submit.begin(isDue);
       this.#draft.verbatim.protect(editor, job.text);
       if (!append(editor, text, insert)) this.#status.focusRefused();
       // The editor takes the change in first, and may then redraw it.

@@ -4,7 +4,7 @@
 import { DISABLED } from '../dom.js';
 import { after } from '../waiting.js';
 import { isEmpty } from './editor.js';
-import { noticeBeside } from './notice.js';
+import { noticeBeside, wordsBeside } from './notice.js';
 
 /** @import { PageEvent } from '../../wire.js' */
 /** @import { Parts } from '../main.js' */
@@ -22,7 +22,6 @@ import { noticeBeside } from './notice.js';
  * The time between an insertion and its press.
  * @typedef {object} Wait
  * @property {() => unknown} isDue Whether all else is ready.
- * @property {boolean} hasFiles Their names would be taken for a notice.
  * @property {string} first How the buttons looked before the insertion.
  * @property {string} look
  * @property {number} dueAt
@@ -57,9 +56,11 @@ export class Submit {
   #wait = null;
   #view = 0;
   #requests = 0;
-  /** How the form's last button looked while a reply came in, and when Enter last sent. */
+  /** How the form's last button looked while a reply came in, and at the last press. */
   #stop = { look: '', until: 0 };
   #sendLook = '';
+  /** What stood beside Send when it was last pressed. @type {string[]} */
+  #usualWords = [];
 
   /** @param {Parts} parts */
   constructor(parts) {
@@ -94,9 +95,9 @@ export class Submit {
 
   /**
    * Call it before the insertion, and `end` after the press.
-   * @param {() => unknown} isDue @param {boolean} hasFiles
+   * @param {() => unknown} isDue
    */
-  begin(isDue, hasFiles) {
+  begin(isDue) {
     this.end();
     const [look, now] = [this.#look(), performance.now()];
     const tick = () => {
@@ -105,7 +106,7 @@ export class Submit {
     };
     const cancel = after(LOOK_EVERY_MS, tick);
     /** @type {Wait} */
-    const wait = { isDue, hasFiles, first: look, look, dueAt: Infinity, changedAt: now, cancel };
+    const wait = { isDue, first: look, look, dueAt: Infinity, changedAt: now, cancel };
     this.#wait = wait;
   }
 
@@ -117,7 +118,7 @@ export class Submit {
   /** How the composer's text can be sent now. @returns {Way | null} */
   way() {
     const { dom } = this.#parts;
-    if (!this.#wait?.isDue()) return null;
+    if (!this.#wait?.isDue() || this.#showsStop()) return null;
     if (dom.hasSend()) return dom.sendButton();
     if (!this.#isSettled() || dom.visible('suggestions').length > 0) return null;
     this.byEnter = true;
@@ -150,6 +151,7 @@ export class Submit {
     this.end();
     this.forgive();
     this.#sendLook = lookOf(dom.buttons().at(-1));
+    this.#usualWords = wordsBeside(dom);
     tap.rewrap();
     if (way === 'enter') editor?.dispatchEvent(enter());
     else way.click();
@@ -175,11 +177,9 @@ export class Submit {
     if (traffic.view.serial !== this.#view) this.forgive();
     this.#view = traffic.view.serial;
     if (this.byEnter && dom.hasSend()) this.byEnter = false;
-    if (traffic.openTurn?.flowing && (this.byEnter || dom.editorIsByRole())) {
-      this.#stop = { look: lookOf(dom.buttons().at(-1)), until: now + STOP_LINGERS_MS };
-    }
+    if (traffic.openTurn?.flowing) this.#learnStop();
     if (!wait) {
-      const isOver = () => (this.#fault?.notice ? !noticeBeside(dom) : dom.sendButton());
+      const isOver = () => (this.#fault?.notice ? !this.#notice() : dom.sendButton());
       if (this.#fault?.obstacle === 'send_disabled' && isOver()) this.forgive();
       return;
     }
@@ -208,20 +208,35 @@ export class Submit {
     return dom.hasSend() ? !dom.sendButton() : Boolean(dom.buttons().at(-1)?.matches(DISABLED));
   }
 
-  /** The page shows Stop for a while after the stream has ended, and then ignores Enter. */
+  /** Where no selector finds Stop, it is known as what an empty composer shows during a reply. */
+  #learnStop() {
+    const { dom } = this.#parts;
+    const editor = dom.editor();
+    if (dom.busy()) this.#stop.until = 0;
+    else if (editor && isEmpty(editor)) {
+      const until = performance.now() + STOP_LINGERS_MS;
+      this.#stop = { look: lookOf(dom.buttons().at(-1)), until };
+    }
+  }
+
+  /** Stop outlasts the stream. The page then ignores Enter, and Stop may well match `send`. */
   #showsStop() {
     const { dom } = this.#parts;
     const { look, until } = this.#stop;
-    const holds = performance.now() < until && look !== this.#sendLook && !dom.hasSend();
+    const holds = performance.now() < until && look !== this.#sendLook;
     return holds && lookOf(dom.buttons().at(-1)) === look;
   }
 
   /** @returns {Fault} */
   #diagnose() {
     const disabled = this.#isDisabled();
-    const notice = disabled && !this.#wait?.hasFiles ? noticeBeside(this.#parts.dom) : null;
+    const notice = disabled ? this.#notice() : null;
     const sure = notice !== null || Boolean(this.#fault?.sure);
     return { obstacle: disabled ? 'send_disabled' : 'no_send', notice, sure };
+  }
+
+  #notice() {
+    return noticeBeside(this.#parts.dom, this.#usualWords);
   }
 
   #look() {

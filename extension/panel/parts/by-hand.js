@@ -7,15 +7,41 @@ import { t } from '../text.js';
 import { Button, Field, Form } from './actions.js';
 import { Output } from './layout.js';
 
-/** @param {{chat: import('../../wire.js').ChatView}} props */
+/** @typedef {import('../../wire.js').ChatView} ChatView */
+/** @typedef {string | null | undefined} Copied Null if no message waits. */
+
+/** @param {string} chat @param {(text: Copied) => void} show */
+async function copyMessage(chat, show) {
+  const text = await call('chat.copy_message', { chat });
+  // Shown first, so that it is not lost if the clipboard refuses.
+  show(text);
+  if (text !== null) await navigator.clipboard.writeText(text);
+}
+
+/** @param {ChatView} chat */
+export function sendIsBroken({ activity, can_send }) {
+  if (activity.type !== 'blocked') return !can_send && /^(paused|unconfirmed)$/.test(activity.type);
+  return activity.obstacle === 'no_send' || activity.obstacle === 'send_disabled';
+}
+
+/** The short form, for the control. @param {{chat: ChatView}} props */
+export function CopyInstead({ chat: { id } }) {
+  const [message, setMessage] = useState(/** @type {Copied} */ (undefined));
+  return html`<div class="buttons">
+    <${Button} action="copy-message" run=${() => copyMessage(id, setMessage)}>
+      ${t('hand_copy')}
+    <//>
+    ${
+      message !== undefined &&
+      html`<small role="status">${t(message === null ? 'hand_nothing' : 'hand_copied')}</small>`
+    }
+  </div>`;
+}
+
+/** @param {{chat: ChatView}} props */
 export function ByHand({ chat: { id } }) {
-  const [message, setMessage] = useState(/** @type {string | null | undefined} */ (undefined));
-  async function copy() {
-    const text = await call('chat.copy_message', { chat: id });
-    // Shown first, so that it is not lost if the clipboard refuses.
-    setMessage(text);
-    if (text !== null) await navigator.clipboard.writeText(text);
-  }
+  const [message, setMessage] = useState(/** @type {Copied} */ (undefined));
+  const copy = () => copyMessage(id, setMessage);
   /** @param {Record<string, string>} fields */
   async function paste({ reply }) {
     await call('chat.paste_reply', { chat: id, text: reply });

@@ -9,7 +9,7 @@ import { Picker } from './picker.js';
 const ICONS = {
   send: 'M9 16V6.4L5.7 9.7 4.3 8.3 10 2.6l5.7 5.7-1.4 1.4L11 6.4V16z',
   stop:
-    options.redesigned === true
+    known('stop-icon') !== 'stop-icon'
       ? 'M5 5h10v10H5z'
       : 'M4.5 5.75C4.5 5.06 5.06 4.5 5.75 4.5h8.5c.69 0 1.25.56 1.25 1.25v9.75h-11z',
   voice: 'M7 4h2v12H7zM11 7h2v6h-2z',
@@ -31,7 +31,7 @@ export class Composer {
   #stopLingers = new Spell(options.stopLingersMs, () => this.refresh());
   #readOnly = new Spell(options.readOnlyMs, () => this.refresh());
   #sendLag = new Spell(options.sendEnablesAfterMs, () => this.refresh());
-  #tiles = h('div', { class: 'tiles' });
+  #tiles = h('div', { [known('data-composer-attachments')]: !classic });
   #button = h('button', { onclick: (event) => this.#press(event) });
   #slot = h('span');
 
@@ -47,9 +47,9 @@ export class Composer {
       this.mount();
     });
     this.element = h('div', {}, this.modes.element);
-    this.element.addEventListener('click', ({ isTrusted, target }) => {
-      if (!isTrusted) this.pressedByScript.push(target.closest('button')?.dataset.standin);
-    });
+    const note = ({ isTrusted, target }) =>
+      isTrusted || this.pressedByScript.push(target.closest('button')?.dataset.standin);
+    this.element.addEventListener('click', note, { capture: true });
     this.mount();
     this.showNotice(options.sendNotice);
   }

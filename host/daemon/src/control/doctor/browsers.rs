@@ -64,6 +64,7 @@ pub async fn examine(daemon: &Daemon) -> Findings {
                     findings
                         .checks
                         .extend([can_read(&page), can_send(page.obstacle)]);
+                    findings.checks.extend(fallbacks(&page));
                     findings.checks.extend(selectors(&page));
                     findings.pages.push(page);
                 }
@@ -118,10 +119,24 @@ fn can_send(obstacle: Option<Obstacle>) -> Check {
         Some(Obstacle::NoEditor) => failed("the composer was not found"),
         Some(Obstacle::ReadBack) => failed("the composer did not keep the text"),
         Some(Obstacle::NoSend) => failed("no way to send works"),
-        Some(Obstacle::SendDisabled) => failed("the Send button stayed disabled"),
-        Some(Obstacle::WorkMode) => failed("the page could not be switched from Work to Chat"),
+        Some(Obstacle::SendDisabled) => Check::fail(
+            "Can send",
+            "the Send button stayed disabled",
+            "Read any notice beside ChatGPT's message box. The control can copy a waiting message.",
+        ),
+        Some(Obstacle::WorkMode) => Check::fail(
+            "Can send",
+            "the page could not be switched from Work to Chat",
+            "Switch it yourself, or start a new chat in Chat mode.",
+        ),
         Some(Obstacle::Upload) => failed("the composer did not take an attachment"),
     }
+}
+
+fn fallbacks(page: &PageCheck) -> Option<Check> {
+    let summary = "Tabhand runs on fallbacks: it finds the editor by its role, or sends with Enter";
+    page.fallbacks
+        .then(|| Check::warn("Page", summary, PAGE_CHANGED))
 }
 
 fn selectors(page: &PageCheck) -> Option<Check> {
