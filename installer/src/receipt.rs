@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::disk;
 use crate::error::InstallError;
-use crate::origins::ExtensionId;
+use crate::extension_id::ExtensionId;
 use crate::registration::Registration;
 
 /// Written before the things that it lists, so that `uninstall` finds what a killed `setup` made.

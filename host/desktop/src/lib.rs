@@ -17,6 +17,7 @@ mod hands;
 mod keys;
 mod platform;
 mod recent;
+mod roles;
 mod screenshot;
 mod step;
 mod verify;

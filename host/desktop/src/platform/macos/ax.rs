@@ -12,8 +12,8 @@ use objc2_core_foundation::{
 };
 
 use super::rect;
-use crate::controls::{MAX_VISITED, role_word};
 use crate::platform::Element;
+use crate::roles::{MAX_VISITED, role_word};
 use crate::{Control, Error, Point, Rect, Window};
 
 /// A program that has not answered by then is hung.

@@ -17,8 +17,8 @@ use windows::Win32::UI::Accessibility::{
 };
 use windows::core::{BSTR, Interface, Result as Com};
 
-use crate::controls::{MAX_VISITED, role_word};
 use crate::platform::Element;
+use crate::roles::{MAX_VISITED, role_word};
 use crate::{Control, Error, Rect, Window};
 
 /// Control types in the order of their ids, from Button on. The names that UI Automation itself

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::bus::{Bus, Link, Object, PROPERTIES};
 use crate::action::MAX_VALUE_CHARS;
-use crate::controls::{MAX_VISITED, role_word};
 use crate::platform::Element;
+use crate::roles::{MAX_VISITED, role_word};
 use crate::{Control, Error, Point, Rect, Window};
 
 const ROOT: &str = "/org/a11y/atspi/accessible/root";
