@@ -4,13 +4,15 @@ use rusqlite::Connection;
 use tabhand_protocol::error::Result;
 use tabhand_protocol::wire::views::{Remembered, Rule};
 
+use super::formats::Stored;
+
 pub const SCHEMA: &str = "
 CREATE TABLE approvals (id INTEGER PRIMARY KEY AUTOINCREMENT, rule TEXT NOT NULL UNIQUE);";
 
 pub fn all(store: &Connection) -> Result<Vec<Remembered>> {
     let mut query = store.prepare_cached("SELECT id, rule FROM approvals ORDER BY id")?;
     let rows = query.query_and_then([], |row| {
-        let rule = serde_json::from_str(&row.get::<_, String>(1)?)?;
+        let rule = Rule::from_stored(&row.get::<_, String>(1)?)?;
         Ok(Remembered {
             id: row.get(0)?,
             rule,
@@ -20,7 +22,7 @@ pub fn all(store: &Connection) -> Result<Vec<Remembered>> {
 }
 
 pub fn remember(store: &Connection, rule: &Rule) -> Result<()> {
-    let rule = serde_json::to_string(rule)?;
+    let rule = rule.to_stored()?;
     store.execute("INSERT OR IGNORE INTO approvals (rule) VALUES (?)", [rule])?;
     Ok(())
 }

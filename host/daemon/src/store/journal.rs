@@ -8,6 +8,8 @@ use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::output::Output;
 use tabhand_protocol::wire::ids::{ChatId, MessageId};
 
+use super::formats::Stored;
+
 pub const SCHEMA: &str = "
 CREATE TABLE journal (
     chat TEXT NOT NULL REFERENCES chats ON DELETE CASCADE,
@@ -20,7 +22,7 @@ CREATE TABLE journal (
     PRIMARY KEY (chat, message, position)
 );";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ts_rs::TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Stage {
     /// Its reply waits for a click.
@@ -73,7 +75,7 @@ pub fn enter(
     ) in entries.iter().zip(0u32..)
     {
         let arguments = serde_json::to_string(&call.arguments)?;
-        let output = output.as_ref().map(serde_json::to_string).transpose()?;
+        let output = output.as_ref().map(Output::to_stored).transpose()?;
         insert.execute((
             chat,
             message,
@@ -97,7 +99,7 @@ pub fn release(store: &Connection, chat: &ChatId, message: &MessageId) -> Result
 pub fn decline_held(store: &Connection, chat: &ChatId, message: &MessageId) -> Result<()> {
     let why =
         "this chat was interrupted, so this call did not run. Send it again if it is still wanted.";
-    let output = serde_json::to_string(&Output::from(Error::new(Code::Skipped, why)))?;
+    let output = Output::from(Error::new(Code::Skipped, why)).to_stored()?;
     let sql = "UPDATE journal SET stage = 'not-run', output = coalesce(output, ?)
         WHERE chat = ? AND message = ? AND stage = 'held'";
     Ok(store
@@ -124,7 +126,7 @@ pub fn advance(
 ) -> Result<()> {
     let sql =
         "UPDATE journal SET stage = ?, output = ? WHERE chat = ? AND message = ? AND position = ?";
-    let output = output.map(serde_json::to_string).transpose()?;
+    let output = output.map(Output::to_stored).transpose()?;
     store.prepare_cached(sql)?.execute((
         stage.to_string(),
         output,
@@ -158,7 +160,7 @@ pub fn of_message(
                 arguments: serde_json::from_str(arguments.as_deref().unwrap_or("{}"))?,
             },
             stage: serde_json::from_value(row.get::<_, String>(1)?.into())?,
-            output: output.as_deref().map(serde_json::from_str).transpose()?,
+            output: output.as_deref().map(Output::from_stored).transpose()?,
         })
     })?;
     rows.collect()

@@ -5,6 +5,7 @@ pub mod changes;
 pub mod chats;
 pub mod connector;
 pub mod folders;
+mod formats;
 pub mod jobs;
 pub mod journal;
 pub mod mascot;

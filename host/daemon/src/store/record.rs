@@ -6,6 +6,8 @@ use tabhand_protocol::output::Image;
 use tabhand_protocol::wire::ids::{ChatId, ConversationId, MessageId};
 use tabhand_protocol::wire::record::{Entry, EntrySummary, RecordedChat, RecordedImage, Usage};
 
+use super::formats::Stored;
+
 pub const SCHEMA: &str = "
 CREATE TABLE record_chats (
     id TEXT PRIMARY KEY, conversation TEXT, title TEXT NOT NULL DEFAULT '', folder TEXT NOT NULL DEFAULT '',
@@ -54,7 +56,7 @@ pub struct NewEntry {
     pub body: String,
 }
 
-pub struct Stored {
+pub struct RecordRow {
     pub id: i64,
     pub at: i64,
     pub summary: EntrySummary,
@@ -83,7 +85,7 @@ pub fn add(store: &Connection, entry: &NewEntry) -> Result<Option<i64>> {
     store
         .prepare_cached("INSERT OR IGNORE INTO record_chats (id, updated) VALUES (?, ?)")?
         .execute((chat, at))?;
-    let written = serde_json::to_string(summary)?;
+    let written = summary.to_stored()?;
     let added = store
         .prepare_cached(
             "INSERT OR IGNORE INTO record_entries (chat, at, message, summary, body, bytes)
@@ -133,7 +135,7 @@ pub fn finish(
             "UPDATE record_entries SET summary = ?2, result = ?3,
              bytes = octet_length(?2) + octet_length(body) + octet_length(?3) + ?4 WHERE id = ?1",
         )?
-        .execute((id, serde_json::to_string(summary)?, result, pictured as i64))?;
+        .execute((id, summary.to_stored()?, result, pictured as i64))?;
     for Image { mime, base64 } in images.iter().filter(|_| found > 0) {
         store.execute(
             "INSERT INTO record_images (entry, mime, base64) VALUES (?, ?, ?)",
@@ -231,12 +233,12 @@ fn chat_in(row: &Row) -> Result<RecordedChat> {
     })
 }
 
-fn stored_in(row: &Row) -> Result<Stored> {
+fn row_in(row: &Row) -> Result<RecordRow> {
     let counted = row.get::<_, Option<i64>>(3)?.is_some();
-    Ok(Stored {
+    Ok(RecordRow {
         id: row.get(0)?,
         at: row.get(1)?,
-        summary: serde_json::from_str(&row.get::<_, String>(2)?)?,
+        summary: EntrySummary::from_stored(&row.get::<_, String>(2)?)?,
         usage: if counted {
             Some(Usage::priced(count_in(row, 3)?, count_in(row, 4)?))
         } else {
@@ -284,7 +286,7 @@ pub fn page(store: &Connection, chat: &ChatId, before: i64, limit: usize) -> Res
     let rows = query.query_and_then(params![chat, before, limit as i64], |row| {
         Ok(Entry {
             id: row.get(0)?,
-            summary: serde_json::from_str(&row.get::<_, String>(1)?)?,
+            summary: EntrySummary::from_stored(&row.get::<_, String>(1)?)?,
             images: serde_json::from_str(&row.get::<_, String>(2)?)?,
         })
     })?;
@@ -301,16 +303,16 @@ pub fn calls_of(
          WHERE chat = ? AND message = ? AND summary ->> 'type' != 'message' ORDER BY id",
     )?;
     let rows = query.query_and_then((chat, message), |row| {
-        Ok(serde_json::from_str(&row.get::<_, String>(0)?)?)
+        EntrySummary::from_stored(&row.get::<_, String>(0)?)
     });
     rows?.collect()
 }
 
-pub fn entry(store: &Connection, id: i64) -> Result<Option<Stored>> {
+pub fn entry(store: &Connection, id: i64) -> Result<Option<RecordRow>> {
     let mut query = store.prepare_cached(&format!(
         "SELECT {ENTRY_COLUMNS} FROM record_entries WHERE id = ?"
     ))?;
-    query.query_and_then([id], stored_in)?.next().transpose()
+    query.query_and_then([id], row_in)?.next().transpose()
 }
 
 #[derive(Clone, Copy)]
@@ -324,7 +326,7 @@ pub fn walk<T>(
     store: &Connection,
     chat: &ChatId,
     walk: Walk,
-    mut visit: impl FnMut(Stored) -> Result<Option<T>>,
+    mut visit: impl FnMut(RecordRow) -> Result<Option<T>>,
 ) -> Result<Option<T>> {
     let (after, order) = match walk {
         Walk::After(id) => (id, "ASC"),
@@ -333,7 +335,7 @@ pub fn walk<T>(
     let mut query = store.prepare_cached(&format!(
         "SELECT {ENTRY_COLUMNS} FROM record_entries WHERE chat = ? AND id > ? ORDER BY id {order}"
     ))?;
-    let mut visited = query.query_and_then((chat, after), |row| visit(stored_in(row)?))?;
+    let mut visited = query.query_and_then((chat, after), |row| visit(row_in(row)?))?;
     visited.find_map(Result::transpose).transpose()
 }
 

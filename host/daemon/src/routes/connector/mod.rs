@@ -33,7 +33,7 @@ use crate::services::events::Events;
 use crate::services::identity::Identities;
 use crate::services::mascot::Mascots;
 use crate::services::policy::Policy;
-use crate::store::connector::Saved;
+use crate::store::connector::ConnectorSetup;
 use crate::store::{self, Store};
 use crate::tools::{Catalogue, Dispatcher};
 use addresses::ServedSurface;
@@ -164,7 +164,7 @@ impl Connector {
                 .map(|(port, socket)| (port, Some(socket)))?,
         };
         let tunnel_before = before.as_ref().and_then(|saved| saved.tunnel);
-        let saved = Saved {
+        let saved = ConnectorSetup {
             on: true,
             port,
             tunnel: wish.tunnel.map_or(tunnel_before, TunnelChoice::program),

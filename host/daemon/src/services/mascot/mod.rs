@@ -14,7 +14,7 @@ use tabhand_protocol::wire::mascot::{Mascot, MascotChoice, MascotView};
 
 use crate::services::events::Events;
 use crate::store::Store;
-use crate::store::mascot::{self as stored, Saved};
+use crate::store::mascot::{self as stored, MascotSetup};
 
 pub struct Mascots {
     store: Arc<Store>,
@@ -40,7 +40,7 @@ impl Mascots {
     }
 
     pub fn view(&self) -> Result<MascotView> {
-        let Saved { kept_seed, hidden } = self.store.read(stored::load)?;
+        let MascotSetup { kept_seed, hidden } = self.store.read(stored::load)?;
         Ok(MascotView {
             mascot: draw::draw(self.seed.into()),
             choice: MascotChoice {
@@ -53,7 +53,7 @@ impl Mascots {
     pub fn choose(&self, MascotChoice { kept, hidden }: MascotChoice) -> Result<()> {
         let kept_seed = kept.then_some(self.seed);
         self.store
-            .commit(|store| stored::save(store, Saved { kept_seed, hidden }))?;
+            .commit(|store| stored::save(store, MascotSetup { kept_seed, hidden }))?;
         self.events.publish(Event::MascotChanged);
         Ok(())
     }

@@ -12,7 +12,7 @@ use tabhand_protocol::wire::record::{
 
 use super::Recorder;
 use super::summary::{one_line, prose, steps_in};
-use crate::store::record::{self as stored, Stored, Walk};
+use crate::store::record::{self as stored, RecordRow, Walk};
 
 const CHATS_A_PAGE: usize = 50;
 /// Far above a phrase or a path that someone searches for.
@@ -21,14 +21,14 @@ const MAX_QUERY_CHARS: usize = 1000;
 const EXCERPT_BYTES: usize = 50;
 
 pub fn whole(
-    Stored {
+    RecordRow {
         at,
         summary,
         usage,
         body,
         result,
         ..
-    }: Stored,
+    }: RecordRow,
 ) -> Result<WholeEntry> {
     let content = match summary {
         EntrySummary::Message { role, .. } => EntryContent::Message { role, text: body },
@@ -121,7 +121,7 @@ impl Recorder {
 pub(super) fn digest(store: &Connection, chat: &ChatId, max_chars: usize) -> Result<String> {
     const GAP: &str = "[…]\n";
     // No one message may crowd out the rest.
-    let line = |entry: &Stored| told(entry).map(|text| clip(&text, max_chars / 4) + "\n");
+    let line = |entry: &RecordRow| told(entry).map(|text| clip(&text, max_chars / 4) + "\n");
     let first = stored::walk(store, chat, Walk::After(0), |entry| {
         Ok(line(&entry).map(|text| (entry.id, text)))
     })?;
@@ -147,7 +147,7 @@ pub(super) fn digest(store: &Connection, chat: &ChatId, max_chars: usize) -> Res
 }
 
 /// Results stay out: a brief is read as instructions, and they are data.
-fn told(entry: &Stored) -> Option<String> {
+fn told(entry: &RecordRow) -> Option<String> {
     match &entry.summary {
         EntrySummary::Message { preview, role }
             if preview.is_empty() || *role == Author::Tabhand =>
