@@ -316,6 +316,7 @@ fn report(names: &[String], outcome: Outcome) -> Output {
         .iter()
         .fold(Output::text(text.join("\n")), with_clipboard);
     output.images = images;
+    output.code = errors.first().map(|error| error.code);
     output.verdict = if errors.is_empty() {
         Verdict::Ok
     } else {

@@ -356,7 +356,7 @@ pub fn judge(
                 0..0,
                 Output::from(Error::new(first.code, "no path could be read.")).sections,
             );
-            output.verdict = Verdict::Error;
+            (output.verdict, output.code) = (Verdict::Error, Some(first.code));
         }
         _ => {}
     }
