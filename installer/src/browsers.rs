@@ -15,7 +15,7 @@ const MAX_LAUNCHER_BYTES: u64 = 64 * 1024;
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Entry {
+struct KnownBrowser {
     name: String,
     extensions_page: String,
     linux: Locations,
@@ -33,7 +33,7 @@ struct Locations {
     flatpak: Option<String>,
 }
 
-fn table() -> Vec<Entry> {
+fn table() -> Vec<KnownBrowser> {
     serde_json::from_str(TABLE).expect("the bundled table of browsers is well formed")
 }
 
@@ -123,7 +123,7 @@ impl Machine {
             let program = self.program(at);
             if used || program.is_some() {
                 let places = self.places(at);
-                let Entry {
+                let KnownBrowser {
                     name,
                     extensions_page,
                     ..
@@ -209,7 +209,7 @@ impl Machine {
         places
     }
 
-    fn locations<'a>(&self, entry: &'a Entry) -> &'a Locations {
+    fn locations<'a>(&self, entry: &'a KnownBrowser) -> &'a Locations {
         match self.system {
             System::Linux => &entry.linux,
             System::MacOs => &entry.macos,

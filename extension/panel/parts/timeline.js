@@ -13,7 +13,7 @@ import { Icon } from './icon.js';
 import { Disclosure, Output, loaded } from './layout.js';
 import { Plan } from './plan.js';
 
-/** @import { CallSummary, Entry, Outcome, WholeEntry } from '../../wire.js' */
+/** @import { CallSummary, RecordEntry, Outcome, WholeEntry } from '../../wire.js' */
 
 /** @type {Record<Outcome, [import('./icon.js').IconName, string]>} */
 const MARKS = {
@@ -87,7 +87,7 @@ function Detail({ id }) {
   });
 }
 
-/** @param {{entry: Entry}} props */
+/** @param {{entry: RecordEntry}} props */
 function Line({ entry: { id, summary, images } }) {
   const head =
     summary.type === 'call'

@@ -24,12 +24,12 @@ enum Pressable {
 }
 
 /// Whatever is held through this is released when it is dropped, by an error or a panic too.
-struct Grip<'a> {
+struct HeldInputs<'a> {
     input: &'a mut dyn Input,
     held: Vec<Pressable>,
 }
 
-impl Grip<'_> {
+impl HeldInputs<'_> {
     fn set(&mut self, what: Pressable, down: bool) -> Result<(), Error> {
         match what {
             Pressable::Key(key) => self.input.key(key, down),
@@ -52,7 +52,7 @@ impl Grip<'_> {
     }
 }
 
-impl Drop for Grip<'_> {
+impl Drop for HeldInputs<'_> {
     fn drop(&mut self) {
         // Something is held here only on the way out with an earlier error, which is the one to tell.
         let _ = self.release();
@@ -126,8 +126,8 @@ impl Hands<'_> {
         grip.release()
     }
 
-    fn grip(&mut self) -> Grip<'_> {
-        Grip {
+    fn grip(&mut self) -> HeldInputs<'_> {
+        HeldInputs {
             input: self.0.as_mut(),
             held: Vec::new(),
         }

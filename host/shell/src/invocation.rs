@@ -52,7 +52,7 @@ pub(crate) struct Invocation {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Manner<'a> {
+pub(crate) struct StartOptions<'a> {
     pub login: bool,
     pub terminal: bool,
     /// Where script files go.
@@ -60,31 +60,31 @@ pub(crate) struct Manner<'a> {
 }
 
 impl Invocation {
-    pub fn new(shell: &Shell, script: &Script, manner: Manner) -> io::Result<Self> {
+    pub fn new(shell: &Shell, script: &Script, options: StartOptions) -> io::Result<Self> {
         let mut invocation = Self::default();
         match shell.dialect {
-            Dialect::Posix => invocation.posix(shell, script, manner)?,
-            Dialect::PowerShell => invocation.powershell(script, manner)?,
-            Dialect::Cmd => invocation.cmd(script, manner)?,
+            Dialect::Posix => invocation.posix(shell, script, options)?,
+            Dialect::PowerShell => invocation.powershell(script, options)?,
+            Dialect::Cmd => invocation.cmd(script, options)?,
         }
         Ok(invocation)
     }
 
-    fn posix(&mut self, shell: &Shell, script: &Script, manner: Manner) -> io::Result<()> {
+    fn posix(&mut self, shell: &Shell, script: &Script, options: StartOptions) -> io::Result<()> {
         let mut text = match script {
             Script::Single(command) => command.clone(),
             Script::Batch(commands) => posix_batch(shell, commands),
         };
         if text.len() > MAX_INLINE_BYTES {
-            text = format!(". {}", posix_quote(&self.file(&text, ".sh", manner)?));
+            text = format!(". {}", posix_quote(&self.file(&text, ".sh", options)?));
         }
         // Without `--`, a command that starts with a dash would be read as the shell's options.
-        let flags = if manner.login { "-lc" } else { "-c" };
+        let flags = if options.login { "-lc" } else { "-c" };
         self.args = vec![flags.into(), "--".into(), text.into()];
         Ok(())
     }
 
-    fn powershell(&mut self, script: &Script, manner: Manner) -> io::Result<()> {
+    fn powershell(&mut self, script: &Script, options: StartOptions) -> io::Result<()> {
         let text = match script {
             Script::Single(command) => {
                 format!("{command}\n\n{POWERSHELL_CODE}; if ($__code) {{ exit $__code }}")
@@ -94,16 +94,16 @@ impl Invocation {
         // Parsed only once UTF-8 is on, so that a syntax error is readable in any language. A script
         // file is read as text, because the execution policy may forbid running it.
         let source = if text.len() > MAX_INLINE_BYTES {
-            let file = powershell_quote(&self.file(&text, ".txt", manner)?);
+            let file = powershell_quote(&self.file(&text, ".txt", options)?);
             format!("(Get-Content -Raw -Encoding UTF8 -LiteralPath {file})")
         } else {
             powershell_quote(&text)
         };
         self.args.push("-NoLogo".into());
         self.args
-            .extend((!manner.login).then(|| "-NoProfile".into()));
+            .extend((!options.login).then(|| "-NoProfile".into()));
         self.args
-            .extend((!manner.terminal).then(|| "-NonInteractive".into()));
+            .extend((!options.terminal).then(|| "-NonInteractive".into()));
         if cfg!(windows) {
             // `npm` is npm.ps1 to PowerShell, which the default policy of Windows refuses to run.
             self.args
@@ -115,29 +115,31 @@ impl Invocation {
         Ok(())
     }
 
-    fn cmd(&mut self, script: &Script, manner: Manner) -> io::Result<()> {
+    fn cmd(&mut self, script: &Script, options: StartOptions) -> io::Result<()> {
         let body = match script {
             // A terminal's command line can't be given verbatim.
             Script::Single(line)
-                if !manner.terminal && !line.contains('\n') && line.len() <= MAX_CMD_LINE_BYTES =>
+                if !options.terminal
+                    && !line.contains('\n')
+                    && line.len() <= MAX_CMD_LINE_BYTES =>
             {
                 self.args = vec!["/d".into(), "/s".into(), "/c".into()];
                 self.verbatim = Some(format!("\"{CMD_UTF8} & {line}\""));
                 return Ok(());
             }
             Script::Single(command) => command.clone(),
-            Script::Batch(commands) => self.cmd_batch(commands, manner)?,
+            Script::Batch(commands) => self.cmd_batch(commands, options)?,
         };
-        let file = self.cmd_file(&format!("@echo off\n{CMD_UTF8}\n{body}"), manner)?;
+        let file = self.cmd_file(&format!("@echo off\n{CMD_UTF8}\n{body}"), options)?;
         self.args = vec!["/d".into(), "/c".into(), "call".into(), file.into()];
         Ok(())
     }
 
     /// Each command is a file of its own: one that runs `npm.cmd` would otherwise end the batch.
-    fn cmd_batch(&mut self, commands: &[String], manner: Manner) -> io::Result<String> {
+    fn cmd_batch(&mut self, commands: &[String], options: StartOptions) -> io::Result<String> {
         let mut text = "set __first=0\n".to_owned();
         for (heading, command) in headed(commands) {
-            let file = self.cmd_file(command, manner)?.replace('%', "%%%%");
+            let file = self.cmd_file(command, options)?.replace('%', "%%%%");
             text += &format!(
                 "echo {heading}\n(call )\ncall \"{file}\"\nset __code=%errorlevel%\necho.\n\
                  echo --- exit code %__code% ---\nif %__first%==0 set __first=%__code%\n"
@@ -146,16 +148,16 @@ impl Invocation {
         Ok(text + "exit /b %__first%")
     }
 
-    fn cmd_file(&mut self, text: &str, manner: Manner) -> io::Result<String> {
+    fn cmd_file(&mut self, text: &str, options: StartOptions) -> io::Result<String> {
         let lines: String = text.lines().flat_map(|line| [line, "\r\n"]).collect();
-        self.file(&lines, ".cmd", manner)
+        self.file(&lines, ".cmd", options)
     }
 
-    fn file(&mut self, text: &str, suffix: &str, manner: Manner) -> io::Result<String> {
+    fn file(&mut self, text: &str, suffix: &str, options: StartOptions) -> io::Result<String> {
         let mut file = tempfile::Builder::new()
             .prefix("tabhand-")
             .suffix(suffix)
-            .tempfile_in(manner.temp)?;
+            .tempfile_in(options.temp)?;
         file.write_all(text.as_bytes())?;
         let path = file.path().to_string_lossy().into_owned();
         self.files.push(file.into_temp_path());

@@ -19,7 +19,7 @@ fn for_cmd(script: &Script, terminal: bool) -> Invocation {
     Invocation::new(
         &shell,
         script,
-        Manner {
+        StartOptions {
             login: false,
             terminal,
             temp: &temp,

@@ -8,7 +8,7 @@ use std::time::Duration;
 use tokio::sync::SetOnce;
 use tokio::task::AbortHandle;
 
-use crate::invocation::{Invocation, Manner};
+use crate::invocation::{Invocation, StartOptions};
 use crate::process::{Launch, Trees};
 use crate::sandbox::{Confiner, Unavailable};
 use crate::{Environment, Error, Helper, HelperSpec, Job, Sandbox, Script, Shell, Wiring};
@@ -137,7 +137,7 @@ impl Runner {
             environment.remove(name);
         }
         let temp = std::env::temp_dir();
-        let manner = Manner {
+        let options = StartOptions {
             login: spec.login,
             terminal: spec.wiring == Wiring::Terminal,
             temp: &temp,
@@ -146,7 +146,7 @@ impl Runner {
             args,
             verbatim,
             files,
-        } = Invocation::new(&shell, &spec.script, manner).map_err(failed)?;
+        } = Invocation::new(&shell, &spec.script, options).map_err(failed)?;
         let mut launch = Launch::new(shell.path.clone(), args, spec.cwd.clone(), environment);
         launch.verbatim = verbatim;
         let start = |launch: Launch| launch.start(&self.trees, spec.wiring);

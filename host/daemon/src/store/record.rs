@@ -4,7 +4,9 @@ use rusqlite::{Connection, OptionalExtension, Row, params};
 use tabhand_protocol::error::Result;
 use tabhand_protocol::output::Image;
 use tabhand_protocol::wire::ids::{ChatId, ConversationId, MessageId};
-use tabhand_protocol::wire::record::{Entry, EntrySummary, RecordedChat, RecordedImage, Usage};
+use tabhand_protocol::wire::record::{
+    EntrySummary, RecordEntry, RecordedChat, RecordedImage, Usage,
+};
 
 use super::formats::Stored;
 
@@ -277,14 +279,19 @@ pub fn named(store: &Connection, start: &str) -> Result<Vec<ChatId>> {
 
 /// The newest `limit` entries before `before`, newest first. Messages that hold nothing but calls or
 /// results are left out, since those have entries of their own.
-pub fn page(store: &Connection, chat: &ChatId, before: i64, limit: usize) -> Result<Vec<Entry>> {
+pub fn page(
+    store: &Connection,
+    chat: &ChatId,
+    before: i64,
+    limit: usize,
+) -> Result<Vec<RecordEntry>> {
     let mut query = store.prepare_cached(
         "SELECT id, summary, (SELECT json_group_array(id) FROM record_images WHERE entry = record_entries.id)
          FROM record_entries WHERE chat = ? AND id < ? AND summary ->> 'preview' IS NOT ''
          ORDER BY id DESC LIMIT ?",
     )?;
     let rows = query.query_and_then(params![chat, before, limit as i64], |row| {
-        Ok(Entry {
+        Ok(RecordEntry {
             id: row.get(0)?,
             summary: EntrySummary::from_stored(&row.get::<_, String>(1)?)?,
             images: serde_json::from_str(&row.get::<_, String>(2)?)?,

@@ -89,7 +89,7 @@ pub enum EntrySummary {
 }
 
 #[derive(Debug, PartialEq, Serialize, TS)]
-pub struct Entry {
+pub struct RecordEntry {
     pub id: i64,
     pub summary: EntrySummary,
     /// For `record.image`.
@@ -99,7 +99,7 @@ pub struct Entry {
 #[derive(Debug, PartialEq, Serialize, TS)]
 pub struct TimelinePage {
     /// The oldest first.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<RecordEntry>,
     /// Whether there are earlier ones.
     pub more: bool,
 }

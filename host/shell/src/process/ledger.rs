@@ -23,7 +23,7 @@ pub(super) struct Ledger {
 
 /// A tree's line, blanked on drop.
 #[derive(Debug)]
-pub(super) struct Entry {
+pub(super) struct LedgerLine {
     ledger: Arc<Ledger>,
     line: usize,
 }
@@ -51,7 +51,7 @@ impl Ledger {
         })
     }
 
-    pub fn note(self: &Arc<Self>, root: Root) -> Entry {
+    pub fn note(self: &Arc<Self>, root: Root) -> LedgerLine {
         let mut taken = self.taken();
         let line = taken.iter().position(|taken| !taken).unwrap_or_else(|| {
             taken.push(false);
@@ -67,7 +67,7 @@ impl Ledger {
                 root.mark
             ),
         );
-        Entry {
+        LedgerLine {
             ledger: self.clone(),
             line,
         }
@@ -88,7 +88,7 @@ impl Ledger {
     }
 }
 
-impl Drop for Entry {
+impl Drop for LedgerLine {
     fn drop(&mut self) {
         self.ledger.write(self.line, "");
         self.ledger.taken()[self.line] = false;

@@ -12,7 +12,7 @@ use rustix::process::{self, Pid};
 use tokio::process::{Child, Command};
 use tokio::task::spawn_blocking;
 
-use super::ledger::{Entry, Ledger};
+use super::ledger::{Ledger, LedgerLine};
 use super::table::{self, MARK_VARIABLE, Root};
 use super::{Launch, Signal, Started, TERMINAL_SIZE, exit_code};
 
@@ -74,7 +74,7 @@ impl Trees {
             root,
             output_spans_tree: launch.output_spans_tree,
             released: AtomicBool::new(false),
-            _entry: self.0.as_ref().map(|ledger| ledger.note(root)),
+            _ledger_line: self.0.as_ref().map(|ledger| ledger.note(root)),
         }))
     }
 }
@@ -106,7 +106,7 @@ pub(crate) struct Tree {
     root: Root,
     output_spans_tree: bool,
     released: AtomicBool,
-    _entry: Option<Entry>,
+    _ledger_line: Option<LedgerLine>,
 }
 
 impl Tree {

@@ -41,7 +41,7 @@ impl Tunnel {
             problem: None,
         });
         let closing = CancellationToken::new();
-        let keeper = Keeper {
+        let supervisor = Supervisor {
             connector,
             program,
             port,
@@ -51,7 +51,7 @@ impl Tunnel {
         Self {
             view,
             closing,
-            keeping: tokio::spawn(keeper.keep()),
+            keeping: tokio::spawn(supervisor.keep()),
         }
     }
 
@@ -75,7 +75,7 @@ impl Tunnel {
     }
 }
 
-struct Keeper {
+struct Supervisor {
     connector: Arc<Connector>,
     program: TunnelProgram,
     port: u16,
@@ -83,7 +83,7 @@ struct Keeper {
     closing: CancellationToken,
 }
 
-impl Keeper {
+impl Supervisor {
     async fn keep(self) {
         let mut pause = FIRST_PAUSE;
         loop {

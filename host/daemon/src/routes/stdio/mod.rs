@@ -85,12 +85,12 @@ impl Stdio {
             }),
         };
         let lines = transport::Lines::new(stream);
-        let (outlet, gone) = (lines.outlet(), lines.gone());
+        let (writer, gone) = (lines.writer(), lines.gone());
         // Calls still running when the client goes are cancelled at once.
         if let Ok(service) = Server(connection).serve_with_ct(lines, gone).await {
             let _ = service.waiting().await;
         }
         self.jobs.end_owner(&Owner::Other(owner));
-        let _ = outlet.write(&[END_OF_MCP]).await;
+        let _ = writer.write(&[END_OF_MCP]).await;
     }
 }

@@ -31,14 +31,14 @@ pub struct Lines {
     /// Kept here while it is written, since `receive` may be dropped at any await.
     refusal: Option<BoxFuture<'static, io::Result<()>>>,
     owed: watch::Sender<HashSet<RequestId>>,
-    outlet: Outlet,
+    writer: SharedWriter,
     gone: CancellationToken,
 }
 
 #[derive(Clone)]
-pub struct Outlet(Arc<Mutex<WriteHalf<Stream>>>);
+pub struct SharedWriter(Arc<Mutex<WriteHalf<Stream>>>);
 
-impl Outlet {
+impl SharedWriter {
     pub async fn write(&self, bytes: &[u8]) -> io::Result<()> {
         self.0.lock().await.write_all(bytes).await
     }
@@ -58,13 +58,13 @@ impl Lines {
             ended: false,
             refusal: None,
             owed: watch::Sender::default(),
-            outlet: Outlet(Arc::new(Mutex::new(output))),
+            writer: SharedWriter(Arc::new(Mutex::new(output))),
             gone: CancellationToken::new(),
         }
     }
 
-    pub fn outlet(&self) -> Outlet {
-        self.outlet.clone()
+    pub fn writer(&self) -> SharedWriter {
+        self.writer.clone()
     }
 
     /// Cancelled when nothing more will be received, and nothing owed can still be sent.
@@ -102,7 +102,7 @@ impl Lines {
             match parsed {
                 Ok(message) => return Some(message),
                 Err((error, id)) => {
-                    let refusal = self.outlet().send(JsonRpcMessage::error(error, id));
+                    let refusal = self.writer().send(JsonRpcMessage::error(error, id));
                     self.refusal = Some(Box::pin(refusal));
                 }
             }
@@ -166,9 +166,9 @@ impl Transport<RoleServer> for Lines {
             JsonRpcMessage::Error(error) => error.id.clone(),
             JsonRpcMessage::Request(_) | JsonRpcMessage::Notification(_) => None,
         };
-        let (outlet, owed) = (self.outlet(), self.owed.clone());
+        let (writer, owed) = (self.writer(), self.owed.clone());
         async move {
-            let sent = outlet.send(message).await;
+            let sent = writer.send(message).await;
             owed.send_if_modified(|owed| answered.is_some_and(|id| owed.remove(&id)));
             sent
         }

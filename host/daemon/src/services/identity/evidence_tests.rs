@@ -3,13 +3,13 @@ use tabhand_protocol::wire::page::Source;
 
 use super::*;
 
-struct Court {
+struct Fixture {
     evidence: Evidence,
     store: Store,
     _folder: tempfile::TempDir,
 }
 
-impl Court {
+impl Fixture {
     fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
         Self {
@@ -48,50 +48,53 @@ fn proven(conversation: &str) -> Finding {
 
 #[test]
 fn only_the_whole_id_of_a_turn_proves_it() {
-    let court = Court::new();
-    court.see("a", "wfr_12");
-    court.see("a", "");
-    assert_eq!(court.weigh(Some("wfr_12/call"), None), proven("a"));
-    assert_eq!(court.weigh(Some("wfr_1/call"), None), Finding::Open);
-    assert_eq!(court.weigh(Some("wfr_123"), None), Finding::Open);
-    assert_eq!(court.weigh(Some("/call"), None), Finding::Unprovable);
-    assert_eq!(court.weigh(None, Some("session")), Finding::Unprovable);
+    let fixture = Fixture::new();
+    fixture.see("a", "wfr_12");
+    fixture.see("a", "");
+    assert_eq!(fixture.weigh(Some("wfr_12/call"), None), proven("a"));
+    assert_eq!(fixture.weigh(Some("wfr_1/call"), None), Finding::Open);
+    assert_eq!(fixture.weigh(Some("wfr_123"), None), Finding::Open);
+    assert_eq!(fixture.weigh(Some("/call"), None), Finding::Unprovable);
+    assert_eq!(fixture.weigh(None, Some("session")), Finding::Unprovable);
 }
 
 #[test]
 fn a_proven_session_outlives_the_evidence() {
-    let mut court = Court::new();
-    court.see("a", "turn");
-    assert_eq!(court.weigh(Some("turn"), Some("session")), proven("a"));
-    court.evidence = Evidence::default();
-    assert_eq!(court.weigh(None, Some("session")), proven("a"));
-    assert_eq!(court.weigh(Some("unseen"), Some("session")), proven("a"));
+    let mut fixture = Fixture::new();
+    fixture.see("a", "turn");
+    assert_eq!(fixture.weigh(Some("turn"), Some("session")), proven("a"));
+    fixture.evidence = Evidence::default();
+    assert_eq!(fixture.weigh(None, Some("session")), proven("a"));
+    assert_eq!(fixture.weigh(Some("unseen"), Some("session")), proven("a"));
 }
 
 #[test]
 fn an_id_of_two_conversations_proves_neither_nor_the_session_that_it_proved() {
-    let court = Court::new();
-    court.see("a", "turn");
-    court.weigh(Some("turn"), Some("session"));
-    court.see("b", "turn");
-    court.see("a", "turn");
-    assert_eq!(court.weigh(Some("turn"), None), Finding::Unprovable);
-    assert_eq!(court.weigh(None, Some("session")), Finding::Unprovable);
+    let fixture = Fixture::new();
+    fixture.see("a", "turn");
+    fixture.weigh(Some("turn"), Some("session"));
+    fixture.see("b", "turn");
+    fixture.see("a", "turn");
+    assert_eq!(fixture.weigh(Some("turn"), None), Finding::Unprovable);
+    assert_eq!(fixture.weigh(None, Some("session")), Finding::Unprovable);
 }
 
 #[test]
 fn a_session_seen_with_another_conversation_no_longer_proves_by_itself() {
-    let court = Court::new();
-    court.see("a", "turn of a");
-    court.see("b", "turn of b");
-    court.weigh(Some("turn of a"), Some("session"));
+    let fixture = Fixture::new();
+    fixture.see("a", "turn of a");
+    fixture.see("b", "turn of b");
+    fixture.weigh(Some("turn of a"), Some("session"));
     for _ in 0..2 {
         assert_eq!(
-            court.weigh(Some("turn of b"), Some("session")),
+            fixture.weigh(Some("turn of b"), Some("session")),
             Finding::Unprovable
         );
-        assert_eq!(court.weigh(None, Some("session")), Finding::Unprovable);
-        assert_eq!(court.weigh(Some("turn of a"), Some("session")), proven("a"));
+        assert_eq!(fixture.weigh(None, Some("session")), Finding::Unprovable);
+        assert_eq!(
+            fixture.weigh(Some("turn of a"), Some("session")),
+            proven("a")
+        );
     }
 }
 
@@ -102,10 +105,10 @@ fn a_call_that_names_two_sessions_claims_nothing() {
 
 #[test]
 fn the_oldest_evidence_makes_room() {
-    let court = Court::new();
+    let fixture = Fixture::new();
     for turn in 0..=MAX_REQUESTS {
-        court.see("a", &turn.to_string());
+        fixture.see("a", &turn.to_string());
     }
-    assert_eq!(court.weigh(Some("0"), None), Finding::Open);
-    assert_eq!(court.weigh(Some("1"), None), proven("a"));
+    assert_eq!(fixture.weigh(Some("0"), None), Finding::Open);
+    assert_eq!(fixture.weigh(Some("1"), None), proven("a"));
 }

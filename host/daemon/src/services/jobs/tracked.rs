@@ -57,11 +57,11 @@ pub struct TrackedJob {
     pub start: Start,
     /// The stretch of output that the last draining read covered.
     pub drained: Mutex<Range<u64>>,
-    told: Mutex<Told>,
+    told: Mutex<OwnerKnows>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Told {
+enum OwnerKnows {
     Nothing,
     Running,
     Ended,
@@ -90,7 +90,7 @@ impl TrackedJob {
             sandbox: spec.sandbox,
             start,
             drained: Mutex::default(),
-            told: Mutex::new(Told::Nothing),
+            told: Mutex::new(OwnerKnows::Nothing),
         }
     }
 
@@ -102,20 +102,20 @@ impl TrackedJob {
     }
 
     pub fn is_reported(&self) -> bool {
-        *self.told.lock() == Told::Ended
+        *self.told.lock() == OwnerKnows::Ended
     }
 
     /// Notes that a result showed the owner `status`. A chat that was told of a running job is woken
     /// by its end, with what `report` then makes of it, unless a result tells it first.
     pub fn tell(self: &Arc<Self>, chats: &Arc<Chats>, status: Status, report: fn(&Self) -> Output) {
         let now = if status.ending.is_some() {
-            Told::Ended
+            OwnerKnows::Ended
         } else {
-            Told::Running
+            OwnerKnows::Running
         };
         let before = {
             let mut told = self.told.lock();
-            if *told == Told::Ended {
+            if *told == OwnerKnows::Ended {
                 return;
             }
             std::mem::replace(&mut *told, now)
@@ -125,7 +125,7 @@ impl TrackedJob {
         };
         let id = self.id.to_string();
         match (before, now) {
-            (Told::Nothing, Told::Running) => {
+            (OwnerKnows::Nothing, OwnerKnows::Running) => {
                 chats.job_running(&chat, &id, &self.command);
                 let (chats, entry) = (chats.clone(), self.clone());
                 tokio::spawn(async move {
@@ -135,14 +135,14 @@ impl TrackedJob {
                     }
                 });
             }
-            (Told::Running, Told::Ended) => chats.job_reported(&chat, &id),
+            (OwnerKnows::Running, OwnerKnows::Ended) => chats.job_reported(&chat, &id),
             _ => {}
         }
     }
 
     /// Kills a job that nobody is left to hear of.
     pub fn abandon(&self) {
-        *self.told.lock() = Told::Ended;
+        *self.told.lock() = OwnerKnows::Ended;
         self.job.cancel();
     }
 }

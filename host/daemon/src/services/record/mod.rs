@@ -24,7 +24,7 @@ use crate::services::events::Subscriber;
 use crate::services::policy::Rights;
 use crate::services::terms::Terms;
 use crate::store::record::NewEntry;
-use writer::{Ending, Note};
+use writer::{CallEnding, RecordWrite};
 
 /// As base64. Larger pictures are left out of the record.
 const MAX_IMAGE_BYTES: usize = 8 * 1024 * 1024;
@@ -37,7 +37,12 @@ impl Recorder {
     }
 
     /// Notes a call as running, if it is an armed chat's and recording is on.
-    pub fn begin(self: &Arc<Self>, rights: &Rights, terms: &Terms, call: &Call) -> Option<Running> {
+    pub fn begin(
+        self: &Arc<Self>,
+        rights: &Rights,
+        terms: &Terms,
+        call: &Call,
+    ) -> Option<RecordedCall> {
         let chat = rights
             .chat
             .as_ref()
@@ -51,8 +56,8 @@ impl Recorder {
             &call,
         );
         let folder = tabhand_files::slashed(&chat.folder);
-        self.queue(Note::Began(new, folder, Arc::clone(&entry)));
-        Some(Running {
+        self.queue(RecordWrite::Began(new, folder, Arc::clone(&entry)));
+        Some(RecordedCall {
             recorder: self.clone(),
             chat: chat.id.clone(),
             call,
@@ -68,7 +73,7 @@ impl Recorder {
         }
         let body = summary::kept(&seen.text);
         let summary = summary::of_message(seen.author, &body, seen.letter.as_ref());
-        self.queue(Note::Said(NewEntry {
+        self.queue(RecordWrite::Said(NewEntry {
             chat: seen.chat.clone(),
             conversation: Some(seen.conversation.clone()),
             message: Some(seen.id.clone()),
@@ -83,7 +88,7 @@ impl Recorder {
         if self.is_on() {
             let call = summary::kept_call(call);
             let new = call_entry(chat, None, Some(message), &call);
-            self.queue(Note::NotRun(new, ending(call, output, None)));
+            self.queue(RecordWrite::NotRun(new, ending(call, output, None)));
         }
     }
 }
@@ -108,7 +113,7 @@ impl Subscriber for Recorder {
 }
 
 /// A call that has been noted as running.
-pub struct Running {
+pub struct RecordedCall {
     recorder: Arc<Recorder>,
     chat: ChatId,
     call: Call,
@@ -117,7 +122,7 @@ pub struct Running {
     entry: Arc<OnceLock<i64>>,
 }
 
-impl Running {
+impl RecordedCall {
     /// Waits until the call's entry is in the store.
     pub async fn stored(&self) -> Result<()> {
         self.recorder.flush().await;
@@ -131,7 +136,7 @@ impl Running {
     pub fn end(self, output: &Output) {
         let ending = ending(self.call, output, self.budget);
         self.recorder
-            .queue(Note::Ended(self.chat, self.entry, ending));
+            .queue(RecordWrite::Ended(self.chat, self.entry, ending));
     }
 }
 
@@ -151,12 +156,12 @@ fn call_entry(
     }
 }
 
-fn ending(call: Call, output: &Output, budget: Option<usize>) -> Ending {
+fn ending(call: Call, output: &Output, budget: Option<usize>) -> CallEnding {
     let images = output
         .images
         .iter()
         .filter(|image| image.base64.len() <= MAX_IMAGE_BYTES);
-    Ending {
+    CallEnding {
         summary: summary::of_ended(&call, output),
         result: summary::kept(&output.render()),
         images: images.cloned().collect(),

@@ -30,16 +30,16 @@ const PRUNE_BATCH: usize = 100;
 const PRUNE_EVERY: Duration = Duration::from_secs(600);
 const DAY_MS: i64 = 86_400_000;
 
-pub enum Note {
+pub enum RecordWrite {
     Said(NewEntry),
     /// With the chat's folder, and a place for the entry's id.
     Began(NewEntry, String, Arc<OnceLock<i64>>),
-    Ended(ChatId, Arc<OnceLock<i64>>, Ending),
-    NotRun(NewEntry, Ending),
+    Ended(ChatId, Arc<OnceLock<i64>>, CallEnding),
+    NotRun(NewEntry, CallEnding),
     Reached(oneshot::Sender<()>),
 }
 
-pub struct Ending {
+pub struct CallEnding {
     pub call: Call,
     pub budget: Option<usize>,
     pub summary: EntrySummary,
@@ -47,9 +47,9 @@ pub struct Ending {
     pub images: Vec<Image>,
 }
 
-impl Note {
+impl RecordWrite {
     fn bytes(&self) -> usize {
-        let of_ending = |ending: &Ending| {
+        let of_ending = |ending: &CallEnding| {
             ending.result.len()
                 + ending
                     .images
@@ -69,7 +69,7 @@ impl Note {
     }
 }
 
-type Queued = (Note, OwnedSemaphorePermit);
+type Queued = (RecordWrite, OwnedSemaphorePermit);
 
 pub struct Recorder {
     pub(super) config: Arc<ConfigFile>,
@@ -122,9 +122,9 @@ impl Recorder {
         Ok(recorder)
     }
 
-    fn write(&self, note: Note) -> Result<()> {
+    fn write(&self, note: RecordWrite) -> Result<()> {
         let chat = match note {
-            Note::Said(entry) => {
+            RecordWrite::Said(entry) => {
                 let view = self.chats.read(|world| {
                     let chat = world.get(&entry.chat).filter(|chat| chat.is_shown())?;
                     Some(world.view(chat))
@@ -132,17 +132,17 @@ impl Recorder {
                 self.add(&entry, view.map(|view| view.folder))?;
                 entry.chat
             }
-            Note::Began(entry, folder, id) => {
+            RecordWrite::Began(entry, folder, id) => {
                 if let Some(added) = self.add(&entry, Some(folder))? {
                     id.get_or_init(|| added);
                 }
                 entry.chat
             }
-            Note::Ended(chat, id, ending) => {
+            RecordWrite::Ended(chat, id, ending) => {
                 self.finish(id.get().copied(), &ending)?;
                 chat
             }
-            Note::NotRun(entry, ending) => {
+            RecordWrite::NotRun(entry, ending) => {
                 let id = match self
                     .store
                     .read(|store| stored::abandoned(store, &entry.chat, entry.message.as_ref()))?
@@ -153,7 +153,7 @@ impl Recorder {
                 self.finish(id, &ending)?;
                 entry.chat
             }
-            Note::Reached(reached) => {
+            RecordWrite::Reached(reached) => {
                 let _ = reached.send(());
                 return Ok(());
             }
@@ -173,7 +173,7 @@ impl Recorder {
         })
     }
 
-    fn finish(&self, id: Option<i64>, ending: &Ending) -> Result<()> {
+    fn finish(&self, id: Option<i64>, ending: &CallEnding) -> Result<()> {
         let Some(id) = id else { return Ok(()) };
         let usage = usage::estimate(&ending.call, &ending.result, ending.budget);
         self.store.commit_lazily(|store| {
@@ -200,7 +200,7 @@ impl Recorder {
         Ok(())
     }
 
-    pub(super) fn queue(&self, note: Note) {
+    pub(super) fn queue(&self, note: RecordWrite) {
         let bytes = u32::try_from(note.bytes()).unwrap_or(u32::MAX);
         match self.room.clone().try_acquire_many_owned(bytes) {
             Ok(room) => drop(self.notes.send((note, room))),
@@ -211,7 +211,7 @@ impl Recorder {
     /// Waits until all that has been noted so far is in the store, and what is too old is not.
     pub async fn flush(&self) {
         let (reached, wait) = oneshot::channel();
-        self.queue(Note::Reached(reached));
+        self.queue(RecordWrite::Reached(reached));
         let _ = wait.await;
     }
 }

@@ -14,7 +14,7 @@ const FRAME_TOKENS: usize = 100;
 /// Output is never cut below this to fit; the route cuts further if it must.
 const LEAST_BYTES: usize = 256;
 
-pub struct Judgement {
+pub struct ExitReport {
     pub failed: bool,
     /// The exit code is not 0, and says only that nothing was found.
     pub benign: bool,
@@ -28,7 +28,7 @@ pub fn judge(
     log: &Log,
     status: Status,
     how_to_stop: impl Fn() -> String,
-) -> Judgement {
+) -> ExitReport {
     let state = JobState::of(status);
     let last_words = || log.last(LAST_WORDS_BYTES);
     let benign = state == JobState::Failed
@@ -67,7 +67,7 @@ pub fn judge(
         .and_then(|sandbox| sandbox.denial(&last_words()));
     notes.extend(denial.map(|denial| explain(denial).to_owned()));
     let failed = !benign && !matches!(state, JobState::Running | JobState::Succeeded);
-    Judgement {
+    ExitReport {
         failed,
         benign,
         notes,

@@ -77,7 +77,7 @@ impl Tool for RunCommand {
 }
 
 fn render(entry: &TrackedJob, log: &Log, status: Status, max_bytes: usize) -> Output {
-    let report::Judgement {
+    let report::ExitReport {
         failed, mut notes, ..
     } = snapshot::judge(entry, log, status);
     let [stdout, stderr] = [Stream::Stdout, Stream::Stderr]

@@ -47,7 +47,7 @@ pub fn read_from(id: JobId, after: impl Display) -> String {
     format!("To read them: poll_command {{\"job_id\": \"{id}\", \"after\": {after}}}")
 }
 
-pub fn judge(entry: &TrackedJob, log: &Log, status: Status) -> report::Judgement {
+pub fn judge(entry: &TrackedJob, log: &Log, status: Status) -> report::ExitReport {
     report::judge(entry, log, status, || {
         format!("cancel_command {{\"job_id\": \"{}\"}}", entry.id)
     })
@@ -117,7 +117,7 @@ fn render(
     max_bytes: usize,
 ) -> (Output, (Status, u64)) {
     let page = log.page(after, max_bytes);
-    let report::Judgement {
+    let report::ExitReport {
         failed, mut notes, ..
     } = judge(entry, log, status);
     notes.extend((page.lost > 0).then(|| report::lost(page.lost)));

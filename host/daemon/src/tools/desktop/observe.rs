@@ -57,7 +57,7 @@ pub struct Arguments {
     max_elements: Option<u32>,
 }
 
-struct Look {
+struct Observation {
     what: What,
     window: Option<WindowId>,
     filter: Filter,
@@ -88,7 +88,7 @@ impl Tool for Observe {
 }
 
 impl Arguments {
-    fn into_look(self) -> Result<Look> {
+    fn into_look(self) -> Result<Observation> {
         let named = self.window.is_some();
         let what = self
             .what
@@ -143,7 +143,7 @@ impl Arguments {
             self.max_width.unwrap_or(DEFAULT_WIDTH),
             WIDTHS,
         )?;
-        Ok(Look {
+        Ok(Observation {
             what,
             window: self.window,
             filter: Filter {
@@ -163,7 +163,7 @@ impl Arguments {
     }
 }
 
-impl Look {
+impl Observation {
     fn take(&self, session: &Session, gate: Gate) -> Result<Output> {
         let window = match (&self.wait, self.window) {
             (Some((title, timeout)), _) => session.wait_for_window(title, *timeout, gate).map(Some),
