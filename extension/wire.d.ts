@@ -331,12 +331,6 @@ export type EnablePlugin = { name: string, enabled: boolean, };
 
 export type Ending = "finished" | "cut_off" | "offers_work" | "stopped" | "failed";
 
-export type Entry = { id: number, summary: EntrySummary,
-/**
- * For `record.image`.
- */
-images: Array<number>, };
-
 export type EntrySummary = { "type": "message", role: Author, preview: string, } | { "type": "call" } & CallSummary | { "type": "plan", preview: string, };
 
 export type ExportFormat = "markdown" | "json";
@@ -458,6 +452,12 @@ wait?: boolean, };
  * A real round trip, for `doctor`. Answered with the chatgpt.com tabs that are open.
  */
 export type ListTabs = Record<symbol, never>;
+
+export type LogView = {
+/**
+ * Whether each step of a call is logged. It holds until the daemon exits.
+ */
+debug: boolean, file: string, };
 
 export type Mascot = { name: string,
 /**
@@ -636,6 +636,12 @@ tools: Array<PluginToolView>, };
 
 export type QueuedMessage = { id: number, text: string, };
 
+export type RecordEntry = { id: number, summary: EntrySummary,
+/**
+ * For `record.image`.
+ */
+images: Array<number>, };
+
 export type RecordExport = { chat: ChatId, format: ExportFormat, after: number | null, };
 
 export type RecordItem = { id: number, };
@@ -784,6 +790,8 @@ regenerate: boolean, model: string | null, effort: string | null, };
 
 export type SetGoal = { chat: ChatId, goal: Goal | null, };
 
+export type SetLog = { debug: boolean, };
+
 export type SetMode = { chat: ChatId, mode: Mode, };
 
 export type SetSelectors = { overrides: { [key in string]: string }, };
@@ -860,7 +868,7 @@ export type TimelinePage = {
 /**
  * The oldest first.
  */
-entries: Array<Entry>,
+entries: Array<RecordEntry>,
 /**
  * Whether there are earlier ones.
  */
@@ -991,6 +999,8 @@ export interface Methods {
   'jobs.list': { params: ListJobs; result: Array<JobView> };
   'jobs.output': { params: OfJob; result: JobOutput };
   'jobs.stop': { params: OfJob; result: JobView };
+  'log.get': { params: Nothing; result: LogView };
+  'log.set': { params: SetLog; result: null };
   'mascot.get': { params: Nothing; result: MascotView };
   'mascot.set': { params: MascotChoice; result: null };
   'page.addition': { params: FromPage; result: string | null };

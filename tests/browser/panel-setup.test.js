@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import { tagIn } from '../standin/protocol.js';
 import { ExtensionPage, catchDownloads, openPanel, openReported } from '../support/panel.js';
 import { REPOSITORY } from '../support/scratch.js';
+import { waitFor } from '../support/wait.js';
 import { worldTests } from '../support/world.js';
 
 const PLUGIN = `${REPOSITORY}/tests/plugins/listing.js`;
@@ -107,6 +108,12 @@ it(
     await panel.press('save-report');
     const report = await downloaded('.txt');
     assert.ok(report.includes('editor') && !report.includes(world.root));
+
+    await panel.click('[name=debug-log]');
+    await waitFor('the debug log', () =>
+      world.home.read('logs/daemon.log').includes('the debug log is on'),
+    );
+    await panel.has('[name=debug-log]:checked');
 
     await panel.fill('[name=css]', 'div[contenteditable');
     await panel.press('save-selector');

@@ -1,9 +1,10 @@
 import { useState } from '../../vendor/hooks.js';
-import { call } from '../host.js';
-import { Button } from '../parts/actions.js';
+import { call, useHost } from '../host.js';
+import { Button, useAction } from '../parts/actions.js';
 import { Card, download } from '../parts/layout.js';
 import { Finding, PageCheckCard } from '../parts/page-check.js';
 import { SelectorsCard } from '../parts/selectors.js';
+import { Row } from '../parts/setting.js';
 import { html } from '../pieces/html.js';
 import { visible } from '../pieces/visible.js';
 import { t } from '../text.js';
@@ -60,7 +61,23 @@ function Doctor() {
   <//>`;
 }
 
+function LogCard() {
+  const { value: log } = useHost('log.get', {}, ['settings']);
+  const { attempt } = useAction();
+  if (!log) return null;
+  const save = (/** @type {{currentTarget: HTMLInputElement}} */ { currentTarget: input }) => {
+    const debug = input.checked;
+    return attempt(() => call('log.set', { debug }));
+  };
+  return html`<${Card} name="log" title=${t('log_title')}>
+    <${Row} label=${t('log_debug')} help=${t('log_debug_help')}>
+      <input type="checkbox" name="debug-log" checked=${log.debug} onChange=${save} />
+    <//>
+    <small><code>${visible(log.file)}</code></small>
+  <//>`;
+}
+
 /** @param {{tab: number | null}} props */
 export function RepairView({ tab }) {
-  return html`<${Doctor} /><${PageCheckCard} tab=${tab} /><${SelectorsCard} />`;
+  return html`<${Doctor} /><${PageCheckCard} tab=${tab} /><${SelectorsCard} /><${LogCard} />`;
 }

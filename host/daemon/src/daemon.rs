@@ -10,6 +10,7 @@ use tabhand_shell::Runner;
 use tokio_util::sync::CancellationToken;
 
 use crate::config_file::ConfigFile;
+use crate::logging::DebugLog;
 use crate::routes::connector::{Connector, Serving};
 use crate::routes::relay::{self, Relay};
 use crate::routes::stdio::Stdio;
@@ -47,6 +48,7 @@ pub struct Daemon {
     pub relay: Arc<Relay>,
     pub selectors: Arc<Selectors>,
     pub store: Arc<Store>,
+    pub debug_log: DebugLog,
     pub stdio: Stdio,
     pub stopping: CancellationToken,
     desktop: Arc<Desktop>,
@@ -56,7 +58,7 @@ pub struct Daemon {
 
 impl Daemon {
     /// Also settles what the last daemon left unfinished.
-    pub fn open(home: Home, lock: &DaemonLock) -> Result<Self> {
+    pub fn open(home: Home, lock: &DaemonLock, debug_log: DebugLog) -> Result<Self> {
         let store = Arc::new(Store::open(&home.store_file())?);
         let config = Arc::new(ConfigFile::new(home.config_file()));
         let (events, stopping) = (Events::default(), CancellationToken::new());
@@ -204,6 +206,7 @@ impl Daemon {
             relay,
             selectors,
             store,
+            debug_log,
             stdio,
             stopping,
             desktop,

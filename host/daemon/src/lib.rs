@@ -9,6 +9,7 @@ mod daemon;
 mod folders;
 mod http;
 mod lines;
+mod logging;
 mod random;
 mod routes;
 mod run;

@@ -9,11 +9,10 @@ use tabhand_protocol::event::Event;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
-use tracing_subscriber::filter::filter_fn;
-use tracing_subscriber::prelude::*;
 
 use crate::control::{self, connection};
 use crate::daemon::Daemon;
+use crate::logging::DebugLog;
 
 /// With no client, job or connector for this long, the daemon exits.
 const IDLE_EXIT: Duration = Duration::from_secs(600);
@@ -27,16 +26,10 @@ pub async fn run(home: Home) -> anyhow::Result<()> {
     let Some(lock) = DaemonLock::acquire(&home).context("cannot lock Tabhand's folder")? else {
         return Ok(());
     };
-    tracing_subscriber::fmt()
-        .with_writer(std::io::stderr)
-        .with_max_level(tracing::Level::INFO)
-        .finish()
-        // rmcp narrates every connection, and would write URLs and arguments into the log.
-        .with(filter_fn(|event| !event.target().starts_with("rmcp")))
-        .init();
+    let debug_log = DebugLog::install();
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     give_large_buffers_back();
-    let daemon = Arc::new(Daemon::open(home, &lock)?);
+    let daemon = Arc::new(Daemon::open(home, &lock, debug_log)?);
     daemon.connector.resume().await;
     let methods = Arc::new(control::table());
     let listener = tabhand_ipc::listen(&Endpoint::of(&daemon.home))

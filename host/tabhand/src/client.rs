@@ -21,6 +21,10 @@ pub struct Client(Stream);
 pub async fn open(mut stream: Stream, route: Route) -> anyhow::Result<Stream> {
     let opening = Opening {
         version: VERSION.to_owned(),
+        debug_log: rpc::wants_debug(std::env::var_os(rpc::LOG_VARIABLE)).unwrap_or_else(|error| {
+            eprintln!("tabhand: {}", error.message);
+            false
+        }),
         route,
     };
     frame::write(&mut stream, &serde_json::to_vec(&opening)?).await?;

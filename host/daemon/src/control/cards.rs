@@ -64,7 +64,11 @@ fn calls_of(store: &Connection, chat: &ChatId, message: &MessageId) -> Result<Ve
         .map(|entry| {
             let journalled = summary::of_call(&entry.call, entry.output.as_ref());
             match (entry.output, recorded.next()) {
-                (Some(_), _) => journalled,
+                (Some(output), _) if output.code.is_some() => journalled,
+                (Some(_), _) => CallSummary {
+                    outcome: outcome_at(entry.stage),
+                    ..journalled
+                },
                 (None, Some(EntrySummary::Call(call))) if call.tool == journalled.tool => call,
                 (None, Some(EntrySummary::Plan { preview })) => CallSummary {
                     target: preview,

@@ -27,7 +27,11 @@ pub async fn serve(daemon: Arc<Daemon>, methods: Arc<Methods>, mut stream: Strea
     else {
         return;
     };
-    match serde_json::from_slice::<Opening>(&first) {
+    let opening = serde_json::from_slice::<Opening>(&first);
+    if opening.as_ref().is_ok_and(|opening| opening.debug_log) {
+        daemon.debug_log.set(true);
+    }
+    match opening {
         Ok(opening) => match opening.route {
             Route::Browser | Route::Cli => serve_rpc(daemon, methods, stream, opening).await,
             Route::Mcp { folder } => {

@@ -115,7 +115,13 @@ impl Methods {
     {
         let handler = move |request, params| {
             let answer = parse_arguments(params).map(|params| method(request, params));
-            async { Ok(serde_json::to_value(answer?.await?)?) }.boxed()
+            async { Ok(serde_json::to_value(answer?.await?)?) }
+                .inspect(move |answer: &Result<Value>| {
+                    if let Err(error) = answer {
+                        tracing::debug!(method = %name, code = %error.code, "a request was refused");
+                    }
+                })
+                .boxed()
         };
         self.handlers.insert(name, Box::new(handler));
         #[cfg(test)]

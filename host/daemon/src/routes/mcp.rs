@@ -88,6 +88,11 @@ impl Listing {
 
     /// Refuses the tools of other surfaces, as if they did not exist.
     pub async fn admit(&self, name: &str) -> Result<()> {
+        let found = self.find(name).await;
+        found.inspect_err(|error| tracing::debug!(code = %error.code, "an MCP call was refused"))
+    }
+
+    async fn find(&self, name: &str) -> Result<()> {
         let Self {
             catalogue, serves, ..
         } = self;

@@ -105,7 +105,14 @@ impl Browsers {
 
     pub async fn order<O: Order>(&self, browser: &BrowserId, order: &O) -> Result<O::Answer> {
         let link = self.0.lock().get(browser).map(|(_, link)| link.clone());
-        parse_arguments(link.ok_or_else(unpaired)?.request(O::METHOD, order).await?)
+        tracing::debug!(order = %O::METHOD, "the browser is given an order");
+        let answer = link.ok_or_else(unpaired)?.request(O::METHOD, order).await;
+        let code = answer
+            .as_ref()
+            .err()
+            .map(|error| tracing::field::display(error.code));
+        tracing::debug!(order = %O::METHOD, code, "the order ended");
+        parse_arguments(answer?)
     }
 
     pub fn tell(&self, browser: &BrowserId, notice: &Notice) {

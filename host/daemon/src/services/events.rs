@@ -21,6 +21,7 @@ pub struct Events(Arc<Mutex<Vec<Weak<dyn Subscriber>>>>);
 
 impl Events {
     pub fn publish(&self, event: Event) {
+        log(&event);
         let subscribers: Vec<_> = self.0.lock().iter().filter_map(Weak::upgrade).collect();
         for subscriber in subscribers {
             subscriber.on_event(&event);
@@ -42,6 +43,26 @@ impl Events {
         });
         self.subscribe(&watch);
         watch
+    }
+}
+
+/// Logs the steps around a call. Only ids and numbers are named, since other fields hold content.
+fn log(event: &Event) {
+    use tracing::debug;
+    match event {
+        Event::MessageSeen(seen) => {
+            debug!(chat = %seen.chat, author = ?seen.author, bytes = seen.text.len(), "a message was seen")
+        }
+        Event::CallNotRun { chat, output, .. } => {
+            debug!(%chat, code = output.code.map(tracing::field::display), "a relayed call did not run")
+        }
+        Event::ApprovalAsked { approval, .. } => debug!(approval, "the user is asked"),
+        Event::ApprovalClosed { approval } => debug!(approval, "the approval was closed"),
+        Event::JobStarted { job, .. } => debug!(job, "a job started"),
+        Event::JobEnded { job, .. } => debug!(job, "a job ended"),
+        Event::BrowserPaired { browser } => debug!(%browser, "a browser paired"),
+        Event::BrowserLeft { browser } => debug!(%browser, "a browser left"),
+        _ => {}
     }
 }
 

@@ -2,12 +2,16 @@
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
 
 use futures::FutureExt;
 use tabhand_protocol::call::Call;
 use tabhand_protocol::error::{Error, Result};
+use tabhand_protocol::identity::Identity;
 use tabhand_protocol::output::Output;
 use tabhand_protocol::wire::views::Mode;
+use tracing::Instrument;
 
 use super::{AnyTool, Context, ToolServices};
 use crate::services::approvals::Need;
@@ -18,12 +22,19 @@ use crate::services::terms::Terms;
 pub struct Dispatcher {
     services: Arc<ToolServices>,
     recorder: Arc<Recorder>,
+    /// Numbers the calls, so that the log's lines about each can be told apart.
+    calls: AtomicU64,
 }
 
 impl Dispatcher {
     pub fn new(services: ToolServices, recorder: Arc<Recorder>) -> Self {
         let services = Arc::new(services);
-        Self { services, recorder }
+        let calls = AtomicU64::new(1);
+        Self {
+            services,
+            recorder,
+            calls,
+        }
     }
 
     /// Takes the caller's rights as they are now.
@@ -32,10 +43,41 @@ impl Dispatcher {
     }
 
     pub async fn dispatch(&self, caller: &Caller, call: &Call, terms: Terms) -> Output {
+        let number = self.calls.fetch_add(1, Ordering::Relaxed);
+        let steps = async {
+            let began = Instant::now();
+            let output = self.identify_and_record(caller, call, terms).await;
+            tracing::debug!(
+                verdict = ?output.verdict,
+                code = output.code.map(tracing::field::display),
+                bytes = output.sections.iter().map(|section| section.text.len()).sum::<usize>(),
+                images = output.images.len(),
+                ms = began.elapsed().as_millis(),
+                "ended"
+            );
+            output
+        };
+        steps.instrument(tracing::debug_span!("call", number)).await
+    }
+
+    async fn identify_and_record(&self, caller: &Caller, call: &Call, terms: Terms) -> Output {
+        tracing::debug!(
+            proven = !matches!(caller.identity(), Identity::Unproven(_)),
+            "received"
+        );
         let context = match self.context(caller, terms) {
             Ok(context) => context,
             Err(error) => return error.into(),
         };
+        tracing::debug!(
+            chat = context
+                .rights
+                .chat
+                .as_ref()
+                .map(|chat| tracing::field::display(&chat.id)),
+            mode = context.rights.mode.map(tracing::field::debug),
+            "identified"
+        );
         let recorded = self.recorder.begin(&context.rights, &context.terms, call);
         // A relayed call is in the journal already.
         if let Some(recorded) = &recorded
@@ -90,8 +132,8 @@ impl Dispatcher {
         if context.terms.cancel.is_cancelled() {
             return Err(Context::cancelled());
         }
-        self.usable(call, &context)?
-            .run(&call.arguments, context)
-            .await
+        let tool = self.usable(call, &context)?;
+        tracing::debug!(tool = %tool.spec().name, "permitted");
+        tool.run(&call.arguments, context).await
     }
 }

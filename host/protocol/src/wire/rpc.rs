@@ -16,11 +16,34 @@ const PART_BYTES: usize = MAX_BROWSER_FRAME_BYTES / 2 - 128;
 /// JSON never holds raw: the client's when its input has ended, the daemon's when it owes no more answers.
 pub const END_OF_MCP: u8 = 0x04;
 
+/// The environment variable that sets the level of the daemon's log.
+pub const LOG_VARIABLE: &str = "TABHAND_LOG";
+
+/// Reads the value of [`LOG_VARIABLE`].
+pub fn wants_debug(level: Option<std::ffi::OsString>) -> Result<bool> {
+    match level
+        .unwrap_or_default()
+        .to_string_lossy()
+        .trim()
+        .to_lowercase()
+        .as_str()
+    {
+        "debug" => Ok(true),
+        "" | "info" => Ok(false),
+        other => Err(Error::invalid(format!(
+            "{LOG_VARIABLE} is {other:?}. Set it to `debug` or `info`, or unset it."
+        ))),
+    }
+}
+
 /// The first frame on the daemon's socket. Its shape never changes, so that any version of the
 /// program can ask any other for `status` and `stop`.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Opening {
     pub version: String,
+    /// The client was started with `TABHAND_LOG=debug`, which a running daemon cannot see otherwise.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub debug_log: bool,
     #[serde(flatten)]
     pub route: Route,
 }

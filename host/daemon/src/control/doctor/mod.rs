@@ -9,6 +9,7 @@ use std::fmt::Display;
 
 use serde::{Deserialize, Serialize};
 use tabhand_protocol::error::{Code, Error, Result};
+use tabhand_protocol::event::Event;
 use tabhand_protocol::wire::page::PageCheck;
 use ts_rs::TS;
 
@@ -21,6 +22,29 @@ const RUN_SETUP: &str = "Run `tabhand setup`.";
 pub fn register(methods: &mut Methods) {
     methods.add_async("doctor", diagnose);
     methods.add_async("doctor.daemon", examine);
+    methods.add("log.get", |request, _: Nothing| {
+        Ok(LogView {
+            debug: request.daemon.debug_log.is_on(),
+            file: request.daemon.home.log_file().display().to_string(),
+        })
+    });
+    methods.add("log.set", |request, SetLog { debug }| {
+        request.daemon.debug_log.set(debug);
+        request.daemon.events.publish(Event::SettingsChanged);
+        Ok(())
+    });
+}
+
+#[derive(Serialize, TS)]
+struct LogView {
+    /// Whether each step of a call is logged. It holds until the daemon exits.
+    debug: bool,
+    file: String,
+}
+
+#[derive(Deserialize, TS)]
+struct SetLog {
+    debug: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]

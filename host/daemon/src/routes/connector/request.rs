@@ -98,6 +98,7 @@ impl AdmittedRequest {
         progress: Option<Progress>,
     ) -> Result<CallToolResult> {
         let connector = &self.connector;
+        tracing::debug!(surface = ?self.surface, "the connector took a call");
         let sender = self.identify(claim_of(request)).await?;
         *connector.serving.last_call.lock() = Some(LastCall {
             time: jiff::Timestamp::now().as_millisecond(),
