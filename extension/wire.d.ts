@@ -202,11 +202,19 @@ notice: string | null,
 /**
  * A reply whose calls wait for `chat.run`.
  */
-held: HeldReply | null, warning: Warning | null, plan: Array<PlanStep>, queued: Array<QueuedMessage>, goal: Goal | null,
+held: HeldReply | null, warning: Warning | null,
+/**
+ * It is set while the chat runs on another model than it did, or than was asked for.
+ */
+switched: ModelSwitch | null, plan: Array<PlanStep>, queued: Array<QueuedMessage>, goal: Goal | null,
 /**
  * An estimate of the conversation's length.
  */
 context_tokens: number,
+/**
+ * The tokens that its model can see.
+ */
+context_window: number,
 /**
  * ChatGPT messages that Tabhand has spent on this chat and its workers.
  */
@@ -236,7 +244,7 @@ file?: string | null, };
  */
 export type CloseTab = { tab: number, };
 
-export type CompactConfig = { at_tokens: number, };
+export type CompactConfig = { at_tokens: Size, };
 
 export type CompactNamed = {
 /**
@@ -491,6 +499,8 @@ export type MessageId = string;
  */
 export type Mode = "read-only" | "ask" | "auto";
 
+export type ModelSwitch = { from: string, to: string, };
+
 export type ModelWindow = { slug: string,
 /**
  * The size that ChatGPT states, which is more than a chat can use.
@@ -592,7 +602,7 @@ fallbacks: boolean,
  */
 notice: string | null, };
 
-export type Pause = "user" | "message_cap" | "rate_limit" | "safety_block" | "logged_out" | "deleted" | "chat_full" | "corrections" | "wrong_chat" | "cannot_send" | "no_progress" | "check_failed";
+export type Pause = "user" | "message_cap" | "rate_limit" | "allowance" | "send_disabled" | "safety_block" | "logged_out" | "deleted" | "chat_full" | "turn_failed" | "offers_work" | "work_mode" | "two_answers" | "wrong_level" | "corrections" | "wrong_chat" | "send_broken" | "cannot_send" | "no_progress" | "check_failed";
 
 /**
  * Secrets, or URLs that hold them. It is not `Debug`, so that none reaches a log.
@@ -690,7 +700,7 @@ export type RecordedImage = { mime: string, base64: string, };
 
 export type RecordingConfig = { enabled: boolean, days: number, };
 
-export type RelayConfig = { result_tokens: number, message_chars: number, max_auto_messages: number, };
+export type RelayConfig = { result_tokens: Size, message_chars: Size, max_auto_messages: number, };
 
 export type Remembered = { id: number, } & ({ "type": "kind", chat: ChatId, kind: AskKind, } | { "type": "prefix", folder: string, prefix: string, });
 
@@ -719,7 +729,11 @@ text: string, ending: Ending,
 /**
  * The model that really answered.
  */
-model: string | null, };
+model: string | null,
+/**
+ * ChatGPT's own words about a turn that failed.
+ */
+notice: string | null, };
 
 export type RevokeFolder = { path: string, };
 
@@ -813,6 +827,11 @@ export type Settings = {
 config: Config | null, problem: string | null, folders: Array<Folder>, };
 
 /**
+ * A number, or `auto` for one that follows the window of each chat's model.
+ */
+export type Size = number | "auto";
+
+/**
  * The sender of a content script's message, copied by the service worker from what Chrome attests.
  */
 export type Source = { origin: string, tab: number, frame: number, document: DocumentId, };
@@ -829,7 +848,11 @@ approvals: number,
 /**
  * Chats that cannot go on without the user.
  */
-troubled: number, };
+troubled: number,
+/**
+ * What those of them that are open wait for, each kind once.
+ */
+causes: Array<Activity>, };
 
 export type StartChat = { task: string, folder: string, mode: Mode, model: string | null, relay: boolean, goal: Goal | null, };
 
@@ -837,7 +860,19 @@ export type Status = { version: string, pid: number,
 /**
  * Those paired now.
  */
-browsers: Array<BrowserView>, folders: Array<Folder>, chats: Array<ChatView>,
+browsers: Array<BrowserView>, folders: Array<Folder>,
+/**
+ * Those that a tab shows or that have work waiting.
+ */
+chats: Array<ChatView>,
+/**
+ * The number of the other armed chats.
+ */
+closed_chats: number,
+/**
+ * The conversations whose stored chats could not be read.
+ */
+set_aside: Array<ConversationId>,
 /**
  * Those that run now.
  */
@@ -914,7 +949,7 @@ estimatedUsd: number, };
 
 export type UserMessage = { id: MessageId, text: string, };
 
-export type Warning = "text_altered" | "handoff_failed";
+export type Warning = "text_altered" | "primer_late" | "handoff_failed";
 
 export type Welcome = { version: string, };
 
@@ -978,7 +1013,7 @@ export interface Methods {
   'chat.disarm': { params: OneChat; result: null };
   'chat.edit_queued': { params: EditQueued; result: null };
   'chat.of_tab': { params: OneTab; result: ChatView | null };
-  'chat.paste_reply': { params: ChatText; result: null };
+  'chat.paste_reply': { params: ChatText; result: number };
   'chat.pause': { params: OneChat; result: null };
   'chat.queue': { params: ChatText; result: null };
   'chat.resend': { params: OneChat; result: null };

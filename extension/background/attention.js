@@ -2,7 +2,7 @@
 
 import { focusTab } from './tabs.js';
 
-/** @import { AlertKind, Standing } from '../wire.js' */
+/** @import { Activity, AlertKind, Standing } from '../wire.js' */
 /** @import { Link } from './client.js' */
 
 const RED = '#b3261e';
@@ -31,13 +31,21 @@ function badgeOf(link, standing) {
   if (link.state !== 'paired' && link.state !== 'connecting') {
     return { text: '!', color: RED, title: say(LINK_TITLES[link.state], link.message) };
   }
-  const { approvals = 0, troubled = 0 } = standing ?? {};
+  const { approvals = 0, troubled = 0, causes = [] } = standing ?? {};
   const title = [
     ...(approvals > 0 ? [say('badgeApprovals', String(approvals))] : []),
     ...(troubled > 0 ? [say('badgeTroubled', String(troubled))] : []),
+    ...causes.map(explain).filter(Boolean),
   ].join('\n');
   if (approvals > 0) return { text: String(approvals), color: AMBER, title };
   return { text: troubled > 0 ? '!' : '', color: RED, title: title || say('actionTitle') };
+}
+
+/** @param {Activity} activity */
+function explain(activity) {
+  if (activity.type === 'paused') return chrome.i18n.getMessage(`pause_${activity.reason}`);
+  if (activity.type === 'blocked') return chrome.i18n.getMessage(`obstacle_${activity.obstacle}`);
+  return '';
 }
 
 /** A newer alert of a tab replaces the older. @param {AlertKind} kind @param {number | null} tab */

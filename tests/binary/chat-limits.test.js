@@ -224,10 +224,10 @@ test('the primer comes again after 30,000 tokens', async (t) => {
   }
 });
 
-test('a working chat is compacted at 400,000 tokens', async (t) => {
+test('a working chat of an unknown model is compacted at 60,000 tokens', async (t) => {
   for (const over of [false, true]) {
     const chat = await PlayedChat.arm(scratch(t));
-    assert.equal(asksForBrief(await growTo(chat, 399_999 + over)), over);
+    assert.equal(asksForBrief(await growTo(chat, 59_999 + over)), over);
   }
 });
 

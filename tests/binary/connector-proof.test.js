@@ -83,12 +83,29 @@ describe('an early call', { concurrency: 3 }, () => {
     assert.match(served, /folder, 0 entries/);
   });
 
-  test('is refused when the first message of an armed tab left without its id', async (t) => {
+  test('is held to the mode of an armed tab whose first message left without its id', async (t) => {
     const s = scratch(t);
     await s.tabhand('allow', s.project.dir);
     const [chat, { core }] = [await PlayedChat.show(s), await turnOn(s)];
     await chat.armAndLoseAddition(s.project.dir, 'read-only');
     await chat.prove();
+    const answer = await call(core, 'exec_command', { cmd: 'touch ran' }, { headers: IN_A_TURN });
+    assert.match(answer, /^TOOL_DISABLED: .*`read-only`/);
+    assert.ok(!s.project.has('ran'));
+  });
+
+  test("is refused when the user's own chat began in a tab that was opened for a task", async (t) => {
+    const s = scratch(t);
+    await s.tabhand('allow', s.project.dir);
+    const [chat, { core }] = [await PlayedChat.show(s), await turnOn(s)];
+    const task = { task: 'a task', folder: s.project.dir, mode: 'read-only', relay: false };
+    const started = assert.rejects(chat.call('chat.start', task), /CANCELLED/);
+    await chat.port.answer('tab.open', chat.source.tab);
+    await waitFor('the chat to have its tab', () => chat.call('chat.of_tab', { tab: 1 }));
+    await chat.send('words of my own', null);
+    await chat.prove();
+    await chat.closeTab();
+    await started;
     const answer = await call(core, 'exec_command', { cmd: 'touch ran' }, { headers: IN_A_TURN });
     assert.match(answer, /^CANCELLED: .*arming did not take/);
     assert.ok(!s.project.has('ran'));

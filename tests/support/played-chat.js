@@ -9,6 +9,9 @@ const TURN_ID = 'wfr_1';
 export const IN_A_TURN = { 'x-request-id': TURN_ID };
 
 export class PlayedChat {
+  /** The `model` and `effort` that its requests carry. */
+  level = {};
+
   /** Pairs, and shows `conversation` in a tab. */
   static async show(scratch, { conversation = randomUUID(), tab = 1 } = {}) {
     const chat = Object.assign(new PlayedChat(), { conversation, port: new Port(scratch) });
@@ -19,9 +22,9 @@ export class PlayedChat {
   }
 
   /** Plays the tab that Tabhand opens next, up to its first message, which is kept as `primer`. */
-  async opened(tab = this.source.tab + 1) {
+  async opened(tab = this.source.tab + 1, level = {}) {
     await this.port.answer('tab.open', tab);
-    const chat = this.#inTab(tab);
+    const chat = Object.assign(this.#inTab(tab), { level });
     await chat.#shows({ type: 'new' });
     chat.primer = await chat.click();
     chat.tag = tagIn(chat.primer);
@@ -33,7 +36,7 @@ export class PlayedChat {
   /** Also arms it in the project and sends a first message, whose addition is kept as `primer`. */
   static async arm(scratch, { mode = 'auto', ...options } = {}) {
     await scratch.tabhand('allow', scratch.project.dir);
-    return (await PlayedChat.show(scratch, options)).#arm(scratch.project.dir, mode);
+    return (await PlayedChat.show(scratch, options)).arm(scratch.project.dir, mode);
   }
 
   /** Another chat like this one, in another tab of the same browser. */
@@ -41,24 +44,40 @@ export class PlayedChat {
     const { folder, mode } = await this.view();
     const chat = this.#inTab(tab);
     await chat.#shows();
-    return chat.#arm(folder, mode);
+    return chat.arm(folder, mode);
   }
 
   /** Arms a tab that shows no chat yet, and sends a first message with no addition. */
-  async armAndLoseAddition(folder, mode) {
+  async armAndLoseAddition(folder, mode, { relay = false } = {}) {
     await this.#shows({ type: 'new' });
-    await this.call('chat.arm', { tab: this.source.tab, folder, mode, relay: false });
+    this.id = (await this.call('chat.arm', { tab: this.source.tab, folder, mode, relay })).id;
     await this.send('a task', null);
     await this.#shows();
   }
 
-  async #arm(folder, mode) {
+  /** `alter` is what the page does to the first message on its way out. */
+  async arm(folder, mode, alter = (text) => text) {
     const { source } = this;
     this.id = (await this.call('chat.arm', { tab: source.tab, folder, mode, relay: true })).id;
     this.primer = await this.call('page.addition', { source });
     this.tag = tagIn(this.primer);
-    await this.send(`a task\n\n${this.primer}`);
+    await this.send(alter(`a task\n\n${this.primer}`));
     return this;
+  }
+
+  closeTab() {
+    return this.call('tab.gone', { tab: this.source.tab, document: null });
+  }
+
+  /** Shows the conversation in a new tab. */
+  reopen(tab) {
+    this.source = { ...this.source, tab, document: randomUUID() };
+    return this.#shows();
+  }
+
+  /** What the host has last told the badge. */
+  standing() {
+    return this.port.messages().findLast(({ method }) => method === 'standing').params;
   }
 
   #inTab(tab) {
@@ -88,14 +107,21 @@ export class PlayedChat {
 
   async send(text, into = this.conversation) {
     const [conversation, message] = [this.conversation, (this.asked = randomUUID())];
-    await this.report({ type: 'sent', conversation: into, message, text, regenerate: false });
+    const sent = { conversation: into, message, text, regenerate: false, ...this.level };
+    await this.report({ type: 'sent', ...sent });
     await this.report({ type: 'accepted', conversation, message });
   }
 
-  /** The event that ends the turn with `text`. */
-  replyOf(text) {
+  /** Asks for another answer to the last message. */
+  regenerate() {
+    const { conversation, asked: message } = this;
+    return this.report({ type: 'sent', conversation, message, text: '', regenerate: true });
+  }
+
+  /** The event that ends the turn with `text`, and with any other `fields` of a reply. */
+  replyOf(text, fields) {
     const reply = { message: randomUUID(), answers: this.asked, text, ending: 'finished' };
-    return { type: 'reply', conversation: this.conversation, reply };
+    return { type: 'reply', conversation: this.conversation, reply: { ...reply, ...fields } };
   }
 
   /** The event for a reply of calls, each `[tool, args, body]`. */
@@ -111,11 +137,11 @@ export class PlayedChat {
   }
 
   /** As `next`, but ChatGPT answers the request with this HTTP status. */
-  async refuse(status) {
+  async refuse(status, fields) {
     const [text, message] = [await this.click(), randomUUID()];
     const { conversation } = this;
     await this.report({ type: 'sent', conversation, message, text, regenerate: false });
-    await this.report({ type: 'rejected', message, status });
+    await this.report({ type: 'rejected', message, status, ...fields });
     return text;
   }
 

@@ -70,6 +70,11 @@ export class Port {
     return (await this.#first('a fault', ({ method }) => method === 'fault')).params.message;
   }
 
+  /** Drops what has come so far, so that a long run does not slow the test's own looking. */
+  forgetMessages() {
+    this.frames.length = 0;
+  }
+
   #first(what, matches) {
     return waitFor(what, () => this.messages().find(matches));
   }

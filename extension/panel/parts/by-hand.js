@@ -41,10 +41,14 @@ export function CopyInstead({ chat: { id } }) {
 /** @param {{chat: ChatView}} props */
 export function ByHand({ chat: { id } }) {
   const [message, setMessage] = useState(/** @type {Copied} */ (undefined));
-  const copy = () => copyMessage(id, setMessage);
+  const [ended, setEnded] = useState(false);
+  function copy() {
+    setEnded(false);
+    return copyMessage(id, setMessage);
+  }
   /** @param {Record<string, string>} fields */
   async function paste({ reply }) {
-    await call('chat.paste_reply', { chat: id, text: reply });
+    setEnded((await call('chat.paste_reply', { chat: id, text: reply })) === 0);
     setMessage(undefined);
   }
   return html`<details class="fold" data-fold="by-hand">
@@ -63,6 +67,7 @@ export function ByHand({ chat: { id } }) {
           <textarea name="reply" class="code" rows="3" required spellcheck=${false} />
         <//>
       <//>
+      ${ended && html`<small role="status">${t('hand_final')}</small>`}
     </div>
   </details>`;
 }

@@ -42,6 +42,21 @@ export function Amount({ name, value, ...text }) {
   <//>`;
 }
 
+/**
+ * A number that may be left empty, for the host to choose.
+ * @param {Labelled & {value: import('../../wire.js').Size}} props
+ */
+export function AmountOrAuto({ name, value, ...text }) {
+  const save = useSave(name, (input) => {
+    if (input.validity.badInput) return value;
+    return input.value === '' ? 'auto' : input.valueAsNumber;
+  });
+  const shown = value === 'auto' ? '' : value;
+  return html`<${Row} ...${text}>
+    <input type="number" min="0" placeholder="auto" name=${name} value=${shown} onChange=${save} />
+  <//>`;
+}
+
 /** @param {Labelled & {value: string, choices: Record<string, string>}} props */
 export function Choice({ name, value, choices, ...text }) {
   const save = useSave(name, (input) => input.value);

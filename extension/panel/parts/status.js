@@ -90,7 +90,7 @@ export function RunHeld({ chat, held }) {
  * Why the chat does not go on by itself.
  * @param {{chat: ChatView}} props
  */
-export function Reasons({ chat: { id, activity, held, warning } }) {
+export function Reasons({ chat: { id, activity, held, warning, notice, switched } }) {
   const chat = { chat: id };
   return html`
     ${activity.type === 'blocked' && html`<p class="note">${t(`obstacle_${activity.obstacle}`)}</p>`}
@@ -100,6 +100,7 @@ export function Reasons({ chat: { id, activity, held, warning } }) {
         ${t(`pause_${activity.reason}`)}
       </p>`
     }
+    ${notice && html`<p class="note" data-notice>${t('site_says', visibleLine(notice))}</p>`}
     ${
       activity.type === 'unconfirmed' &&
       html`<div class="note warn">
@@ -120,5 +121,11 @@ export function Reasons({ chat: { id, activity, held, warning } }) {
       </div>`
     }
     ${warning && html`<p class="note warn">${t(`warning_${warning}`)}</p>`}
+    ${
+      switched &&
+      html`<p class="note warn">
+        ${t('model_switched', visibleLine(switched.from), visibleLine(switched.to))}
+      </p>`
+    }
   `;
 }

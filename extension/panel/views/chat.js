@@ -22,13 +22,10 @@ import { lastName, t } from '../text.js';
 /** @import { Settings } from '../settings.js' */
 /** @import { Scene } from '../panel.js' */
 
-/** The meter's full length while Compact & Resume never starts by itself. */
-const USUAL_CONTEXT_TOKENS = 400_000;
-
-/** @param {{chat: Chat, settings: Settings}} props */
-function Meters({ chat, settings }) {
+/** @param {{chat: Chat}} props */
+function Meters({ chat }) {
   const usage = useHost('record.usage', { chat: chat.id }, ['timeline']).value;
-  const full = settings.compact.at_tokens || USUAL_CONTEXT_TOKENS;
+  const full = chat.context_window;
   const compacting = chat.activity.type === 'compacting';
   const method = compacting ? 'chat.cancel_compact' : 'chat.compact';
   return html`<${Card} name="meters">
@@ -90,7 +87,7 @@ function Armed({ tab, chat, approvals, settings, pick }) {
         <${ByHand} chat=${chat} />
       </div>
     <//>
-    <${Meters} chat=${chat} settings=${settings} />
+    <${Meters} chat=${chat} />
     ${
       chat.plan.length > 0 &&
       html`<${Card} name="plan" title=${t('plan')}><${Plan} steps=${chat.plan} /><//>`

@@ -4,7 +4,7 @@ import { Button, IconButton, useAction } from '../parts/actions.js';
 import { AddFolder, FolderList } from '../parts/folders.js';
 import { Icon } from '../parts/icon.js';
 import { Card, loaded } from '../parts/layout.js';
-import { Amount, Choice, Row, Toggle } from '../parts/setting.js';
+import { Amount, AmountOrAuto, Choice, Row, Toggle } from '../parts/setting.js';
 import { html } from '../pieces/html.js';
 import { visibleLine } from '../pieces/visible.js';
 import { useSettings } from '../settings.js';
@@ -61,7 +61,7 @@ function Work({ settings: { toolset, agents, relay, compact, recording } }) {
         value=${relay.max_auto_messages}
         label=${t('max_auto_messages')}
       />
-      <${Amount}
+      <${AmountOrAuto}
         name="compact.at_tokens"
         value=${compact.at_tokens}
         label=${t('compact_at')}

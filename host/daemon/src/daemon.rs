@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use tabhand_chats::machine::Input;
 use tabhand_desktop::Desktop;
 use tabhand_ipc::{DaemonLock, Home};
 use tabhand_protocol::error::Result;
@@ -174,7 +175,6 @@ impl Daemon {
         let relay = Arc::new(Relay {
             browsers: browsers.clone(),
             chats: chats.clone(),
-            config: config.clone(),
             connector: connector.clone(),
             events: events.clone(),
             recorder: recorder.clone(),
@@ -187,7 +187,7 @@ impl Daemon {
             worktrees,
             pending: Default::default(),
         });
-        relay::recover(&relay)?;
+        chats.handle(Input::Restarted)?;
         tokio::spawn(relay::effects::drain(relay.clone(), orders));
 
         Ok(Self {

@@ -10,3 +10,24 @@ pub struct Call {
     pub tool: String,
     pub arguments: JsonObject,
 }
+
+/// How far a relayed call has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Stage {
+    /// Its reply waits for a click.
+    Held,
+    Pending,
+    Running,
+    Ok,
+    Failed,
+    NotRun,
+    /// It was running when the daemon died.
+    Unknown,
+}
+
+impl std::fmt::Display for Stage {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.serialize(out)
+    }
+}

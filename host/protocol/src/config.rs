@@ -92,6 +92,25 @@ pub enum Widget {
     Off,
 }
 
+/// A number, or `auto` for one that follows the window of each chat's model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[ts(type = "number | \"auto\"")]
+pub enum Size {
+    #[serde(rename = "auto")]
+    Auto,
+    #[serde(untagged)]
+    Fixed(usize),
+}
+
+impl Size {
+    pub fn or(self, automatic: usize) -> usize {
+        match self {
+            Self::Auto => automatic,
+            Self::Fixed(number) => number,
+        }
+    }
+}
+
 /// A table of the file, with each key's default beside it.
 macro_rules! table {
     ($name:ident { $($(#[$meta:meta])* $key:ident: $type:ty = $default:expr,)* }) => {
@@ -135,10 +154,10 @@ table!(RecordingConfig {
 });
 
 table!(RelayConfig {
-    #[serde(deserialize_with = "within::<_, 100, 1_000_000>")]
-    result_tokens: usize = 10_000,
-    #[serde(deserialize_with = "within::<_, 1_000, 4_000_000>")]
-    message_chars: usize = 45_000,
+    #[serde(deserialize_with = "size_within::<_, 100, 1_000_000>")]
+    result_tokens: Size = Size::Auto,
+    #[serde(deserialize_with = "size_within::<_, 1_000, 4_000_000>")]
+    message_chars: Size = Size::Auto,
     max_auto_messages: u32 = 50,
 });
 
@@ -150,7 +169,8 @@ table!(ConnectorConfig {
 });
 
 table!(CompactConfig {
-    at_tokens: u64 = 400_000,
+    #[serde(deserialize_with = "size_within::<_, 0, { usize::MAX }>")]
+    at_tokens: Size = Size::Auto,
 });
 
 table!(GoalConfig {
@@ -182,4 +202,20 @@ fn within<'de, D: serde::Deserializer<'de>, const LEAST: usize, const MOST: usiz
     Err(serde::de::Error::custom(format!(
         "{number} is not from {LEAST} to {MOST}"
     )))
+}
+
+fn size_within<'de, D: serde::Deserializer<'de>, const LEAST: usize, const MOST: usize>(
+    input: D,
+) -> Result<Size, D::Error> {
+    use serde::de::Error;
+    let value = serde_json::Value::deserialize(input)?;
+    match value.as_str() {
+        Some(word) if word.trim().eq_ignore_ascii_case("auto") => Ok(Size::Auto),
+        _ if value.is_u64() => {
+            (within::<_, LEAST, MOST>(value).map(Size::Fixed)).map_err(Error::custom)
+        }
+        _ => Err(Error::custom(format!(
+            "{value} is neither \"auto\" nor a whole number from {LEAST} up"
+        ))),
+    }
 }

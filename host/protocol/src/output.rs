@@ -22,6 +22,16 @@ pub struct Output {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub code: Option<Code>,
     pub summary: Summary,
+    /// The job whose state the result shows.
+    #[serde(skip)]
+    pub job: Option<JobSeen>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct JobSeen {
+    pub id: String,
+    /// It still runs, and has not printed a text that a call was waiting for.
+    pub is_open: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

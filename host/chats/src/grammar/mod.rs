@@ -31,11 +31,9 @@ pub struct Parsed {
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum Fault {
-    #[error("the call has no end line. Close every call with a line of its own: end TAG")]
+    #[error("the call has no end line. Close every call with a line of its own")]
     NoEnd,
-    #[error(
-        "the line {0:?} is no opener. An opener is a whole line, with nothing before it: tabhand TAG TOOL {{JSON}}"
-    )]
+    #[error("the line {0:?} is no opener. An opener is a whole line, with nothing before it")]
     NoOpener(String),
     #[error(
         "the line {0:?} holds the tag outside a call. Write the tag only in a call's first and last lines"
@@ -59,6 +57,17 @@ pub enum Fault {
     StrayFence,
     #[error("a reply can hold {MAX_CALLS} calls. Send this one and those after it again")]
     TooMany,
+}
+
+impl Fault {
+    /// What is wrong, and where it helps, the right form with this chat's tag.
+    pub fn explain(&self, tag: &str) -> String {
+        match self {
+            Self::NoEnd => format!("{self}: end {tag}"),
+            Self::NoOpener(_) => format!("{self}: tabhand {tag} TOOL {{JSON}}"),
+            _ => self.to_string(),
+        }
+    }
 }
 
 struct Opener<'a> {

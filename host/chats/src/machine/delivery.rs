@@ -2,297 +2,249 @@
 
 use std::time::Duration;
 
+use super::effect::Effect;
+use super::input::{Answer, Handled, Ignored};
+use super::model::{Chat, Content, Delivery, Handoff, Role, SendProgress};
+use super::pages::STAGGER;
+use super::sizes::LEAST_MESSAGE_CHARS;
+use super::team::PRIME;
+use super::timers::Timer;
+use super::world::World;
+use crate::tokens;
 use tabhand_protocol::identity::Attested;
 use tabhand_protocol::wire::ids::{ChatId, ConversationId, DeliveryId};
 use tabhand_protocol::wire::page::{History, Obstacle, SendOutcome};
 use tabhand_protocol::wire::views::{Pause, WorkerState};
 
-use super::pages::STAGGER;
-use super::{Chat, Content, Delivery, Effect, Handoff, Item, Order, Role, World};
-
 /// With no sign of its request for this long, a message is unconfirmed.
-const CONFIRM_WITHIN: Duration = Duration::from_secs(20);
+pub(super) const CONFIRM_WITHIN: Duration = Duration::from_secs(20);
 /// A page may take longer to send, and a request that has left to get its stream.
 const ACCEPT_WITHIN: Duration = Duration::from_secs(120);
-const RETRY_AFTER: Duration = Duration::from_secs(1);
-const MAX_FAILURES: u8 = 3;
-/// Below this even an error would not fit.
-const MIN_MESSAGE_CHARS: usize = 600;
-/// No plan's limit is this low, so a refusal that suggests one is not held against later messages.
-const MIN_LASTING_CHARS: usize = 12_000;
+pub(super) const RETRY_AFTER: Duration = Duration::from_secs(1);
+
+/// The line with which Tabhand's own part of a message begins.
+pub fn marker(delivery: &DeliveryId) -> String {
+    format!("[tabhand {delivery}]")
+}
 
 impl World {
-    pub(super) fn begin_delivery(&mut self, id: &ChatId) -> Option<()> {
-        let chat = self.get(id)?;
-        let busy = chat.delivery.is_some() || chat.is_answering() || !chat.batches.is_empty();
-        let leaving = chat
-            .work
-            .handoff
-            .as_ref()
-            .is_some_and(|handoff| !matches!(handoff, Handoff::Asked { .. }));
-        if busy
-            || leaving
-            || !self.has_news(chat)
-            || self.reports_linger(chat)
-            || self.follow_up_lingers(chat)
-            || self.pause_of(chat).is_some()
-        {
-            return None;
+    pub(super) fn begin_delivery(&mut self, id: &ChatId) -> Handled {
+        if !self.has_message_ready(self.chat(id)?) {
+            return Ok(());
         }
-        if chat.thread.held.is_some() {
+        if self.chat(id)?.thread.held.is_some() {
             self.edit(id)?.decline_held();
         }
-        let chat = self.get(id)?;
+        let chat = self.chat(id)?;
         let items = self.pick(chat, |_| true);
         if is_automatic(chat, &items) && self.cap_is_reached(chat.lead()) {
-            let lead = chat.lead().clone();
-            return self.halt(&lead, Pause::MessageCap);
+            self.halt(&chat.lead().clone(), Pause::MessageCap);
+            return Ok(());
         }
-        let page = self
-            .holder(chat)
-            .filter(|page| page.state.obstacle.is_none())?
-            .id
-            .clone();
-        let staggered = starts_conversation(chat);
-        let too_soon = self.now < self.next_start || self.chats().any(is_typing_a_start);
-        if self.now < chat.live.retry_at || (staggered && too_soon) {
-            return None;
+        let Some(page) = self.leaseholder(chat) else {
+            return Ok(());
+        };
+        // A page reports these two until a send works, and only another try can show that.
+        use Obstacle::{NoSend, SendDisabled};
+        if !matches!(page.state.obstacle, None | Some(NoSend | SendDisabled)) {
+            return Ok(());
+        }
+        let (page, staggered) = (page.id.clone(), starts_conversation(chat));
+        let too_soon = self.now < self.next_start || self.live_chats().any(is_typing_a_start);
+        if self.now < chat.in_hand.retry_at || (staggered && too_soon) {
+            return Ok(());
         }
         if staggered {
             self.next_start = self.now + STAGGER;
         }
         self.claim(id, &page, items, false)?;
-        self.order(id, page)
+        self.order_send(id, page)
+    }
+
+    fn has_message_ready(&self, chat: &Chat) -> bool {
+        let is_busy = chat.delivery.is_some() || chat.is_answering() || !chat.batches.is_empty();
+        let handoff = chat.work.handoff.as_ref();
+        let is_leaving = handoff.is_some_and(|handoff| !matches!(handoff, Handoff::Asked { .. }));
+        let lingers = || self.reports_linger(chat) || self.follow_up_lingers(chat);
+        let may_send = !is_busy && !is_leaving && self.pause_of(chat).is_none();
+        may_send && self.has_news(chat) && !lingers()
     }
 
     /// Journals a message before anything is typed.
-    fn claim(
+    pub(super) fn claim(
         &mut self,
         id: &ChatId,
         page: &Attested,
         items: Vec<u64>,
         rides_along: bool,
-    ) -> Option<DeliveryId> {
-        let delivery = DeliveryId((self.random_name)(12));
-        let chat = self.edit(id)?;
-        chat.delivery = Some(Delivery {
-            id: delivery.clone(),
+    ) -> Handled<&mut Delivery> {
+        let delivery = Delivery {
+            id: DeliveryId((self.random_name)(12)),
             items,
-            primer: chat.primer_due(),
+            primer: self.primer_is_due(self.chat(id)?),
             tab: page.tab(),
             document: page.document().clone(),
             rides_along,
             message: None,
             unconfirmed: false,
-        });
-        (chat.live.order, chat.live.meant) = (Order::Unanswered, None);
-        chat.sit_in(page);
-        Some(delivery)
+        };
+        let chat = self.edit(id)?;
+        (chat.in_hand.send, chat.in_hand.meant) = (SendProgress::Unanswered, None);
+        chat.lease_to(page);
+        Ok(chat.delivery.insert(delivery))
     }
 
-    fn order(&mut self, id: &ChatId, page: Attested) -> Option<()> {
+    fn order_send(&mut self, id: &ChatId, page: Attested) -> Handled {
         let chat = self.edit(id)?;
-        chat.live.order = Order::Running;
-        let delivery = chat.delivery.as_ref()?.id.clone();
+        chat.in_hand.send = SendProgress::Running;
+        let delivery = chat.delivery.as_ref().ok_or(Ignored::Stale)?.id.clone();
         self.effects.push(Effect::Send {
             chat: id.clone(),
             delivery,
             page,
         });
-        Some(())
+        Ok(())
     }
 
     fn cap_is_reached(&self, lead: &ChatId) -> bool {
-        let on_their_way = (self.chats().filter(|chat| chat.lead() == lead)).filter(|chat| {
-            chat.delivery
-                .as_ref()
+        let on_their_way = self.roster.team(lead).filter(|chat| {
+            (chat.delivery.as_ref())
                 .is_some_and(|sent| !sent.rides_along && is_automatic(chat, &sent.items))
         });
         let sent = self.get(lead).map_or(0, |lead| lead.work.auto_messages);
         sent as usize + on_their_way.count() >= self.config.relay.max_auto_messages as usize
     }
 
-    /// The user is about to send: claims the primer and notes that should ride along.
-    pub fn begin_addition(&mut self, page: &Attested) -> Option<(ChatId, DeliveryId)> {
-        let id = self
-            .in_tab(page.browser(), page.tab())
-            .filter(|chat| self.addition_due(chat))?
-            .id
-            .clone();
+    /// The user is about to send, so this claims the primer and the notes that should ride along.
+    pub(super) fn begin_addition(&mut self, page: &Attested) -> Handled<Answer> {
+        let chat = (self.in_tab(page.browser(), page.tab())).ok_or(Ignored::Unarmed)?;
+        if !self.addition_is_due(chat) {
+            return Err(Ignored::NothingWaits);
+        }
+        let id = chat.id.clone();
         self.edit(&id)?.delivery = None;
-        let items = self.pick(self.get(&id)?, |content| {
+        let items = self.pick(self.chat(&id)?, |content| {
             matches!(content, Content::Note(_))
         });
-        Some((id.clone(), self.claim(&id, page, items, true)?))
+        let delivery = self.claim(&id, page, items, true)?.id.clone();
+        Ok(Answer::Addition(id, delivery))
     }
 
     /// The chat and its delivery, while that is still this one.
     pub fn pending(&self, id: &ChatId, delivery: &DeliveryId) -> Option<(&Chat, &Delivery)> {
         let chat = self.get(id)?;
-        Some((
-            chat,
-            chat.delivery
-                .as_ref()
-                .filter(|pending| pending.id == *delivery)?,
-        ))
+        let pending = chat.delivery.as_ref().filter(|own| own.id == *delivery)?;
+        Some((chat, pending))
     }
 
-    /// Keeps the text for comparison with the request's. `None`: it is no longer wanted.
-    pub fn written(&mut self, id: &ChatId, delivery: &DeliveryId, text: &str) -> Option<()> {
-        self.pending(id, delivery)?;
-        self.edit(id)?.live.meant = Some(text.to_owned());
-        Some(())
+    pub(super) fn written(&mut self, id: &ChatId, delivery: &DeliveryId, text: String) -> Handled {
+        let (chat, _) = self.pending(id, delivery).ok_or(Ignored::Stale)?;
+        // Hashes and tables take twice the tokens that their length suggests. A shorter message
+        // cannot be far off, and is not worth loading the vocabulary for.
+        let is_counted = text.len() > self.sizes(chat).result_tokens;
+        let counted = if is_counted {
+            tokens::count(&text) as u64
+        } else {
+            0
+        };
+        let in_hand = &mut self.edit(id)?.in_hand;
+        in_hand.unestimated_tokens = counted.saturating_sub(tokens::estimate(&text));
+        in_hand.meant = Some(text);
+        Ok(())
     }
 
-    /// With no `outcome`, the page may or may not have clicked.
-    pub fn send_ended(
+    pub(super) fn send_ended(
         &mut self,
         id: &ChatId,
         delivery: &DeliveryId,
         outcome: Option<SendOutcome>,
-    ) -> Option<()> {
-        let has_left = self.pending(id, delivery)?.1.message.is_some();
-        let retry_at = self.now + RETRY_AFTER;
-        let chat = self.edit(id)?;
+    ) -> Handled {
+        let (_, pending) = self.pending(id, delivery).ok_or(Ignored::Stale)?;
+        let (has_left, retry_at) = (pending.message.is_some(), self.now + RETRY_AFTER);
+        let in_hand = &mut self.edit(id)?.in_hand;
         match outcome {
-            Some(SendOutcome::Blocked { obstacle, .. }) if !has_left => {
-                (chat.live.blocked, chat.live.retry_at) = (Some(obstacle), retry_at);
-                match obstacle {
-                    Obstacle::ReadBack | Obstacle::NoSend | Obstacle::SendDisabled => {
-                        self.refused(id, true, obstacle == Obstacle::ReadBack)?
-                    }
-                    Obstacle::Upload => self.refused(id, false, true)?,
-                    _ => chat.delivery = None,
-                }
+            Some(SendOutcome::Blocked { obstacle, notice }) if !has_left => {
+                (in_hand.blocked, in_hand.retry_at) = (Some(obstacle), retry_at);
+                self.blocked(id, obstacle, notice);
             }
-            Some(_) => chat.live.order = Order::Clicked,
-            None => (chat.live.order, chat.live.retry_at) = (Order::Unanswered, retry_at),
+            Some(_) => in_hand.send = SendProgress::Clicked,
+            None => (in_hand.send, in_hand.retry_at) = (SendProgress::Unanswered, retry_at),
         }
-        Some(())
+        Ok(())
     }
 
-    /// The message was not sent. After three tries, what is to blame becomes a short error; if
-    /// that cannot help, the chat waits for the user with its outbox whole.
-    pub(super) fn refused(
-        &mut self,
-        id: &ChatId,
-        shrink: bool,
-        content_is_to_blame: bool,
-    ) -> Option<()> {
-        let retry_at = self.now + RETRY_AFTER;
-        let limit = self.max_chars(self.get(id)?);
-        let chat = self.edit(id)?;
-        let delivery = chat.delivery.take()?;
-        chat.live.retry_at = retry_at;
-        let length = chat
-            .live
-            .meant
-            .take()
-            .map_or(limit, |text| text.encode_utf16().count());
-        if shrink && !delivery.rides_along && length > MIN_MESSAGE_CHARS {
-            chat.thread.max_chars = Some((length.min(limit) / 2).max(MIN_MESSAGE_CHARS));
-        }
-        let (mut exhausted, mut shortened) = (false, false);
-        for item in chat
-            .outbox
-            .iter_mut()
-            .filter(|item| delivery.items.contains(&item.id))
-        {
-            item.failures += 1;
-            if item.failures >= MAX_FAILURES {
-                (exhausted, item.failures) = (true, 0);
-                if let Some(error) = short_error(item).filter(|_| content_is_to_blame) {
-                    (shortened, item.content) = (true, Content::Notice(error));
-                }
-            }
-        }
-        if exhausted && !shortened {
-            chat.thread.max_chars = None;
-            self.halt(id, Pause::CannotSend);
-        }
-        Some(())
-    }
-
-    pub(super) fn watch_delivery(&mut self, id: &ChatId) -> Option<()> {
-        let chat = self.get(id)?;
-        let waits = chat
-            .delivery
-            .as_ref()
+    pub(super) fn watch_delivery(&mut self, id: &ChatId) -> Handled {
+        let chat = self.chat(id)?;
+        let waits = (chat.delivery.as_ref())
             .filter(|delivery| !delivery.unconfirmed && self.is_paired(chat));
         let has_left = waits.is_some_and(|delivery| delivery.message.is_some());
         let unsent = waits.is_some() && !has_left;
-        let silent = unsent && chat.live.order != Order::Running;
-        if self.lasted(id, "request", silent, CONFIRM_WITHIN)
-            | self.lasted(id, "stream", has_left, ACCEPT_WITHIN)
-            | self.lasted(id, "page", unsent, ACCEPT_WITHIN)
+        let silent = unsent && chat.in_hand.send != SendProgress::Running;
+        if self.lasted(id, Timer::NoRequest, silent, CONFIRM_WITHIN)
+            | self.lasted(id, Timer::NoStream, has_left, ACCEPT_WITHIN)
+            | self.lasted(id, Timer::NotSent, unsent, ACCEPT_WITHIN)
         {
-            return self.doubt(id);
+            self.doubt(id);
+            return Ok(());
         }
         // The document that was told to send knows whether it did, and never clicks twice.
-        let chat = self.get(id)?;
-        let delivery = chat
-            .delivery
-            .as_ref()
-            .filter(|sent| sent.message.is_none() && !sent.rides_along)?;
-        let page = self
-            .pages
-            .iter()
-            .find(|page| *page.id.document() == delivery.document)?;
-        if chat.live.order == Order::Unanswered
-            && self.now >= chat.live.retry_at
-            && self.pause_of(chat).is_none()
-        {
-            self.order(id, page.id.clone());
+        let chat = self.chat(id)?;
+        let is_due = chat.in_hand.send == SendProgress::Unanswered
+            && self.now >= chat.in_hand.retry_at
+            && self.pause_of(chat).is_none();
+        let delivery = (chat.delivery.as_ref())
+            .filter(|sent| is_due && sent.message.is_none() && !sent.rides_along);
+        let page = delivery
+            .and_then(|sent| (self.pages.iter()).find(|page| *page.id.document() == sent.document));
+        match page {
+            Some(page) => self.order_send(id, page.id.clone()),
+            None => Ok(()),
         }
-        Some(())
     }
 
     /// Nothing says whether the message was sent.
-    pub(super) fn doubt(&mut self, id: &ChatId) -> Option<()> {
-        let chat = self.edit(id)?;
-        let delivery = chat.delivery.as_mut()?;
-        delivery.unconfirmed = true;
-        if delivery.rides_along {
-            // A second primer harms no one.
-            chat.delivery = None;
+    pub(super) fn doubt(&mut self, id: &ChatId) {
+        let Ok(chat) = self.edit(id) else { return };
+        // A second primer harms no one.
+        chat.delivery.take_if(|delivery| delivery.rides_along);
+        if let Some(delivery) = &mut chat.delivery {
+            delivery.unconfirmed = true;
         }
-        Some(())
     }
 
     /// Settles a message by a history load that was made after it was, or was not, sent.
-    pub(super) fn settle(&mut self, id: &ChatId, page: &Attested, history: &History) -> Option<()> {
-        let chat = self.get(id)?;
-        let delivery = chat.delivery.as_ref()?;
-        let reloaded = page.tab() == delivery.tab && *page.document() != delivery.document;
-        match history
-            .user_messages
-            .iter()
-            .find(|message| message.text.contains(&delivery.id.0))
-        {
-            Some(message) => {
-                self.begin_turn(id, &message.id, &message.text);
-                self.delivered(id, &history.conversation)
-            }
-            None if reloaded || (delivery.unconfirmed && chat.live.order != Order::Running) => {
-                self.unsent(id)
-            }
-            None => None,
+    pub(super) fn settle(&mut self, id: &ChatId, page: &Attested, history: &History) -> Handled {
+        let chat = self.chat(id)?;
+        let Some(delivery) = &chat.delivery else {
+            return Ok(());
+        };
+        let reloaded = chat.is_leased_to(page.browser(), page.tab())
+            && page.tab() == delivery.tab
+            && *page.document() != delivery.document;
+        let is_given_up = delivery.unconfirmed && chat.in_hand.send != SendProgress::Running;
+        let mut messages = history.user_messages.iter();
+        if let Some(message) = messages.find(|message| message.text.contains(&delivery.id.0)) {
+            self.edit(id)?.begin_turn(&message.id, &message.text);
+            return self.delivered(id, &history.conversation);
         }
+        if reloaded || is_given_up {
+            self.unsent(id);
+        }
+        Ok(())
     }
 
     /// The message is known not to have been sent, through no fault of its own.
-    pub(super) fn unsent(&mut self, id: &ChatId) -> Option<()> {
-        let chat = self.edit(id)?;
-        let message = chat.delivery.take()?.message;
-        chat.thread
-            .turn
-            .take_if(|turn| Some(&turn.message) == message.as_ref());
-        Some(())
+    pub(super) fn unsent(&mut self, id: &ChatId) {
+        if let Ok(chat) = self.edit(id)
+            && let Some(delivery) = chat.delivery.take()
+        {
+            (chat.thread.turn).take_if(|turn| Some(&turn.message) == delivery.message.as_ref());
+        }
     }
 
-    pub(super) fn delivered(&mut self, id: &ChatId, conversation: &ConversationId) -> Option<()> {
+    pub(super) fn delivered(&mut self, id: &ChatId, conversation: &ConversationId) -> Handled {
         let chat = self.edit(id)?;
-        let delivery = chat.delivery.take()?;
+        let delivery = chat.delivery.take().ok_or(Ignored::Stale)?;
         let automatic = is_automatic(chat, &delivery.items);
         chat.conversation = Some(conversation.clone());
         chat.accept(&delivery.items, delivery.primer);
@@ -300,125 +252,55 @@ impl World {
         if let Some(worker) = chat.worker_mut().filter(|worker| worker.holds_slot()) {
             worker.state = WorkerState::Active;
         }
-        if let Some(lead) = self.edit(&lead).filter(|_| !delivery.rides_along) {
-            lead.work.messages_sent += 1;
-            lead.work.auto_messages += u32::from(automatic);
+        if !delivery.rides_along {
+            chat.thread.by_hand = false;
+            let work = &mut self.edit(&lead)?.work;
+            work.messages_sent += 1;
+            work.auto_messages += u32::from(automatic);
         }
-        if matches!(self.get(id)?.role, Role::Successor { .. }) {
-            self.take_over(id, &delivery.items);
+        if matches!(self.chat(id)?.role, Role::Successor { .. }) {
+            self.take_over(id, &delivery.items)?;
         }
-        Some(())
-    }
-
-    /// What the next message holds if the user carries it by hand, and whether the primer.
-    pub fn next_by_hand(&mut self, id: &ChatId) -> Option<(Chat, Vec<Item>, bool)> {
-        if self
-            .get(id)?
-            .delivery
-            .as_ref()
-            .is_some_and(|delivery| delivery.unconfirmed || delivery.rides_along)
-        {
-            self.unsent(id);
-        }
-        let retry_at = self.now + CONFIRM_WITHIN;
-        let chat = self.get(id).filter(|chat| chat.delivery.is_none())?;
-        let (ids, primer) = (self.pick(chat, |_| true), chat.primer_due());
-        let items: Vec<_> = chat
-            .outbox
-            .iter()
-            .filter(|item| ids.contains(&item.id))
-            .cloned()
-            .collect();
-        if items.is_empty() && !primer {
-            return None;
-        }
-        let chat = self.edit(id)?;
-        // Keeps the same items from being typed while the copy is written.
-        chat.live.retry_at = retry_at;
-        Some((chat.clone(), items, primer))
-    }
-
-    pub fn handed_over(
-        &mut self,
-        id: &ChatId,
-        items: &[Item],
-        primer: bool,
-        text: &str,
-    ) -> Option<()> {
-        let chat = self.edit(id)?;
-        chat.accept(
-            &items.iter().map(|item| item.id).collect::<Vec<_>>(),
-            primer,
-        );
-        (chat.thread.by_hand, chat.live.retry_at) = (true, Duration::ZERO);
-        chat.live.copied = Some(text.to_owned());
-        chat.work.messages_sent += 1;
-        Some(())
+        Ok(())
     }
 }
 
 impl Chat {
-    fn accept(&mut self, items: &[u64], primer: bool) {
-        self.outbox.retain(|item| !items.contains(&item.id));
-        self.thread.max_chars = self
-            .thread
-            .max_chars
-            .map(|chars| chars.max(MIN_LASTING_CHARS));
+    /// These items have reached the conversation.
+    pub(super) fn accept(&mut self, items: &[u64], primer: bool) {
+        for item in self.outbox.extract_if(.., |item| items.contains(&item.id)) {
+            match item.content {
+                Content::Task(text) | Content::Queued(text) => self.work.keep_request(&text),
+                Content::Letter { from, text } if from == PRIME => self.work.keep_request(&text),
+                _ => {}
+            }
+        }
+        // No plan's limit is lower, so a refusal that suggests one is not held against later messages.
+        self.thread.max_chars = (self.thread.max_chars).map(|chars| chars.max(LEAST_MESSAGE_CHARS));
+        self.thread.tokens += std::mem::take(&mut self.in_hand.unestimated_tokens);
         if primer {
             self.thread.primed_at = Some(self.thread.tokens);
         }
-        (self.live.blocked, self.live.meant, self.live.copied) = (None, None, None);
-    }
-
-    pub(super) fn sit_in(&mut self, page: &Attested) {
-        if !super::pages::sits_in(self, page.browser(), page.tab()) {
-            let seat = &mut self.thread.seat;
-            (seat.browser, seat.tab, seat.ours) =
-                (Some(page.browser().clone()), Some(page.tab()), false);
-            seat.released += 1;
-        }
+        (
+            self.in_hand.blocked,
+            self.in_hand.meant,
+            self.in_hand.copied,
+        ) = (None, None, None);
     }
 }
 
 pub(super) fn starts_conversation(chat: &Chat) -> bool {
     chat.conversation.is_none()
-        || chat
-            .worker()
-            .is_some_and(|worker| worker.state == WorkerState::Waking)
+        || (chat.worker()).is_some_and(|worker| worker.state == WorkerState::Waking)
 }
 
 /// A slow page may take longer than the stagger, and would then click together with the next one.
 fn is_typing_a_start(chat: &Chat) -> bool {
-    let on_its_way = chat
-        .delivery
-        .as_ref()
+    let on_its_way = (chat.delivery.as_ref())
         .is_some_and(|delivery| delivery.message.is_none() && !delivery.unconfirmed);
-    on_its_way && chat.live.order != Order::Unanswered && starts_conversation(chat)
+    on_its_way && chat.in_hand.send != SendProgress::Unanswered && starts_conversation(chat)
 }
 
 fn is_automatic(chat: &Chat, items: &[u64]) -> bool {
-    !chat
-        .outbox
-        .iter()
-        .any(|item| items.contains(&item.id) && item.content.is_from_user())
-}
-
-fn short_error(item: &Item) -> Option<String> {
-    let (what, next) = match &item.content {
-        Content::Results(_) => (
-            "The results of your last calls".to_owned(),
-            "The calls did run. Ask for less at a time",
-        ),
-        Content::JobEnded { job, .. } => (
-            format!("The last output of job {job}"),
-            "It has ended. Poll it for a smaller part",
-        ),
-        Content::Letter { from, .. } | Content::Report { from, .. } => {
-            (format!("A message from {from}"), "Ask for a shorter one")
-        }
-        _ => return None,
-    };
-    Some(format!(
-        "DELIVERY_FAILED: {what} could not be sent in three tries. {next}."
-    ))
+    !(chat.outbox.iter()).any(|item| items.contains(&item.id) && item.content.is_from_user())
 }

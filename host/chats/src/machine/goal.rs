@@ -3,31 +3,27 @@
 use std::time::Duration;
 
 use serde::Deserialize;
+
+use super::effect::Effect;
+use super::input::{Arming, GoalVerdict, Handled, Ignored};
+use super::model::{Chat, Content, GoalProgress, Launch, Role};
+use super::timers::Timer;
+use super::world::World;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::text::clip;
 use tabhand_protocol::wire::browser::AlertKind;
 use tabhand_protocol::wire::ids::ChatId;
 use tabhand_protocol::wire::views::{Goal, Mode, Pause};
 
-use super::{Arming, Chat, Content, Effect, Launch, Pursuit, Role, World, not_armed};
-
 const MAX_STALLS: u8 = 3;
-/// For a temporary chat to give its opinion.
+/// A temporary chat has this long to give its opinion.
 const JUDGE_WITHIN: Duration = Duration::from_secs(300);
-/// For a build or a test run. A job that takes longer may be a server, which never ends.
+/// This is enough for a build or a test run. A job that takes longer may be a server, which never ends.
 const JOB_PATIENCE: Duration = Duration::from_secs(300);
-/// Enough of an answer to tell it from the one before, and to judge it.
+/// This much of an answer is enough to tell it from the one before, and to judge it.
 const ANSWER_CHARS: usize = 4000;
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Verdict {
-    Met,
-    /// With the follow-up to send.
-    NotMet(String),
-    Unknown,
-}
-
-impl Verdict {
+impl GoalVerdict {
     /// Reads a second opinion: the last `{"action": "stop" | "continue", "reply": …}` in its text.
     pub fn of_opinion(text: &str) -> Self {
         #[derive(Deserialize)]
@@ -62,8 +58,9 @@ impl Verdict {
 }
 
 impl World {
-    pub fn set_goal(&mut self, id: &ChatId, goal: Option<Goal>) -> Result<()> {
-        if !self.known(id)?.is_prime() {
+    pub(super) fn set_goal(&mut self, id: &ChatId, goal: Option<Goal>) -> Result<()> {
+        let chat = self.known(id)?;
+        if !chat.is_prime() {
             return Err(Error::new(
                 Code::NotPermitted,
                 "a worker takes its task from its prime. Set the goal there.",
@@ -73,8 +70,8 @@ impl World {
             Some(Goal::Goal { text, until }) => [Some(text), until.as_ref()]
                 .into_iter()
                 .flatten()
-                .try_for_each(|text| self.check_text(text))?,
-            Some(Goal::Loop { text }) => self.check_text(text)?,
+                .try_for_each(|text| self.check_text(chat, text))?,
+            Some(Goal::Loop { text }) => self.check_text(chat, text)?,
             None => {}
         }
         self.give_way(id);
@@ -82,12 +79,12 @@ impl World {
             let check = until.as_ref().map_or(String::new(), |until| {
                 format!("\nIt is met when this command exits 0: {until}")
             });
-            self.note(id, format!("The user's goal for this chat: {text}{check}"));
+            (self.edit(id)?).note(&format!("The user's goal for this chat: {text}{check}"));
         }
-        let chat = self.edit(id).ok_or_else(not_armed)?;
+        let chat = self.edit(id)?;
         let (work, has_begun) = (&mut chat.work, chat.conversation.is_some());
         let round = work.goal.as_ref().map_or(0, |old| old.round + 1);
-        work.goal = goal.map(|goal| Pursuit {
+        work.goal = goal.map(|goal| GoalProgress {
             goal,
             round,
             checking: has_begun,
@@ -98,16 +95,14 @@ impl World {
     }
 
     /// Drops the follow-up and the check in hand, since the user has spoken.
-    pub(super) fn give_way(&mut self, id: &ChatId) -> Option<()> {
-        for judge in
-            self.ids_where(|chat| matches!(&chat.role, Role::Judge { prime, .. } if prime == id))
-        {
+    pub(super) fn give_way(&mut self, id: &ChatId) {
+        for judge in self.live_ids(|chat| chat.is_judge_for(id)) {
             self.disarm(&judge);
         }
-        let chat = self.edit(id)?;
-        chat.withdraw(|content| matches!(content, Content::FollowUp(_)));
-        chat.drop_check();
-        Some(())
+        if let Ok(chat) = self.edit(id) {
+            chat.withdraw(|content| matches!(content, Content::FollowUp(_)));
+            chat.drop_check();
+        }
     }
 
     /// Whether the chat will go on with no follow-up.
@@ -121,84 +116,83 @@ impl World {
     pub(super) fn follow_up_lingers(&self, chat: &Chat) -> bool {
         let is_recent = |since| self.now < since + JOB_PATIENCE;
         !chat.work.jobs.is_empty()
-            && chat.live.awaits_job_since.is_some_and(is_recent)
+            && chat.in_hand.awaits_job_since.is_some_and(is_recent)
             && (self.waiting(chat))
                 .all(|item| matches!(item.content, Content::FollowUp(_) | Content::Note(_)))
     }
 
     /// The chat gave a final answer, and nothing else is on its way to it.
-    pub(super) fn pursue(&mut self, id: &ChatId, answer: &str) -> Option<()> {
+    pub(super) fn pursue_goal(&mut self, id: &ChatId, answer: &str) -> Handled {
         let now = self.now;
-        let Chat { work, live, .. } = self.edit(id)?;
+        let Chat { work, in_hand, .. } = self.edit(id)?;
         let (called, changed) = (
             std::mem::take(&mut work.called),
             std::mem::take(&mut work.changed),
         );
         // It may be doing as it was told, and waiting for a job to wake it.
         if !called {
-            live.awaits_job_since = Some(now);
+            in_hand.awaits_job_since = Some(now);
         }
-        let pursuit = work.goal.as_mut()?;
+        let Some(progress) = &mut work.goal else {
+            return Ok(());
+        };
         let answer = clip(answer, ANSWER_CHARS);
-        let progress = changed || (called && answer != pursuit.last_answer);
-        pursuit.stalls = if progress {
+        let has_advanced = changed || (called && answer != progress.last_answer);
+        progress.stalls = if has_advanced {
             0
         } else {
-            pursuit.stalls.saturating_add(1)
+            progress.stalls.saturating_add(1)
         };
-        pursuit.last_answer = answer;
-        pursuit.checking = called || matches!(pursuit.goal, Goal::Goal { .. });
-        Some(())
+        progress.last_answer = answer;
+        progress.checking = called || matches!(progress.goal, Goal::Goal { .. });
+        Ok(())
     }
 
-    pub(super) fn advance_goal(&mut self, id: &ChatId) -> Option<()> {
-        let chat = self.get(id)?;
+    pub(super) fn advance_goal(&mut self, id: &ChatId) -> Handled {
+        let chat = self.chat(id)?;
         if matches!(chat.role, Role::Judge { .. }) {
-            let waiting = self.pause_of(chat).is_none();
-            return self
-                .lasted(id, "opinion", waiting, JUDGE_WITHIN)
-                .then(|| self.retire(id, "", false))?;
+            let is_awaited = self.pause_of(chat).is_none();
+            if self.lasted(id, Timer::NoOpinion, is_awaited, JUDGE_WITHIN) {
+                self.retire(id, "it gave no opinion", false);
+            }
+            return Ok(());
         }
-        let pursuit = chat
-            .work
-            .goal
-            .as_ref()
-            .filter(|pursuit| pursuit.checking && !chat.live.checking)?;
-        let has_judge = self
-            .chats()
-            .any(|judge| matches!(&judge.role, Role::Judge { prime, .. } if prime == id));
+        let is_due = |progress: &&GoalProgress| progress.checking && !chat.in_hand.checking;
+        let Some(progress) = chat.work.goal.as_ref().filter(is_due) else {
+            return Ok(());
+        };
+        let has_judge = self.live_chats().any(|judge| judge.is_judge_for(id));
         if has_judge || chat.pause.is_some() || chat.is_answering() || self.has_more_coming(chat) {
-            return None;
+            return Ok(());
         }
-        let (round, answer) = (pursuit.round, pursuit.last_answer.clone());
-        match pursuit.goal.clone() {
-            Goal::Loop { text } => self.checked(id, round, Verdict::NotMet(text)),
+        let (round, answer) = (progress.round, progress.last_answer.clone());
+        match progress.goal.clone() {
+            Goal::Loop { text } => self.checked(id, round, GoalVerdict::NotMet(text)),
             Goal::Goal { .. } => {
-                self.edit(id)?.live.checking = true;
+                self.edit(id)?.in_hand.checking = true;
                 self.effects.push(Effect::Check {
                     chat: id.clone(),
                     round,
                     answer,
                 });
-                Some(())
+                Ok(())
             }
         }
     }
 
-    pub fn is_checking(&self, id: &ChatId, round: u32) -> Option<()> {
-        self.get(id)?
-            .work
-            .goal
-            .as_ref()
-            .filter(|goal| goal.checking && goal.round == round)
-            .map(drop)
+    /// Whether the verdict of this round's check is still wanted.
+    pub fn is_checking(&self, id: &ChatId, round: u32) -> bool {
+        let goal = self.get(id).and_then(|chat| chat.work.goal.as_ref());
+        goal.is_some_and(|goal| goal.checking && goal.round == round)
     }
 
     /// Puts the question to a temporary chat.
-    pub fn ask_judge(&mut self, id: &ChatId, round: u32, question: String) -> Option<()> {
-        self.is_checking(id, round)?;
-        let prime = self.get(id)?;
-        let browser = prime.thread.seat.browser.clone();
+    pub(super) fn ask_judge(&mut self, id: &ChatId, round: u32, question: String) -> Handled {
+        if !self.is_checking(id, round) {
+            return Err(Ignored::Stale);
+        }
+        let prime = self.chat(id)?;
+        let browser = prime.thread.lease.browser.clone();
         let arming = Arming {
             mode: Mode::ReadOnly,
             relay: false,
@@ -211,67 +205,72 @@ impl World {
                 round,
             },
         );
-        (judge.thread.launch, judge.thread.seat.browser) = (Some(Launch::default()), browser);
+        (judge.thread.launch, judge.thread.lease.browser) = (Some(Launch::default()), browser);
         judge.push(Content::FollowUp(question));
-        self.insert(judge);
-        Some(())
+        self.roster.insert(judge);
+        Ok(())
     }
 
-    pub(super) fn judged(&mut self, judge: &ChatId, text: &str) -> Option<()> {
-        let Role::Judge { prime, round } = self.get(judge)?.role.clone() else {
-            return None;
+    pub(super) fn judged(&mut self, judge: &ChatId, text: &str) -> Handled {
+        let Role::Judge { prime, round } = self.chat(judge)?.role.clone() else {
+            return Err(Ignored::Stale);
         };
         self.disarm(judge);
-        self.checked(&prime, round, Verdict::of_opinion(text))
+        self.checked(&prime, round, GoalVerdict::of_opinion(text))
     }
 
-    pub fn checked(&mut self, id: &ChatId, round: u32, verdict: Verdict) -> Option<()> {
-        self.is_checking(id, round)?;
-        let chat = self.edit(id)?;
-        chat.live.checking = false;
-        let pursuit = chat.work.goal.as_mut()?;
-        // A check that Stop cut short is made again after Continue.
-        if verdict == Verdict::Unknown && chat.pause.is_some() {
-            return None;
+    pub(super) fn checked(&mut self, id: &ChatId, round: u32, verdict: GoalVerdict) -> Handled {
+        if !self.is_checking(id, round) {
+            return Err(Ignored::Stale);
         }
-        (pursuit.checking, pursuit.round) = (false, round + 1);
+        let chat = self.edit(id)?;
+        chat.in_hand.checking = false;
+        let progress = chat.work.goal.as_mut().ok_or(Ignored::Stale)?;
+        // A check that Stop cut short is made again after Continue.
+        if verdict == GoalVerdict::Unknown && chat.pause.is_some() {
+            return Ok(());
+        }
+        (progress.checking, progress.round) = (false, round + 1);
         match verdict {
-            Verdict::Met => {
+            GoalVerdict::Met => {
                 chat.work.goal = None;
                 self.effects.push(Effect::Alert {
                     chat: id.clone(),
                     kind: AlertKind::Finished,
                 });
-                Some(())
             }
-            Verdict::NotMet(_) if pursuit.stalls >= MAX_STALLS => self.halt(id, Pause::NoProgress),
-            Verdict::NotMet(text) => {
-                let text = if text.trim().is_empty() {
-                    "The goal is not met yet. Go on.".to_owned()
-                } else {
-                    text
-                };
-                chat.push(Content::FollowUp(text));
-                Some(())
+            GoalVerdict::NotMet(_) if progress.stalls >= MAX_STALLS => {
+                self.halt(id, Pause::NoProgress)
             }
-            Verdict::Unknown => self.halt(id, Pause::CheckFailed),
+            GoalVerdict::NotMet(text) if text.trim().is_empty() => {
+                chat.push(Content::FollowUp(
+                    "The goal is not met yet. Go on.".to_owned(),
+                ));
+            }
+            GoalVerdict::NotMet(text) => chat.push(Content::FollowUp(text)),
+            GoalVerdict::Unknown => self.halt(id, Pause::CheckFailed),
         }
+        Ok(())
     }
 }
 
 impl Chat {
+    fn is_judge_for(&self, id: &ChatId) -> bool {
+        matches!(&self.role, Role::Judge { prime, .. } if prime == id)
+    }
+
     /// Has the goal looked at once the chat is idle, in case what it waits for never comes.
     pub(super) fn check_when_idle(&mut self) {
-        if let Some(pursuit) = &mut self.work.goal {
-            pursuit.checking |= self.work.called || matches!(pursuit.goal, Goal::Goal { .. });
+        if let Some(progress) = &mut self.work.goal {
+            progress.checking |= self.work.called || matches!(progress.goal, Goal::Goal { .. });
         }
     }
 
     /// A new turn has begun, and its answer is the one to judge.
     pub(super) fn drop_check(&mut self) {
-        self.live.checking = false;
-        if let Some(pursuit) = &mut self.work.goal {
-            (pursuit.checking, pursuit.round) = (false, pursuit.round + 1);
+        self.in_hand.checking = false;
+        if let Some(progress) = &mut self.work.goal {
+            (progress.checking, progress.round) = (false, progress.round + 1);
         }
     }
 }

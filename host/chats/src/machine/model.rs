@@ -1,26 +1,23 @@
-//! What is known about one chat. All but [`Live`] is stored as JSON, so a field added after a
-//! release needs a default.
+//! What is known about one chat. All but [`InHand`] is stored as JSON under these names, so a field
+//! that is added after a release needs a default, and one that is renamed keeps its stored name.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+
+use super::stored;
+use crate::Worktree;
 use tabhand_protocol::identity::Identity;
 use tabhand_protocol::output::Output;
 use tabhand_protocol::wire::ids::{
     BrowserId, ChatId, ConversationId, DeliveryId, DocumentId, MessageId, TabId,
 };
 use tabhand_protocol::wire::page::Obstacle;
-use tabhand_protocol::wire::views::{Goal, HeldReply, Mode, Pause, PlanStep, Warning, WorkerState};
-
-use super::Arming;
-use crate::Worktree;
-
-/// Small contexts hold about 40,000 tokens, and the primer must not fall out of one.
-const PRIMER_EVERY_TOKENS: u64 = 30_000;
-/// Enough to recognise any event that a page could still repeat.
-const SEEN_MESSAGES: usize = 48;
+use tabhand_protocol::wire::views::{
+    Goal, HeldReply, Mode, ModelSwitch, Pause, PlanStep, Warning, WorkerState,
+};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Chat {
@@ -29,6 +26,7 @@ pub struct Chat {
     pub tag: String,
     /// A worker's folder and mode are read from its prime.
     pub folder: PathBuf,
+    #[serde(with = "stored")]
     pub mode: Mode,
     /// Whether it gets the primer, and its replies are searched for calls.
     pub relay: bool,
@@ -36,25 +34,30 @@ pub struct Chat {
     #[serde(default)]
     pub thread: Thread,
     #[serde(default)]
-    pub outbox: Vec<Item>,
+    pub outbox: Vec<OutboxItem>,
     #[serde(default)]
     pub next_item: u64,
     pub delivery: Option<Delivery>,
     /// Replies whose calls are running or about to, oldest first.
     #[serde(default)]
     pub batches: VecDeque<Batch>,
+    #[serde(default, with = "stored")]
     pub pause: Option<Pause>,
+    /// ChatGPT's own words about the pause.
+    #[serde(default)]
+    pub notice: Option<String>,
+    #[serde(default, with = "stored")]
     pub warning: Option<Warning>,
     #[serde(default)]
     pub work: Work,
     #[serde(skip)]
-    pub live: Live,
+    pub in_hand: InHand,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Role {
-    /// Armed by the user.
+    /// The user armed it.
     Prime,
     Worker(Box<Worker>),
     /// A temporary chat that gives a second opinion on a goal.
@@ -76,45 +79,85 @@ pub enum Role {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Thread {
-    pub seat: Seat,
-    /// Set when Tabhand opens this chat's tabs itself.
+    #[serde(rename = "seat")]
+    pub lease: Lease,
+    /// It is set when Tabhand opens this chat's tabs itself.
     pub launch: Option<Launch>,
     /// The newest message seen leaving one of its tabs.
     pub turn: Option<Turn>,
+    /// How its last turn fell short, until another begins.
+    pub unfinished: Option<Unfinished>,
+    #[serde(with = "stored")]
     pub held: Option<HeldReply>,
     /// Messages that have been dealt with.
     pub seen: VecDeque<MessageId>,
     /// An estimate of its length.
     pub tokens: u64,
+    /// The tokens that its model can see, where the page has said.
+    pub window: Option<u64>,
     /// Its length when the primer was last sent.
     pub primed_at: Option<u64>,
-    /// Stands for the mode and settings that chose the tools in its primer.
+    /// A digest of the mode and settings that chose the tools in its primer.
     pub primed_for: String,
     /// Its length when it took over from another.
     pub resumed_at: u64,
     /// Replies in a row that held a malformed call.
     pub corrections: u8,
-    /// Learnt from messages that were refused as too long.
+    /// The longest message to try, as learnt from those that were refused as too long.
     pub max_chars: Option<usize>,
-    /// The user carries its messages by copy and paste.
+    /// The user carries its messages by copy and paste, until Tabhand can send one again.
     pub by_hand: bool,
-    /// What its requests really carried.
+    pub hand_work: HandWork,
+    /// The model that its last request carried.
     pub model: Option<String>,
+    /// The reasoning effort that its last request carried.
     pub effort: Option<String>,
+    /// The model that wrote its last answer.
+    pub answered_by: Option<String>,
+    #[serde(with = "stored")]
+    pub switched: Option<ModelSwitch>,
+    /// The user has let this worker go on at a level that nobody had asked for.
+    pub level_accepted: bool,
 }
 
-/// Where the chat last spoke, or was opened.
+/// A turn that ended without an answer that Tabhand could act on.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Unfinished {
+    Stopped,
+    Failed,
+    OffersWork,
+    TwoAnswers,
+}
+
+/// What keeps a reply from running twice when it is both read from the page and pasted. A pasted
+/// reply has no message id, so a digest of its calls stands for it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Seat {
+pub struct HandWork {
+    /// The latest replies that were read from the page, oldest first.
+    pub read: VecDeque<String>,
+    /// The reply that was pasted since the last message.
+    pub pasted: Option<String>,
+    /// The last message that was copied out.
+    pub copied: Option<DeliveryId>,
+    /// A message was copied out after the last reply was read.
+    pub copied_since_read: bool,
+}
+
+/// The tab to which the chat's messages go: the one where it last spoke, or was opened.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Lease {
     pub browser: Option<BrowserId>,
     pub tab: Option<TabId>,
     /// Tabhand opened the tab and the user has not touched it, so Tabhand may close it.
     pub ours: bool,
-    /// Tabs given up so far. It keys the next one, so that asking twice opens one.
+    /// The number of tabs given up so far. It keys the next one, so that asking twice opens one.
     pub released: u32,
 }
 
+/// The model and reasoning effort that were asked for.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Launch {
@@ -134,23 +177,30 @@ pub struct Turn {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Work {
+    /// The first request of the user or the prime, and their latest ones. They are repeated with
+    /// the primer.
+    pub requests: Vec<String>,
+    #[serde(with = "stored")]
     pub plan: Vec<PlanStep>,
     /// The jobs that the model believes to be running, with their commands.
     pub jobs: BTreeMap<String, String>,
-    pub goal: Option<Pursuit>,
-    /// Since the last final answer: a call ran; one that could change something succeeded.
+    pub goal: Option<GoalProgress>,
+    /// A call has run since the last final answer.
     pub called: bool,
+    /// A call that could change something has succeeded since the last final answer.
     pub changed: bool,
     pub handoff: Option<Handoff>,
     /// A hand-off was cancelled or failed, so none starts by itself.
     pub handoff_declined: bool,
-    /// For the whole team.
+    /// The messages that Tabhand has spent on the whole team.
     pub messages_sent: u64,
+    /// The automatic ones among them since the user last wrote or pressed Continue.
     pub auto_messages: u32,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Pursuit {
+pub struct GoalProgress {
+    #[serde(with = "stored")]
     pub goal: Goal,
     /// Numbers the checks, so that a late verdict is ignored.
     pub round: u32,
@@ -163,13 +213,13 @@ pub struct Pursuit {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Handoff {
-    /// Waiting for the turn and its calls to end.
+    /// The turn and its calls must end first.
     Draining,
     /// The chat is asked for a brief, and has answered with calls this often.
     Asked {
         refusals: u8,
     },
-    /// The chat cannot answer.
+    /// The chat cannot answer, so the brief is built from the record.
     FromRecord,
     Opening {
         successor: ChatId,
@@ -181,6 +231,7 @@ pub struct Worker {
     pub prime: ChatId,
     pub number: u32,
     pub label: Option<String>,
+    #[serde(with = "stored")]
     pub state: WorkerState,
     /// A digest of the `spawn` that made it, so that repeating the call makes no more.
     pub request: String,
@@ -215,7 +266,7 @@ impl Worker {
 
 /// One entry of the outbox.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Item {
+pub struct OutboxItem {
     pub id: u64,
     pub content: Content,
     #[serde(default)]
@@ -232,9 +283,9 @@ pub enum Content {
     Results(MessageId),
     JobEnded {
         job: String,
-        report: Output,
+        report: Box<Output>,
     },
-    /// From another agent of the team.
+    /// A message from another agent of the team.
     Letter {
         from: String,
         text: String,
@@ -245,7 +296,7 @@ pub enum Content {
     },
     /// Tabhand's own words.
     Notice(String),
-    /// The same, but it only rides along with other messages.
+    /// Tabhand's own words that are not worth a message, and ride along with the next one.
     Note(String),
     FollowUp(String),
     BriefRequest,
@@ -275,17 +326,22 @@ pub struct Batch {
     /// It came after the brief was asked for, so each of its calls is refused.
     #[serde(default)]
     pub too_late: bool,
-    /// Until its calls are started.
+    /// The user has replaced the reply or written after it, so no more of its calls run.
+    #[serde(default)]
+    pub overtaken: bool,
+    /// It is taken when the calls are started.
     #[serde(skip)]
     pub caller: Option<Identity>,
 }
 
-/// What this daemon has in hand.
+/// What this daemon has in hand. A restart forgets it, and the machine then asks again.
 #[derive(Clone, Debug, Default)]
-pub struct Live {
-    pub order: Order,
-    /// The text of the delivery.
+pub struct InHand {
+    pub send: SendProgress,
+    /// The text of the delivery, to compare with what the page's request carries.
     pub meant: Option<String>,
+    /// The tokens by which that text is longer than its estimate.
+    pub unestimated_tokens: u64,
     /// The message last copied by hand, in case the clipboard lost it.
     pub copied: Option<String>,
     pub opening: bool,
@@ -304,144 +360,9 @@ pub struct Live {
 
 /// How far the order to send has come.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Order {
+pub enum SendProgress {
     #[default]
     Unanswered,
     Running,
     Clicked,
-}
-
-impl Chat {
-    pub(super) fn new(
-        id: ChatId,
-        tag: String,
-        Arming {
-            folder,
-            mode,
-            relay,
-        }: Arming,
-        role: Role,
-    ) -> Self {
-        Self {
-            id,
-            role,
-            tag,
-            folder,
-            mode,
-            relay,
-            conversation: None,
-            thread: Thread::default(),
-            outbox: Vec::new(),
-            next_item: 0,
-            delivery: None,
-            batches: VecDeque::new(),
-            pause: None,
-            warning: None,
-            work: Work::default(),
-            live: Live::default(),
-        }
-    }
-
-    pub(super) fn arming(&self) -> Arming {
-        Arming {
-            folder: self.folder.clone(),
-            mode: self.mode,
-            relay: self.relay,
-        }
-    }
-
-    /// The chat whose folder, mode, pause and message cap this one shares.
-    pub fn lead(&self) -> &ChatId {
-        match &self.role {
-            Role::Prime | Role::Superseded { .. } => &self.id,
-            Role::Worker(worker) => &worker.prime,
-            Role::Judge { prime, .. } | Role::Successor { prime } => prime,
-        }
-    }
-
-    /// Whether its only way to call a tool is the connector.
-    pub fn needs_app(&self) -> bool {
-        !self.relay && !matches!(self.role, Role::Judge { .. })
-    }
-
-    pub fn is_prime(&self) -> bool {
-        matches!(self.role, Role::Prime)
-    }
-
-    pub fn worker(&self) -> Option<&Worker> {
-        match &self.role {
-            Role::Worker(worker) => Some(worker),
-            _ => None,
-        }
-    }
-
-    pub(super) fn worker_mut(&mut self) -> Option<&mut Worker> {
-        match &mut self.role {
-            Role::Worker(worker) => Some(worker),
-            _ => None,
-        }
-    }
-
-    /// Whether the user sees it as a chat of its own.
-    pub fn is_shown(&self) -> bool {
-        matches!(self.role, Role::Prime | Role::Worker(_))
-    }
-
-    pub fn is_answering(&self) -> bool {
-        self.thread.turn.as_ref().is_some_and(|turn| turn.answering)
-    }
-
-    pub(super) fn primer_due(&self) -> bool {
-        let Thread {
-            tokens, primed_at, ..
-        } = self.thread;
-        let wanted = self.relay && !matches!(self.role, Role::Superseded { .. });
-        wanted && primed_at.is_none_or(|at| tokens >= at + PRIMER_EVERY_TOKENS)
-    }
-
-    /// Whether it had not been seen before.
-    pub(super) fn see(&mut self, message: &MessageId) -> bool {
-        let seen = &mut self.thread.seen;
-        if seen.contains(message) {
-            return false;
-        }
-        if seen.len() == SEEN_MESSAGES {
-            seen.pop_front();
-        }
-        seen.push_back(message.clone());
-        true
-    }
-
-    /// Ends the turn so that no reply to it runs unasked.
-    pub(super) fn spend_turn(&mut self) {
-        if let Some(turn) = &mut self.thread.turn {
-            (turn.answering, turn.spent) = (false, true);
-        }
-    }
-
-    pub(super) fn push(&mut self, content: Content) {
-        self.next_item += 1;
-        self.outbox.push(Item {
-            id: self.next_item,
-            content,
-            failures: 0,
-        });
-    }
-
-    /// Whether a message that may already have left holds this item.
-    pub(super) fn is_claimed(&self, item: &Item) -> bool {
-        self.delivery
-            .as_ref()
-            .is_some_and(|delivery| delivery.items.contains(&item.id))
-    }
-
-    /// Drops the unclaimed items that `unwanted` picks.
-    pub(super) fn withdraw(&mut self, unwanted: impl Fn(&Content) -> bool) {
-        let claimed = self
-            .delivery
-            .as_ref()
-            .map_or(&[][..], |delivery| &delivery.items);
-        self.outbox
-            .retain(|item| claimed.contains(&item.id) || !unwanted(&item.content));
-    }
 }

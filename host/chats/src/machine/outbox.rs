@@ -2,18 +2,17 @@
 
 use std::time::Duration;
 
+use super::input::{Answer, Contents, Handled, Ignored};
+use super::model::{Chat, Content, OutboxItem, Role};
+use super::world::World;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::output::Output;
 use tabhand_protocol::text::clip;
 use tabhand_protocol::wire::ids::ChatId;
 use tabhand_protocol::wire::views::Mode;
 
-use super::{Chat, Content, Item, Role, World};
-
 /// Letters and queued messages past this many are refused.
-pub(super) const MAX_WAITING: usize = 200;
-/// Notes past this many replace the oldest.
-const MAX_NOTES: usize = 20;
+const MAX_WAITING: usize = 200;
 /// While other workers still work, a report waits this long for theirs to join it.
 const REPORT_LINGER: Duration = Duration::from_secs(10);
 /// Past the connector's own deadline, an answer that has not left never will.
@@ -44,18 +43,10 @@ impl Content {
 }
 
 impl World {
-    /// The longest message that the chat is sent.
-    pub fn max_chars(&self, chat: &Chat) -> usize {
-        self.config
-            .relay
-            .message_chars
-            .min(chat.thread.max_chars.unwrap_or(usize::MAX))
-    }
-
-    pub(super) fn waiting<'a>(&'a self, chat: &'a Chat) -> impl Iterator<Item = &'a Item> {
+    pub(super) fn waiting<'a>(&'a self, chat: &'a Chat) -> impl Iterator<Item = &'a OutboxItem> {
         chat.outbox.iter().filter(move |item| {
             let offered = chat
-                .live
+                .in_hand
                 .offered
                 .get(&item.id)
                 .is_some_and(|at| self.now < *at + OFFER_LAPSES);
@@ -68,8 +59,7 @@ impl World {
 
     /// Whether something waits that is worth a message of its own, now or soon.
     pub(super) fn has_news(&self, chat: &Chat) -> bool {
-        let awake = chat.worker().is_none_or(|worker| worker.holds_slot());
-        awake
+        chat.is_awake()
             && self
                 .waiting(chat)
                 .any(|item| !matches!(item.content, Content::Note(_)))
@@ -81,7 +71,7 @@ impl World {
             .all(|item| matches!(item.content, Content::Report { .. } | Content::Note(_)));
         only_reports
             && self.team_is_busy(&chat.id)
-            && self.now < chat.live.last_report_at + REPORT_LINGER
+            && self.now < chat.in_hand.last_report_at + REPORT_LINGER
     }
 
     /// The oldest items that `wanted` picks, as many as one message holds.
@@ -98,30 +88,17 @@ impl World {
         picked
     }
 
-    pub fn note(&mut self, id: &ChatId, note: String) -> Option<()> {
-        let chat = self.edit(id)?;
-        let notes: Vec<_> = (chat.outbox.iter())
-            .filter(|item| matches!(item.content, Content::Note(_)) && !chat.is_claimed(item))
-            .map(|item| item.id)
-            .collect();
-        if notes.len() >= MAX_NOTES {
-            chat.outbox.retain(|item| item.id != notes[0]);
-        }
-        chat.push(Content::Note(clip(&note, 2000)));
-        Some(())
-    }
-
-    pub fn job_running(&mut self, id: &ChatId, job: &str, command: &str) -> Option<()> {
+    pub(super) fn job_running(&mut self, id: &ChatId, job: String, command: &str) -> Handled {
         let now = self.now;
         let chat = self.edit(id)?;
-        chat.work.jobs.insert(job.to_owned(), clip(command, 200));
-        chat.live.awaits_job_since = Some(now);
-        Some(())
+        chat.work.jobs.insert(job, clip(command, 200));
+        chat.in_hand.awaits_job_since = Some(now);
+        Ok(())
     }
 
-    pub fn job_ended(&mut self, id: &ChatId, job: &str, report: Output) -> Option<()> {
+    pub(super) fn job_ended(&mut self, id: &ChatId, job: String, report: Box<Output>) -> Handled {
         let chat = self.edit(id)?;
-        let (job, _) = chat.work.jobs.remove_entry(job)?;
+        chat.work.jobs.remove(&job).ok_or(Ignored::Stale)?;
         chat.push(Content::JobEnded {
             job: job.clone(),
             report,
@@ -129,28 +106,26 @@ impl World {
         self.wake_for_job(id, &job)
     }
 
-    pub fn job_reported(&mut self, id: &ChatId, job: &str) -> Option<()> {
+    pub(super) fn job_reported(&mut self, id: &ChatId, job: &str) -> Handled {
         let chat = self.edit(id)?;
         chat.work.jobs.remove(job);
         chat.withdraw(
             |content| matches!(content, Content::JobEnded { job: ended, .. } if ended == job),
         );
-        Some(())
+        Ok(())
     }
 
     /// Tells the model that its jobs are gone, and why.
-    pub(super) fn lose_jobs(&mut self, id: &ChatId, why: &str, wake: bool) -> Option<()> {
-        let jobs = &self.get(id)?.work.jobs;
-        let list: Vec<_> = jobs
-            .iter()
-            .map(|(job, command)| format!("{job} ({command:?})"))
-            .collect();
-        if !list.is_empty() {
+    pub(super) fn lose_jobs(&mut self, id: &ChatId, why: &str, wake: bool) {
+        let jobs = self.get(id).into_iter().flat_map(|chat| &chat.work.jobs);
+        let list = Vec::from_iter(jobs.map(|(job, command)| format!("{job} ({command:?})")));
+        if !list.is_empty()
+            && let Ok(chat) = self.edit(id)
+        {
             let text = format!(
                 "These jobs are lost, because {why}: {}. Check what they did before you start them again.",
                 list.join(", ")
             );
-            let chat = self.edit(id)?;
             chat.work.jobs.clear();
             chat.push(if wake {
                 Content::Notice(text)
@@ -158,37 +133,27 @@ impl World {
                 Content::Note(text)
             });
         }
-        Some(())
     }
 
-    /// What can ride on a connector call's result. It is offered again unless it is [`World::taken`].
-    pub fn offer(&mut self, id: &ChatId) -> Option<Vec<Item>> {
-        let ids = self.pick(self.get(id)?, |content| {
+    /// Gives what can ride on a connector call's result. It is offered again unless it is taken.
+    pub(super) fn offer(&mut self, id: &ChatId) -> Handled<Answer> {
+        let ids = self.pick(self.chat(id)?, |content| {
             use Content::{JobEnded, Letter, Note, Notice, Report};
             matches!(
                 content,
                 JobEnded { .. } | Letter { .. } | Report { .. } | Notice(_) | Note(_)
             )
         });
+        if ids.is_empty() {
+            return Err(Ignored::NothingWaits);
+        }
         let now = self.now;
-        let chat = self.edit(ids.first().map(|_| id)?)?;
-        chat.live
-            .offered
-            .extend(ids.iter().map(|item| (*item, now)));
-        Some(
-            chat.outbox
-                .iter()
-                .filter(|item| ids.contains(&item.id))
-                .cloned()
-                .collect(),
-        )
-    }
-
-    pub fn taken(&mut self, id: &ChatId, items: &[u64]) -> Option<()> {
         let chat = self.edit(id)?;
-        chat.outbox.retain(|item| !items.contains(&item.id));
-        chat.live.offered.retain(|item, _| !items.contains(item));
-        Some(())
+        (chat.in_hand.offered).extend(ids.iter().map(|item| (*item, now)));
+        Ok(Answer::Contents(Contents {
+            items: chat.items(&ids),
+            primer: false,
+        }))
     }
 
     pub(super) fn check_room(&self, chat: &Chat, more: usize) -> Result<()> {
@@ -202,8 +167,8 @@ impl World {
     }
 
     /// Checks text that the user wants sent.
-    pub(super) fn check_text(&self, text: &str) -> Result<()> {
-        let (chars, limit) = (text.chars().count(), self.config.relay.message_chars);
+    pub(super) fn check_text(&self, chat: &Chat, text: &str) -> Result<()> {
+        let (chars, limit) = (text.chars().count(), self.sizes(chat).user_chars);
         if text.trim().is_empty() {
             return Err(Error::invalid(
                 "the text is empty. Say what the chat should do.",
@@ -211,26 +176,33 @@ impl World {
         }
         if chars > limit {
             return Err(Error::invalid(format!(
-                "the text has {chars} characters, and `relay.message_chars` is {limit}. Nothing was sent: put it in a file and name that."
+                "the text has {chars} characters, and `relay.message_chars` allows {limit}. Nothing was sent: put it in a file and name that."
             )));
         }
         Ok(())
     }
 
     /// A model knows only the tools of its last primer, so another set calls for a new one.
-    pub(super) fn renew_primer(&mut self, id: &ChatId) -> Option<()> {
-        let chat = self.get(id).filter(|chat| chat.delivery.is_none())?;
-        let may_change = self.get(chat.lead())?.mode != Mode::ReadOnly;
-        let offer = format!("{} {may_change}", self.offer);
-        if chat.thread.primed_for != offer {
+    pub(super) fn renew_primer(&mut self, id: &ChatId) -> Handled {
+        let chat = self.chat(id)?;
+        let may_change = self.chat(chat.lead())?.mode != Mode::ReadOnly;
+        let tools = format!("{} {may_change}", self.tool_settings);
+        if chat.delivery.is_none() && chat.thread.primed_for != tools {
             let thread = &mut self.edit(id)?.thread;
-            (thread.primed_for, thread.primed_at) = (offer, None);
+            (thread.primed_for, thread.primed_at) = (tools, None);
         }
-        Some(())
+        Ok(())
+    }
+
+    /// The primer is due at first, and again before it can leave the model's window.
+    pub(super) fn primer_is_due(&self, chat: &Chat) -> bool {
+        let is_wanted = chat.relay && !matches!(chat.role, Role::Superseded { .. });
+        let is_old = |at| chat.thread.tokens >= at + self.sizes(chat).primer_every;
+        is_wanted && chat.thread.primed_at.is_none_or(is_old)
     }
 
     /// Whether the user's next message should carry something of Tabhand's.
-    pub(super) fn addition_due(&self, chat: &Chat) -> bool {
+    pub(super) fn addition_is_due(&self, chat: &Chat) -> bool {
         let has_notes = self
             .waiting(chat)
             .any(|item| matches!(item.content, Content::Note(_)));
@@ -245,7 +217,7 @@ impl World {
         };
         may_speak
             && free
-            && (chat.primer_due()
+            && (self.primer_is_due(chat)
                 || has_notes
                 || (chat.conversation.is_none() && !chat.thread.by_hand))
     }

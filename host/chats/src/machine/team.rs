@@ -3,42 +3,26 @@
 use std::path::PathBuf;
 
 use tabhand_files::slashed;
+
+use super::input::{Answer, Arming, Handled, Hire, Letter};
+use super::model::{Chat, Content, Role, Worker};
+use super::site;
+use super::world::World;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::wire::ids::ChatId;
 use tabhand_protocol::wire::views::WorkerState;
 
-use super::{Arming, Chat, Content, Launch, Role, Worker, World, not_armed};
-use crate::Worktree;
-
 pub const PRIME: &str = "prime";
-/// Workers at work in all teams together: ChatGPT limits an account, not a chat.
+/// This many workers can be at work in all teams together, since ChatGPT limits an account.
 const MAX_AT_WORK: usize = 16;
-/// Workers that one prime can have had.
+/// One prime can have had this many workers.
 const MAX_TEAM: usize = 200;
-/// Files remembered for each worker, to notice two changing the same one.
+/// This many files are remembered for each worker, to notice two that change the same one.
 const MAX_FILES: usize = 2000;
-const MAX_SLUG_CHARS: usize = 80;
-
-pub struct Hire {
-    /// The shared context and its own task.
-    pub assignment: String,
-    pub label: Option<String>,
-    pub launch: Launch,
-    pub worktree: Option<Worktree>,
-}
-
-pub struct Letter {
-    pub to: String,
-    pub text: String,
-}
-
-pub(super) fn is_slug(model: &str) -> bool {
-    (1..=MAX_SLUG_CHARS).contains(&model.len()) && model.bytes().all(|byte| byte.is_ascii_graphic())
-}
 
 pub(super) fn check_slug(model: &str) -> Result<()> {
     let advice = "a model is named by its slug, such as `gpt-6-thinking`: up to 80 characters and no spaces. Nothing was opened.";
-    is_slug(model)
+    site::is_slug(model)
         .then_some(())
         .ok_or_else(|| Error::invalid(advice))
 }
@@ -60,10 +44,12 @@ pub(super) fn check_in_service(worker: &Worker) -> Result<()> {
 }
 
 impl World {
-    /// In the order in which they were hired.
+    /// The prime's workers, in the order in which they were hired.
     pub fn workers_of(&self, prime: &ChatId) -> Vec<(&Chat, &Worker)> {
-        let all = self.chats().filter_map(|chat| Some((chat, chat.worker()?)));
-        let mut workers: Vec<_> = all.filter(|(_, worker)| worker.prime == *prime).collect();
+        let team = self.roster.team(prime);
+        let mut workers: Vec<_> = team
+            .filter_map(|chat| Some((chat, chat.worker()?)))
+            .collect();
         workers.sort_by_key(|(_, worker)| worker.number);
         workers
     }
@@ -76,7 +62,7 @@ impl World {
 
     pub fn free_slots(&self, prime: &ChatId) -> usize {
         let at_work: Vec<_> = self
-            .chats()
+            .live_chats()
             .filter_map(Chat::worker)
             .filter(|worker| worker.holds_slot())
             .collect();
@@ -104,7 +90,8 @@ impl World {
         Ok(())
     }
 
-    /// Refuses a spawn that cannot be made whole. `Some`: this very request was made before.
+    /// Refuses a spawn that cannot be made whole. If this very request was made before, it gives
+    /// the workers of that time.
     pub fn check_spawn(
         &self,
         prime: &ChatId,
@@ -129,15 +116,14 @@ impl World {
         self.check_slots(prime, count).map(|()| None)
     }
 
-    /// All or nothing. Gives the workers, and whether they are those of an earlier call.
-    pub fn spawn(
+    pub(super) fn spawn(
         &mut self,
         prime: &ChatId,
         request: &str,
         hires: Vec<Hire>,
-    ) -> Result<(Vec<ChatId>, bool)> {
+    ) -> Result<Answer> {
         if let Some(earlier) = self.check_spawn(prime, request, hires.len())? {
-            return Ok((earlier, true));
+            return Ok(Answer::Repeated(earlier));
         }
         hires
             .iter()
@@ -149,7 +135,7 @@ impl World {
             relay: true,
             ..lead.arming()
         };
-        let browser = lead.thread.seat.browser.clone();
+        let browser = lead.thread.lease.browser.clone();
         let first = self.workers_of(prime).len() as u32 + 1;
         let hired = hires.into_iter().zip(first..).map(|(hire, number)| {
             let worker = Worker {
@@ -165,14 +151,14 @@ impl World {
                 files: Default::default(),
             };
             let mut chat = self.new_chat(arming.clone(), Role::Worker(Box::new(worker)));
-            (chat.thread.launch, chat.thread.seat.browser) = (Some(hire.launch), browser.clone());
+            (chat.thread.launch, chat.thread.lease.browser) = (Some(hire.launch), browser.clone());
             chat.push(Content::Letter {
                 from: PRIME.to_owned(),
                 text: hire.assignment,
             });
-            self.insert(chat)
+            self.roster.insert(chat)
         });
-        Ok((hired.collect(), false))
+        Ok(Answer::Workers(hired.collect()))
     }
 
     fn addressee(&self, sender: &Chat, to: &str) -> Result<&Chat> {
@@ -196,8 +182,8 @@ impl World {
         check_in_service(worker).map(|()| *chat)
     }
 
-    /// All or nothing. Gives the names of the workers that this wakes.
-    pub fn post(&mut self, sender: &ChatId, letters: Vec<Letter>) -> Result<Vec<String>> {
+    /// Gives the workers that the letters wake.
+    pub(super) fn post(&mut self, sender: &ChatId, letters: Vec<Letter>) -> Result<Vec<ChatId>> {
         let chat = self.known(sender)?;
         let from = chat.worker().map_or(PRIME.to_owned(), Worker::name);
         let (mut addressees, mut waking) = (Vec::new(), Vec::new());
@@ -207,16 +193,14 @@ impl World {
                 to,
                 letters.iter().filter(|other| other.to == letter.to).count(),
             )?;
-            if to.worker().is_some_and(|worker| !worker.holds_slot())
-                && !waking.contains(&letter.to)
-            {
-                waking.push(letter.to.clone());
+            if !to.is_awake() && !waking.contains(&to.id) {
+                waking.push(to.id.clone());
             }
             addressees.push(to.id.clone());
         }
         self.check_slots(sender, waking.len())?;
         for (to, Letter { text, .. }) in addressees.iter().zip(letters) {
-            let chat = self.edit(to).ok_or_else(not_armed)?;
+            let chat = self.edit(to)?;
             chat.push(Content::Letter {
                 from: from.clone(),
                 text,
@@ -228,22 +212,25 @@ impl World {
         Ok(waking)
     }
 
-    /// Gives whether it had finished already.
-    pub fn finish(&mut self, id: &ChatId, result: &str) -> Result<bool> {
+    pub(super) fn finish(&mut self, id: &ChatId, result: &str) -> Result<Answer> {
         let Some(worker) = self.known(id)?.worker() else {
             return Err(Error::new(
                 Code::NotPermitted,
                 "only a worker can finish. Nothing was done; just answer the user.",
             ));
         };
-        let repeat = !worker.holds_slot();
-        self.worker_answered(id, result);
-        Ok(repeat)
+        if !worker.holds_slot() {
+            return Ok(Answer::Repeated(vec![id.clone()]));
+        }
+        self.worker_answered(id, result)?;
+        Ok(Answer::Done)
     }
 
     /// Tells two workers, once for each file, that both have changed it.
-    pub fn files_changed(&mut self, id: &ChatId, paths: &[PathBuf]) -> Option<()> {
-        let worker = self.get(id)?.worker()?;
+    pub(super) fn files_changed(&mut self, id: &ChatId, paths: &[PathBuf]) -> Handled {
+        let Some(worker) = self.chat(id)?.worker() else {
+            return Ok(());
+        };
         let name = worker.name();
         let new: Vec<_> = paths
             .iter()
@@ -270,10 +257,12 @@ impl World {
                 ]);
             }
         }
-        let files = &mut self.edit(id)?.worker_mut()?.files;
-        files.extend(new.into_iter().take(MAX_FILES.saturating_sub(files.len())));
-        notes
-            .into_iter()
-            .try_for_each(|(to, note)| self.note(&to, note))
+        if let Some(Worker { files, .. }) = self.edit(id)?.worker_mut() {
+            files.extend(new.into_iter().take(MAX_FILES.saturating_sub(files.len())));
+        }
+        for (to, note) in notes {
+            self.edit(&to)?.note(&note);
+        }
+        Ok(())
     }
 }

@@ -1,15 +1,18 @@
 //! What the world looks like to the user, and to one call.
 
 use tabhand_files::slashed;
+
+use super::model::{Chat, Content, Handoff, Role, Worker};
+use super::pauses::MAX_NOTICE_CHARS;
+use super::world::World;
+use crate::Armed;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::identity::{Attested, Identity};
+use tabhand_protocol::text::clip;
 use tabhand_protocol::wire::browser::{ArmedTab, Standing};
 use tabhand_protocol::wire::ids::BrowserId;
 use tabhand_protocol::wire::page::Obstacle;
 use tabhand_protocol::wire::views::{Activity, ChatView, Mode, Pause, QueuedMessage, WorkerView};
-
-use super::{Chat, Content, Handoff, Role, Worker, World};
-use crate::Armed;
 
 impl World {
     /// The armed chat behind a call, or why that chat may not call now.
@@ -61,7 +64,7 @@ impl World {
         let is_sending = |chat: &Chat| {
             self.is_paired(chat) && chat.delivery.as_ref().is_some_and(|sent| !sent.unconfirmed)
         };
-        self.chats()
+        self.live_chats()
             .filter(|chat| chat.is_answering() || is_sending(chat) || self.is_out_of_sight(chat))
             .filter_map(|chat| Some(self.as_armed(chat).ok()?.mode))
             .min()
@@ -79,8 +82,16 @@ impl World {
     }
 
     pub fn activity(&self, chat: &Chat) -> Activity {
-        let page = self.holder(chat);
+        let page = self.leaseholder(chat);
         let waits = self.has_news(chat) && !self.follow_up_lingers(chat);
+        let broken_send = page
+            .and_then(|page| page.state.obstacle)
+            .filter(|obstacle| {
+                matches!(
+                    obstacle,
+                    Obstacle::NoSend | Obstacle::SendDisabled | Obstacle::WorkMode
+                )
+            });
         if let Some(reason) = self.pause_of(chat) {
             return Activity::Paused { reason };
         }
@@ -89,11 +100,12 @@ impl World {
             _ if chat.work.handoff.is_some() => Activity::Compacting,
             _ if !chat.batches.is_empty() => Activity::Running,
             _ if chat.is_answering() => Activity::Answering,
+            _ if let Some(obstacle) = broken_send => Activity::Blocked { obstacle },
             Some(delivery) if !delivery.rides_along => Activity::Sending,
             None if waits && page.is_none() && chat.conversation.is_some() => Activity::NoTab,
             None if waits => match page
                 .and_then(|page| page.state.obstacle)
-                .or(chat.live.blocked)
+                .or(chat.in_hand.blocked)
             {
                 Some(obstacle) => Activity::Blocked { obstacle },
                 None => Activity::Sending,
@@ -111,7 +123,10 @@ impl World {
     }
 
     pub fn view(&self, chat: &Chat) -> ChatView {
-        let (lead, page) = (self.get(chat.lead()).unwrap_or(chat), self.holder(chat));
+        let (lead, page) = (
+            self.get(chat.lead()).unwrap_or(chat),
+            self.leaseholder(chat),
+        );
         let queued = chat.outbox.iter().filter_map(|item| match &item.content {
             Content::Queued(text) if !chat.is_claimed(item) => Some(QueuedMessage {
                 id: item.id,
@@ -134,17 +149,27 @@ impl World {
                 !page
                     .state
                     .obstacle
-                    .or(chat.live.blocked)
+                    .or(chat.in_hand.blocked)
                     .is_some_and(is_fault)
             }),
             fallbacks: page.is_some_and(|page| page.state.fallbacks),
-            notice: page.and_then(|page| page.state.notice.clone()),
+            notice: (self
+                .paused_one(chat)
+                .and_then(|paused| paused.notice.as_deref()))
+            .or(page.and_then(|page| page.state.notice.as_deref()))
+            .map(|notice| clip(notice, MAX_NOTICE_CHARS)),
+            switched: chat.thread.switched.clone(),
             held: chat.thread.held.clone(),
             warning: chat.warning,
             plan: chat.work.plan.clone(),
             queued: queued.collect(),
-            goal: chat.work.goal.as_ref().map(|pursuit| pursuit.goal.clone()),
+            goal: chat
+                .work
+                .goal
+                .as_ref()
+                .map(|progress| progress.goal.clone()),
             context_tokens: chat.thread.tokens,
+            context_window: self.sizes(chat).window,
             messages_sent: lead.work.messages_sent,
             auto_messages: lead.work.auto_messages,
             prime: chat.worker().map(|worker| worker.prime.clone()),
@@ -154,6 +179,23 @@ impl World {
                 .map(|(chat, worker)| self.worker_view(chat, worker))
                 .collect(),
         }
+    }
+
+    /// The chats that are live or have a message waiting, and the number of the others.
+    pub fn listed(&self) -> (Vec<ChatView>, usize) {
+        let waiting = self
+            .roster
+            .waiting()
+            .keys()
+            .flat_map(|lead| self.roster.team(lead));
+        let listed = self
+            .live_chats()
+            .chain(waiting)
+            .filter(|chat| chat.is_shown());
+        let is_counted =
+            |chat: &&Chat| chat.is_prime() && !self.roster.waiting().contains_key(&chat.id);
+        let views = listed.map(|chat| self.view(chat)).collect();
+        (views, self.roster.closed().filter(is_counted).count())
     }
 
     fn worker_view(&self, chat: &Chat, worker: &Worker) -> WorkerView {
@@ -167,11 +209,11 @@ impl World {
             report: worker.report.clone(),
             branch: worker.worktree.as_ref().map(|tree| tree.branch.clone()),
             conversation: chat.conversation.clone(),
-            tab: self.holder(chat).map(|page| page.id.tab()),
+            tab: self.leaseholder(chat).map(|page| page.id.tab()),
         }
     }
 
-    /// For each paired browser; its count of approvals is left to fill in.
+    /// The standing of each paired browser. Its count of approvals is left to fill in.
     pub fn standings(&self) -> impl Iterator<Item = (&BrowserId, Standing)> {
         self.browsers.iter().map(|browser| {
             let tabs = self.tabs_of(browser).into_iter().filter_map(|tab| {
@@ -180,27 +222,43 @@ impl World {
                     tab,
                     chat: chat.id.clone(),
                     tag: chat.tag.clone(),
-                    addition_due: self.addition_due(chat),
+                    addition_due: self.addition_is_due(chat),
                     mention_app: chat.needs_app(),
                 })
             });
-            let here = self.chats().filter(|chat| {
-                chat.is_prime() && chat.thread.seat.browser.as_ref() == Some(browser)
+            let here = self.live_chats().filter(|chat| {
+                // A worker's other faults are its prime's to deal with.
+                let waits_itself =
+                    chat.worker().is_some() && chat.is_awake() && chat.pause.is_some();
+                (chat.is_prime() || waits_itself)
+                    && chat.thread.lease.browser.as_ref() == Some(browser)
             });
-            let troubled = here.filter(|chat| self.needs_user(chat)).count();
+            let closed = (self.roster.waiting().values())
+                .filter(|chat| chat.troubles.as_ref() == Some(browser));
+            let (mut troubled, mut causes) = (closed.count(), Vec::new());
+            for activity in here
+                .filter(|chat| self.needs_user(chat))
+                .map(|chat| self.activity(chat))
+            {
+                troubled += 1;
+                if !causes.contains(&activity) {
+                    causes.push(activity);
+                }
+            }
             (
                 browser,
                 Standing {
                     tabs: tabs.collect(),
                     approvals: 0,
                     troubled,
+                    causes,
                 },
             )
         })
     }
 
-    fn needs_user(&self, chat: &Chat) -> bool {
-        let page = self.holder(chat);
+    pub(super) fn needs_user(&self, chat: &Chat) -> bool {
+        let page = self.leaseholder(chat);
         match self.activity(chat) {
             Activity::Unconfirmed | Activity::NoTab => true,
             Activity::Blocked { obstacle } => is_fault(obstacle),
@@ -209,13 +267,16 @@ impl World {
                 reason != Pause::User && (page.is_some() || self.has_news(chat))
             }
             _ => page.is_some_and(|page| {
-                !page.state.can_read || chat.thread.held.is_some() || chat.warning.is_some()
+                !page.state.can_read
+                    || chat.thread.held.is_some()
+                    || chat.warning.is_some()
+                    || chat.thread.switched.is_some()
             }),
         }
     }
 }
 
-/// As opposed to a wait that ends by itself.
+/// Whether the obstacle needs the user, as opposed to being a wait that ends by itself.
 fn is_fault(obstacle: Obstacle) -> bool {
     matches!(
         obstacle,

@@ -13,8 +13,9 @@ use ts_rs::TS;
 
 use super::Request;
 use crate::services::record::summary;
-use crate::store::journal::{self, Stage};
+use crate::store::journal;
 use crate::store::record as stored;
+use tabhand_protocol::call::Stage;
 
 /// A page draws far fewer replies at a time.
 const MAX_MESSAGES: usize = 100;

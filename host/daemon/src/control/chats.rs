@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Deserialize;
-use tabhand_chats::machine::{Arming, Start, World};
+use tabhand_chats::machine::{Answer, Arming, Ignored, Input, Start, UserAction};
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::event::Event;
 use tabhand_protocol::identity::Identity;
@@ -18,11 +18,11 @@ use crate::daemon::Daemon;
 use crate::folders;
 use crate::routes::relay;
 use crate::services::browsers;
-use crate::store::{self, journal};
+use crate::store;
 
 /// An extension that has lost its daemon pairs again within this.
 const PAIRING_WAIT: Duration = Duration::from_secs(20);
-/// For a new tab to load and send.
+/// A new tab has this long to load and send.
 const START_WAIT: Duration = Duration::from_secs(90);
 /// A hand-off goes on past this; only the command stops waiting for it.
 const COMPACT_WAIT: Duration = Duration::from_secs(240);
@@ -48,53 +48,47 @@ pub fn register(methods: &mut Methods) {
     methods.add("chat.arm", arm);
     methods.add_async("chat.start", start);
     methods.add("chat.set_mode", |request, SetMode { chat, mode }| {
-        as_user(request, |world| world.set_mode(&chat, mode))
+        act(request, chat, UserAction::SetMode(mode))
     });
     methods.add("chat.set_goal", |request, SetGoal { chat, goal }| {
-        as_user(request, |world| world.set_goal(&chat, goal))
+        act(request, chat, UserAction::SetGoal(goal))
     });
     methods.add("chat.pause", |request, OneChat { chat }| {
-        request
-            .daemon
-            .chats
-            .apply(|world| world.pause(&chat, false))
+        act(request, chat, UserAction::Pause)
     });
     methods.add("chat.stop", |request, OneChat { chat }| {
-        request
-            .daemon
-            .chats
-            .apply(|world| (world.cancel_handoff(&chat), world.pause(&chat, true)))
+        act(request, chat, UserAction::Stop)
     });
     methods.add("chat.disarm", |request, OneChat { chat }| {
-        request.daemon.chats.apply(|world| world.disarm(&chat))
+        act(request, chat, UserAction::Disarm)
     });
     methods.add("chat.continue", |request, OneChat { chat }| {
-        as_user(request, |world| Ok(world.resume(&chat))).map(drop)
+        act(request, chat, UserAction::Continue)
     });
     methods.add("chat.resend", |request, OneChat { chat }| {
-        as_user(request, |world| world.resend(&chat))
+        act(request, chat, UserAction::Resend)
     });
     methods.add("chat.skip", |request, OneChat { chat }| {
-        as_user(request, |world| world.skip(&chat))
+        act(request, chat, UserAction::Skip)
     });
     methods.add("chat.compact", |request, OneChat { chat }| {
-        as_user(request, |world| world.compact(&chat))
+        act(request, chat, UserAction::Compact)
+    });
+    methods.add("chat.cancel_compact", |request, OneChat { chat }| {
+        act(request, chat, UserAction::CancelCompact)
     });
     methods.add_async("chat.compact_and_wait", compact_and_wait);
-    methods.add("chat.cancel_compact", |request, OneChat { chat }| {
-        request
-            .daemon
-            .chats
-            .apply(|world| world.cancel_handoff(&chat))
+    methods.add("chat.run", |request, RunReply { chat, message }| {
+        let caller = Identity::Vouched(chat.clone());
+        act(request, chat, UserAction::RunHeld { message, caller })
     });
-    methods.add("chat.run", run);
     methods.add("chat.queue", |request, ChatText { chat, text }| {
-        as_user(request, |world| world.queue(&chat, text))
+        act(request, chat, UserAction::Queue(text))
     });
     methods.add(
         "chat.edit_queued",
         |request, EditQueued { chat, id, text }| {
-            as_user(request, |world| world.edit_queued(&chat, id, text))
+            act(request, chat, UserAction::EditQueued { item: id, text })
         },
     );
     methods.add_async(
@@ -104,14 +98,29 @@ pub fn register(methods: &mut Methods) {
         },
     );
     methods.add("chat.paste_reply", |request, ChatText { chat, text }| {
-        relay::pasted(&request.daemon.relay, &request.user()?, &chat, &text)
+        relay::hearing::pasted(&request.daemon.relay, &request.user()?, &chat, text)
     });
 }
 
-/// For what grants or starts something. What only stops is never refused.
-fn as_user<T>(request: &Request, change: impl FnOnce(&mut World) -> Result<T>) -> Result<T> {
+/// Only the user may grant or start something. What only stops is never refused.
+fn act(request: &Request, chat: ChatId, action: UserAction) -> Result<()> {
+    use UserAction::{CancelCompact, Disarm, Pause, Stop};
+    if !matches!(action, Pause | Stop | Disarm | CancelCompact) {
+        request.user()?;
+    }
+    request
+        .daemon
+        .chats
+        .handle(Input::User(chat, action))
+        .map(drop)
+}
+
+fn add_chat(request: &Request, input: Input) -> Result<ChatId> {
     request.user()?;
-    request.daemon.chats.update(change)
+    match request.daemon.chats.handle(input)? {
+        Answer::Armed(id) => Ok(id),
+        _ => Err(Ignored::Gone.into()),
+    }
 }
 
 fn view(daemon: &Daemon, chat: &ChatId) -> Result<ChatView> {
@@ -157,14 +166,6 @@ struct RunReply {
     message: MessageId,
 }
 
-fn run(request: &Request, RunReply { chat, message }: RunReply) -> Result<()> {
-    request.user()?;
-    request.daemon.chats.update_with(
-        |world| world.run_held(&chat, &message, Identity::Vouched(chat.clone())),
-        |store, ()| journal::release(store, &chat, &message),
-    )
-}
-
 #[derive(Deserialize, TS)]
 struct ArmTab {
     tab: TabId,
@@ -183,12 +184,19 @@ fn arm(
     }: ArmTab,
 ) -> Result<ChatView> {
     let (browser, arming) = (
-        request.browser()?,
+        request.browser()?.clone(),
         arming(&request.daemon, &folder, mode, relay)?,
     );
     view(
         &request.daemon,
-        &as_user(request, |world| world.arm(browser, tab, arming))?,
+        &add_chat(
+            request,
+            Input::Arm {
+                browser,
+                tab,
+                arming,
+            },
+        )?,
     )
 }
 
@@ -247,7 +255,7 @@ async fn start(
         .within(PAIRING_WAIT, paired)
         .await
         .ok_or_else(browsers::unpaired)?;
-    let id = as_user(&request, |world| world.start(start))?;
+    let id = add_chat(&request, Input::Start(start))?;
     let settled = || match view(daemon, &id) {
         Ok(view)
             if view.conversation.is_none()
@@ -280,16 +288,19 @@ async fn start(
         let message = "the task may or may not have been sent. Look at the new tab, and press Resend or Skip there.";
         return Err(Error::new(Code::OutcomeUnknown, message));
     }
-    daemon.chats.apply(|world| world.disarm(&id))?;
-    Err(Error::new(
-        Code::NotSent,
-        format!("the task was not sent: {}.", why_not_sent(&view)),
-    ))
+    act(&request, id, UserAction::Disarm)?;
+    let notice =
+        (view.notice.as_ref()).map_or(String::new(), |notice| format!(" ChatGPT says: {notice:?}"));
+    let message = format!("the task was not sent: {}.{notice}", why_not_sent(&view));
+    Err(Error::new(Code::NotSent, message))
 }
 
 fn why_not_sent(view: &ChatView) -> &'static str {
     use tabhand_protocol::wire::page::Obstacle::Draft;
-    use tabhand_protocol::wire::views::Pause::{LoggedOut, RateLimit, SafetyBlock, User};
+    use tabhand_protocol::wire::views::Pause::{
+        Allowance, LoggedOut, RateLimit, SafetyBlock, SendBroken, SendDisabled, TurnFailed, User,
+        WorkMode,
+    };
     match view.activity {
         Activity::Paused { reason: RateLimit } => {
             "ChatGPT's rate limit is reached. Wait, then try again"
@@ -299,6 +310,21 @@ fn why_not_sent(view: &ChatView) -> &'static str {
         } => "ChatGPT blocked it. Look at the tab",
         Activity::Paused { reason: LoggedOut } => {
             "the browser is not logged in to ChatGPT. Log in, then try again"
+        }
+        Activity::Paused { reason: Allowance } => {
+            "ChatGPT's allowance of messages is spent. Wait until it resets, or name another --model"
+        }
+        Activity::Paused {
+            reason: SendDisabled,
+        } => "a notice keeps ChatGPT's Send off. Do as it says, then try again",
+        Activity::Paused { reason: TurnFailed } => {
+            "ChatGPT refused it. Look at the tab, then try again"
+        }
+        Activity::Paused { reason: WorkMode } => {
+            "the new chat stayed in Work mode, in which Tabhand never sends. Switch it to Chat, then try again"
+        }
+        Activity::Paused { reason: SendBroken } => {
+            "no way to send works on the page. Run `tabhand doctor`"
         }
         Activity::Paused { reason: User } => "it was paused",
         Activity::Blocked { obstacle: Draft } => {
@@ -329,7 +355,7 @@ async fn compact_and_wait(
         |start| daemon.chats.named(&start),
     )?;
     let old = view(daemon, &id)?.conversation;
-    as_user(&request, |world| world.compact(&id))?;
+    act(&request, id.clone(), UserAction::Compact)?;
     let ended = || {
         daemon.chats.read(|world| {
             Some(world.known(&id).cloned())
@@ -354,7 +380,7 @@ async fn compact_and_wait(
 fn only_chat(daemon: &Arc<Daemon>, folder: &std::path::Path) -> Result<ChatId> {
     daemon.chats.read(|world| {
         let primes: Vec<_> = world
-            .chats()
+            .all_chats()
             .filter(|chat| chat.is_prime() && chat.conversation.is_some())
             .collect();
         let here: Vec<_> = primes

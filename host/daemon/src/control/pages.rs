@@ -1,5 +1,6 @@
 //! What a ChatGPT tab reports and asks.
 
+use tabhand_chats::machine::Input;
 use tabhand_protocol::wire::browser::TabGone;
 use tabhand_protocol::wire::page::{FromPage, PageReport};
 
@@ -8,7 +9,7 @@ use crate::routes::relay;
 
 pub fn register(methods: &mut Methods) {
     methods.add("page.event", |request, PageReport { source, event }| {
-        relay::hear(&request.daemon.relay, &request.attest(source)?, event)
+        relay::hearing::hear(&request.daemon.relay, &request.attest(source)?, event)
     });
     methods.add_async(
         "page.addition",
@@ -18,10 +19,12 @@ pub fn register(methods: &mut Methods) {
     );
     methods.add("page.cards", cards::cards);
     methods.add("tab.gone", |request, TabGone { tab, document }| {
-        let browser = request.browser()?;
-        request
-            .daemon
-            .chats
-            .apply(|world| world.page_gone(browser, tab, document.as_ref()))
+        let browser = request.browser()?.clone();
+        let gone = Input::PageGone {
+            browser,
+            tab,
+            document,
+        };
+        request.daemon.chats.handle(gone).map(drop)
     });
 }

@@ -1,7 +1,9 @@
 //! `status` and `stop`, which every version answers for every other.
 
 use serde::{Deserialize, Serialize};
+use tabhand_chats::machine::{Input, World};
 use tabhand_protocol::error::Result;
+use tabhand_protocol::wire::ids::ConversationId;
 use tabhand_protocol::wire::views::{BrowserView, ChatView};
 use ts_rs::TS;
 
@@ -22,7 +24,14 @@ pub struct Status {
     /// Those paired now.
     pub browsers: Vec<BrowserView>,
     pub folders: Vec<Folder>,
+    /// Those that a tab shows or that have work waiting.
     pub chats: Vec<ChatView>,
+    /// The number of the other armed chats.
+    #[serde(default)]
+    pub closed_chats: usize,
+    /// The conversations whose stored chats could not be read.
+    #[serde(default)]
+    pub set_aside: Vec<ConversationId>,
     /// Those that run now.
     pub jobs: Vec<JobView>,
     /// Why calls are refused, while the config is broken or the store fails.
@@ -38,12 +47,15 @@ fn status(request: &Request, _: Nothing) -> Result<Status> {
             name,
         })
         .collect();
+    let (chats, closed_chats) = daemon.chats.read(World::listed);
     Ok(Status {
         version: tabhand_protocol::wire::VERSION.to_owned(),
         pid: std::process::id(),
         browsers,
         folders: daemon.store.read(store::folders::all)?,
-        chats: daemon.chats.views(),
+        chats,
+        closed_chats,
+        set_aside: daemon.chats.set_aside()?,
         jobs: daemon
             .jobs
             .running()
@@ -67,7 +79,7 @@ fn stop(request: &Request, stop: Stop) -> Result<()> {
     let paused = if stop.keep_chats_going {
         Ok(())
     } else {
-        request.daemon.chats.pause_all()
+        request.daemon.chats.handle(Input::StopAll).map(drop)
     };
     request.daemon.stopping.cancel();
     paused

@@ -4,7 +4,7 @@
 //! drawn after that text exists, so the text cannot hold it.
 
 use tabhand_chats::budget::{self, Budget};
-use tabhand_chats::machine::{Content, Item};
+use tabhand_chats::machine::{Content, OutboxItem};
 use tabhand_protocol::event::TeamLetter;
 use tabhand_protocol::output::{Output, Rest};
 use tabhand_protocol::wire::page::Attachment;
@@ -74,7 +74,7 @@ impl Draft {
                 .parts
                 .push(Part::Quoted(format!("report from {from}"), text)),
             Content::JobEnded { job, report } => {
-                self.add_output(format!("job {job} ended"), report)
+                self.add_output(format!("job {job} ended"), *report)
             }
             Content::BriefRequest => self.parts.push(Part::Words(BRIEF_REQUEST.to_owned())),
             Content::Brief(text) => {
@@ -143,7 +143,7 @@ impl Draft {
     }
 }
 
-pub fn for_connector(items: &[Item]) -> String {
+pub fn for_connector(items: &[OutboxItem]) -> String {
     let mut draft = Draft::default();
     items.iter().for_each(|item| draft.add(&item.content));
     budget::fit(&mut draft.outputs, INBOX_BUDGET);

@@ -92,12 +92,15 @@ impl Notices {
     }
 
     fn alert(&self, chat: &ChatId, kind: AlertKind) {
-        let seat = self.chats.read(|world| {
+        let lease = self.chats.read(|world| {
             let chat = world.get(chat)?;
             let view = world.view(chat);
-            Some((view.browser.or(chat.thread.seat.browser.clone())?, view.tab))
+            Some((
+                view.browser.or(chat.thread.lease.browser.clone())?,
+                view.tab,
+            ))
         });
-        if let Some((browser, tab)) = seat {
+        if let Some((browser, tab)) = lease {
             self.browsers.tell(
                 &browser,
                 &Notice::Alert {

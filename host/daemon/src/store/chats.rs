@@ -1,8 +1,10 @@
 //! Armed chats with their outboxes, and which conversations each has lived in.
 
-use rusqlite::Connection;
-use tabhand_chats::machine::{Chat, Content, Role};
+use rusqlite::{Connection, OptionalExtension};
+use tabhand_chats::machine::{Chat, ChatChange, Commit, Content, Role, Write};
+use tabhand_protocol::call::Call;
 use tabhand_protocol::error::Result;
+use tabhand_protocol::output::Output;
 use tabhand_protocol::wire::ids::{ChatId, ConversationId, MessageId};
 
 use super::{approvals, journal};
@@ -15,22 +17,96 @@ CREATE TABLE conversations (
 CREATE INDEX conversations_by_lead ON conversations (lead);
 CREATE TABLE models (slug TEXT NOT NULL);";
 
-pub fn all(store: &Connection) -> Result<Vec<Chat>> {
-    let mut query = store.prepare("SELECT state FROM chats")?;
-    query
-        .query_and_then([], |row| {
-            Ok(serde_json::from_str(&row.get::<_, String>(0)?)?)
-        })?
-        .collect()
+/// The stored chats, and the ids of those that are set aside: a row that does not decode, and the
+/// chats that such a row leads. Those rows stay as they are, for a later release or a person to read.
+pub fn load(store: &Connection) -> Result<(Vec<Chat>, Vec<ChatId>)> {
+    let (mut chats, mut set_aside) = (Vec::<Chat>::new(), Vec::new());
+    let mut query = store.prepare("SELECT id, CAST(state AS BLOB) FROM chats")?;
+    let mut rows = query.query([])?;
+    while let Some(row) = rows.next()? {
+        let id: ChatId = row.get(0)?;
+        match serde_json::from_slice(&row.get::<_, Vec<u8>>(1)?) {
+            Ok(chat) => chats.push(chat),
+            Err(error) => {
+                let (line, column) = (error.line(), error.column());
+                tracing::error!(
+                    "the stored chat {id} is set aside: it does not decode at {line}:{column}"
+                );
+                set_aside.push(id);
+            }
+        }
+    }
+    chats.retain(|chat| !set_aside.contains(chat.lead()));
+    Ok((chats, set_aside))
+}
+
+/// The chat's newest conversation, unless another chat has been armed on that since.
+pub fn own_conversation(store: &Connection, chat: &ChatId) -> Result<Option<ConversationId>> {
+    let sql = "SELECT id FROM conversations AS own
+        WHERE rowid = (SELECT max(rowid) FROM conversations WHERE chat = ?)
+        AND NOT EXISTS (SELECT 1 FROM conversations WHERE id = own.id AND rowid > own.rowid)";
+    Ok(store.query_row(sql, [chat], |row| row.get(0)).optional()?)
+}
+
+/// A call that a dead daemon left without a result, and the result that it has been given.
+pub struct AbandonedCall {
+    pub chat: ChatId,
+    pub message: MessageId,
+    pub call: Call,
+    pub output: Output,
+}
+
+/// Stores one step of the chat machine.
+pub fn commit(store: &Connection, commit: &Commit) -> Result<Vec<AbandonedCall>> {
+    let mut abandoned = Vec::new();
+    for write in commit.writes {
+        match write {
+            Write::EnterCalls {
+                chat,
+                message,
+                calls,
+                held,
+            } => journal::enter(store, chat, message, calls, *held)?,
+            Write::ReleaseCalls { chat, message } => journal::release(store, chat, message)?,
+            Write::FinishCalls {
+                chat,
+                message,
+                last,
+            } => {
+                journal::advance(
+                    store,
+                    chat,
+                    message,
+                    last.position,
+                    last.stage,
+                    Some(&last.output),
+                )?;
+            }
+            Write::AbandonCalls { chat, message } => {
+                let calls = journal::abandon(store, chat, message)?.into_iter();
+                abandoned.extend(calls.map(|(call, output)| AbandonedCall {
+                    chat: chat.clone(),
+                    message: message.clone(),
+                    call,
+                    output,
+                }));
+            }
+            Write::BarConversation { chat, conversation } => {
+                lived_in(store, conversation, chat, chat)?
+            }
+        }
+    }
+    for change in &commit.chats {
+        save(store, change)?;
+    }
+    if let Some(models) = commit.models {
+        save_models(store, models)?;
+    }
+    Ok(abandoned)
 }
 
 /// Writes a chat's change, and drops what the journal no longer needs because of it.
-pub fn save(
-    store: &Connection,
-    id: &ChatId,
-    before: Option<&Chat>,
-    after: Option<&Chat>,
-) -> Result<()> {
+fn save(store: &Connection, &ChatChange { id, before, after }: &ChatChange) -> Result<()> {
     let Some(chat) = after else {
         store.execute("DELETE FROM chats WHERE id = ?", [id])?;
         return approvals::forget_chat(store, id);
@@ -65,7 +141,7 @@ pub fn save(
 }
 
 /// From now on the conversation [`was_armed`].
-pub fn lived_in(
+fn lived_in(
     store: &Connection,
     conversation: &ConversationId,
     chat: &ChatId,
@@ -113,7 +189,7 @@ pub fn models(store: &Connection) -> Result<Vec<String>> {
         .collect::<Result<_, _>>()?)
 }
 
-pub fn save_models(store: &Connection, models: &[String]) -> Result<()> {
+fn save_models(store: &Connection, models: &[String]) -> Result<()> {
     store.execute("DELETE FROM models", [])?;
     Ok(models.iter().try_for_each(|slug| {
         store

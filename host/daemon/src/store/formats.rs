@@ -7,7 +7,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tabhand_protocol::error::{Code, Result};
-use tabhand_protocol::output::{Image, Output, Rest, Section, Summary, Verdict};
+use tabhand_protocol::output::{Image, JobSeen, Output, Rest, Section, Summary, Verdict};
 use tabhand_protocol::wire::ids::ChatId;
 use tabhand_protocol::wire::record::{Author, CallSummary, EntrySummary, Outcome};
 use tabhand_protocol::wire::views::{AskKind, Rule};
@@ -150,6 +150,8 @@ enum StoredOutcome {
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Output")]
 struct StoredOutput {
+    #[serde(skip)]
+    job: Option<JobSeen>,
     #[serde(with = "sections")]
     sections: Vec<Section>,
     #[serde(with = "images")]

@@ -2,8 +2,8 @@
 //! long as its chat is armed; its arguments and result are dropped once they are delivered.
 
 use rusqlite::Connection;
-use serde::{Deserialize, Serialize};
-use tabhand_protocol::call::Call;
+use tabhand_chats::machine::WrittenCall;
+use tabhand_protocol::call::{Call, Stage};
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::output::Output;
 use tabhand_protocol::wire::ids::{ChatId, MessageId};
@@ -22,24 +22,25 @@ CREATE TABLE journal (
     PRIMARY KEY (chat, message, position)
 );";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Stage {
-    /// Its reply waits for a click.
-    Held,
-    Pending,
-    Running,
-    Ok,
-    Failed,
-    NotRun,
-    /// It was running when the daemon died.
-    Unknown,
+/// The stored name of each stage. The wire's names may change, and these may not.
+const STAGE_NAMES: [(Stage, &str); 7] = [
+    (Stage::Held, "held"),
+    (Stage::Pending, "pending"),
+    (Stage::Running, "running"),
+    (Stage::Ok, "ok"),
+    (Stage::Failed, "failed"),
+    (Stage::NotRun, "not-run"),
+    (Stage::Unknown, "unknown"),
+];
+
+fn stored_name(stage: Stage) -> &'static str {
+    let named = STAGE_NAMES.iter().find(|(known, _)| *known == stage);
+    named.map_or("unknown", |(_, name)| name)
 }
 
-impl std::fmt::Display for Stage {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        self.serialize(out)
-    }
+fn stage_named(name: &str) -> Stage {
+    let named = STAGE_NAMES.iter().find(|(_, known)| *known == name);
+    named.map_or(Stage::Unknown, |(stage, _)| *stage)
 }
 
 #[derive(Clone, Debug)]
@@ -61,29 +62,17 @@ pub fn enter(
     store: &Connection,
     chat: &ChatId,
     message: &MessageId,
-    entries: &[JournalEntry],
+    calls: &[WrittenCall],
+    held: bool,
 ) -> Result<()> {
     forget_held(store, chat, message)?;
+    let stage = stored_name(if held { Stage::Held } else { Stage::Pending });
     let mut insert = store.prepare_cached("INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?, ?)")?;
-    for (
-        JournalEntry {
-            call,
-            stage,
-            output,
-        },
-        position,
-    ) in entries.iter().zip(0u32..)
-    {
+    for (WrittenCall { call, fault }, position) in calls.iter().zip(0u32..) {
         let arguments = serde_json::to_string(&call.arguments)?;
-        let output = output.as_ref().map(Output::to_stored).transpose()?;
+        let output = fault.as_ref().map(Output::to_stored).transpose()?;
         insert.execute((
-            chat,
-            message,
-            position,
-            &call.tool,
-            stage.to_string(),
-            arguments,
-            output,
+            chat, message, position, &call.tool, stage, arguments, output,
         ))?;
     }
     Ok(())
@@ -128,7 +117,7 @@ pub fn advance(
         "UPDATE journal SET stage = ?, output = ? WHERE chat = ? AND message = ? AND position = ?";
     let output = output.map(Output::to_stored).transpose()?;
     store.prepare_cached(sql)?.execute((
-        stage.to_string(),
+        stored_name(stage),
         output,
         chat,
         message,
@@ -159,9 +148,41 @@ pub fn of_message(
                 tool: row.get(0)?,
                 arguments: serde_json::from_str(arguments.as_deref().unwrap_or("{}"))?,
             },
-            stage: serde_json::from_value(row.get::<_, String>(1)?.into())?,
+            stage: stage_named(&row.get::<_, String>(1)?),
             output: output.as_deref().map(Output::from_stored).transpose()?,
         })
     })?;
     rows.collect()
+}
+
+/// Gives a result to each call that a dead daemon left without one.
+pub fn abandon(
+    store: &Connection,
+    chat: &ChatId,
+    message: &MessageId,
+) -> Result<Vec<(Call, Output)>> {
+    let mut abandoned = Vec::new();
+    for (position, entry) in of_message(store, chat, message)?.into_iter().enumerate() {
+        let (stage, error) = match entry.stage {
+            Stage::Running => (
+                Stage::Unknown,
+                Error::new(
+                    Code::OutcomeUnknown,
+                    "Tabhand stopped while this call ran, so it may have taken effect in whole, in part or not at all. Check before you repeat it.",
+                ),
+            ),
+            Stage::Held | Stage::Pending => (
+                Stage::NotRun,
+                Error::new(
+                    Code::Skipped,
+                    "Tabhand stopped before this call, so it did not run. Send it again if it is still wanted.",
+                ),
+            ),
+            Stage::Ok | Stage::Failed | Stage::NotRun | Stage::Unknown => continue,
+        };
+        let output = entry.output.unwrap_or_else(|| error.into());
+        advance(store, chat, message, position, stage, Some(&output))?;
+        abandoned.push((entry.call, output));
+    }
+    Ok(abandoned)
 }

@@ -4,7 +4,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tabhand_chats::machine::{Chat, Hire, Launch, Letter, PRIME, World};
+use tabhand_chats::machine::{self, Chat, Hire, Input, Launch, Letter, PRIME, ToolAction, World};
 use tabhand_chats::{Armed, Worktree};
 use tabhand_protocol::config::{MAX_WORKERS, Toolset};
 use tabhand_protocol::error::{Code, Error, Result};
@@ -238,9 +238,9 @@ async fn spawn(
         (
             ids.iter()
                 .filter_map(|id| world.get(id))
-                .map(describe)
+                .map(|chat| describe(world, chat))
                 .collect::<Vec<_>>(),
-            world.models.clone(),
+            world.models().to_vec(),
         )
     });
     let advice = if repeated {
@@ -302,10 +302,23 @@ async fn hire(
             worktree: trees.last().filter(|_| worktree).cloned(),
         });
     }
-    context
-        .services
-        .chats
-        .update(|world| world.spawn(&caller.id, request, hires))
+    let request = request.to_owned();
+    act(context, caller, ToolAction::Spawn { request, hires })
+}
+
+/// Gives the workers that the action concerns, and whether it only repeated an earlier one.
+fn act(context: &Context, caller: &Armed, action: ToolAction) -> Result<(Vec<ChatId>, bool)> {
+    Ok(
+        match context
+            .services
+            .chats
+            .handle(Input::Tool(caller.id.clone(), action))?
+        {
+            machine::Answer::Workers(workers) => (workers, false),
+            machine::Answer::Repeated(workers) => (workers, true),
+            _ => (Vec::new(), false),
+        },
+    )
 }
 
 fn message(context: &Context, caller: &Armed, letters: Vec<Letter>) -> Result<Answer> {
@@ -313,10 +326,14 @@ fn message(context: &Context, caller: &Armed, letters: Vec<Letter>) -> Result<An
         .iter()
         .map(|letter| json!({ "to": letter.to }))
         .collect();
-    let waking = context
-        .services
-        .chats
-        .update(|world| world.post(&caller.id, letters))?;
+    let (woken, _) = act(context, caller, ToolAction::Post(letters))?;
+    let waking = context.services.chats.read(|world| {
+        Vec::from_iter(
+            woken
+                .iter()
+                .filter_map(|id| Some(world.get(id)?.worker()?.name())),
+        )
+    });
     Ok((
         json!({ "queued": queued, "waking": waking }),
         "Queued. An answer will wake you.".to_owned(),
@@ -325,12 +342,8 @@ fn message(context: &Context, caller: &Armed, letters: Vec<Letter>) -> Result<An
 
 fn finish(context: &Context, caller: &Armed, result: &str) -> Result<Answer> {
     check_length("result", result.trim(), 1..=MAX_TEXT_CHARS)?;
-    let (repeat, state) = context.services.chats.update(|world| {
-        Ok((
-            world.finish(&caller.id, result)?,
-            world.known(&caller.id)?.worker().map(|worker| worker.state),
-        ))
-    })?;
+    let (_, repeat) = act(context, caller, ToolAction::Finish(result.to_owned()))?;
+    let state = (context.services.chats).read(|world| Some(world.get(&caller.id)?.worker()?.state));
     Ok((
         json!({ "state": state, "repeat": repeat }),
         "Your report went to the prime.".to_owned(),
@@ -344,9 +357,9 @@ fn status(world: &World, caller: &Armed) -> Result<Answer> {
         .map(|(chat, _)| chat);
     let agents: Vec<_> = std::iter::once(world.known(caller.lead())?)
         .chain(workers)
-        .map(describe)
+        .map(|chat| describe(world, chat))
         .collect();
-    let fields = json!({ "free_worker_slots": world.free_slots(caller.lead()), "agents": agents, "models_seen": world.models });
+    let fields = json!({ "free_worker_slots": world.free_slots(caller.lead()), "agents": agents, "models_seen": world.models() });
     Ok((
         fields,
         "Reports arrive by themselves; there is no need to ask again.".to_owned(),
@@ -354,7 +367,7 @@ fn status(world: &World, caller: &Armed) -> Result<Answer> {
 }
 
 /// `model` and `reasoning_effort` are what its page's request carried, so null until it has sent one.
-fn describe(chat: &Chat) -> Value {
+fn describe(world: &World, chat: &Chat) -> Value {
     let (model, effort) = (&chat.thread.model, &chat.thread.effort);
     let Some(worker) = chat.worker() else {
         return json!({ "id": PRIME, "role": "prime", "state": "active", "model": model, "reasoning_effort": effort });
@@ -378,7 +391,7 @@ fn describe(chat: &Chat) -> Value {
             "branch",
             worker.worktree.as_ref().map(|tree| tree.branch.clone()),
         ),
-        ("mismatch", chat.model_mismatch()),
+        ("mismatch", world.level_mismatch(chat)),
     ];
     for (key, value) in extras.into_iter().filter(|(_, value)| value.is_some()) {
         described[key] = value.into();

@@ -2,6 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use tabhand_chats::machine::{Input, ToolAction};
 use tabhand_protocol::config::Toolset;
 use tabhand_protocol::error::{Error, Result};
 use tabhand_protocol::output::Output;
@@ -69,7 +70,7 @@ impl Tool for UpdatePlan {
         context
             .services
             .chats
-            .update(|world| world.set_plan(&chat.id, plan))?;
+            .handle(Input::Tool(chat.id.clone(), ToolAction::SetPlan(plan)))?;
         Ok(output)
     }
 }

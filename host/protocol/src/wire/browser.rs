@@ -7,6 +7,7 @@ use ts_rs::TS;
 
 use super::ids::{BrowserId, ChatId, DocumentId, TabId};
 use super::page::{PageCheck, SendOrder, SendOutcome};
+use super::views::Activity;
 
 /// Parameters of `hello`, the first request on a port. Until it succeeds nothing else is served.
 #[derive(Debug, Deserialize, TS)]
@@ -129,6 +130,8 @@ pub struct Standing {
     pub approvals: usize,
     /// Chats that cannot go on without the user.
     pub troubled: usize,
+    /// What those of them that are open wait for, each kind once.
+    pub causes: Vec<Activity>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]

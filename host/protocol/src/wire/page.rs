@@ -24,7 +24,7 @@ pub struct PageReport {
     pub event: PageEvent,
 }
 
-#[derive(Clone, Debug, Deserialize, TS)]
+#[derive(Clone, Debug, Deserialize, TS, strum::IntoStaticStr)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum PageEvent {
     /// Sent at the start, on each change, and after each pairing once older events are through.
@@ -172,6 +172,8 @@ pub struct Reply {
     pub ending: Ending,
     /// The model that really answered.
     pub model: Option<String>,
+    /// ChatGPT's own words about a turn that failed.
+    pub notice: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, TS)]

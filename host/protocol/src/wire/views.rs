@@ -43,11 +43,15 @@ pub struct ChatView {
     /// A reply whose calls wait for `chat.run`.
     pub held: Option<HeldReply>,
     pub warning: Option<Warning>,
+    /// It is set while the chat runs on another model than it did, or than was asked for.
+    pub switched: Option<ModelSwitch>,
     pub plan: Vec<PlanStep>,
     pub queued: Vec<QueuedMessage>,
     pub goal: Option<Goal>,
     /// An estimate of the conversation's length.
     pub context_tokens: u64,
+    /// The tokens that its model can see.
+    pub context_window: u64,
     /// ChatGPT messages that Tabhand has spent on this chat and its workers.
     pub messages_sent: u64,
     /// Those since the user last wrote or pressed Continue.
@@ -90,14 +94,30 @@ pub enum Pause {
     User,
     MessageCap,
     RateLimit,
+    /// The account has spent its allowance of messages.
+    Allowance,
+    /// A notice of ChatGPT's keeps Send disabled.
+    SendDisabled,
     SafetyBlock,
     LoggedOut,
     Deleted,
     ChatFull,
+    /// A turn ended with no answer.
+    TurnFailed,
+    /// A turn only offered to go on in Work mode.
+    OffersWork,
+    /// The page is in Work mode.
+    WorkMode,
+    /// One message got two answers, and the user has not chosen.
+    TwoAnswers,
+    /// A worker's request carried a model or an effort that nobody asked for.
+    WrongLevel,
     /// The model went on writing malformed calls after two corrections.
     Corrections,
     /// A message landed in another conversation than the one meant.
     WrongChat,
+    /// No way to send works.
+    SendBroken,
     /// Even a short message could not be sent.
     CannotSend,
     /// A goal or loop made no progress in three turns.
@@ -111,8 +131,16 @@ pub enum Pause {
 pub enum Warning {
     /// The page's request did not carry the text that was typed.
     TextAltered,
+    /// The user's first message left without the primer, which follows in a message of its own.
+    PrimerLate,
     /// Compact & Resume failed, and this chat works on.
     HandoffFailed,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct ModelSwitch {
+    pub from: String,
+    pub to: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]

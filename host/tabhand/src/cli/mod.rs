@@ -10,6 +10,7 @@ mod doctor;
 mod folders;
 mod log;
 mod plugin;
+mod reasons;
 mod setup;
 mod status;
 pub mod terminal;

@@ -3,8 +3,10 @@
 use serde_json::{Value, json};
 use tabhand_daemon::shared::{Nothing, Stop};
 use tabhand_ipc::Home;
+use tabhand_protocol::text::counted;
 use tabhand_protocol::wire::views::ChatView;
 
+use super::reasons;
 use super::terminal::{print, print_raw, waiting};
 use crate::client::Client;
 
@@ -43,7 +45,25 @@ impl Status {
             )
         });
         section("Folders", folders, "none; run `tabhand allow FOLDER`")?;
-        section("Chats", status.chats.iter().map(chat_line), "none armed")?;
+        let chats = status.chats.iter().flat_map(|chat| {
+            let reasons = reasons::of(chat)
+                .into_iter()
+                .map(|reason| format!("  {reason}"));
+            std::iter::once(chat_line(chat)).chain(reasons)
+        });
+        let closed = (status.closed_chats > 0).then(|| {
+            let chats = counted(
+                status.closed_chats,
+                "more armed chat has",
+                "more armed chats have",
+            );
+            format!("{chats} no tab. Such a chat works again when you open it.")
+        });
+        let set_aside = status.set_aside.iter().map(|conversation| {
+            format!("{conversation}  set aside: its stored state could not be read. Arm it again to go on.")
+        });
+        let rows = Vec::from_iter(chats.chain(set_aside).chain(closed));
+        section("Chats", rows.into_iter(), "none armed")?;
         let jobs = status.jobs.iter().map(|job| {
             let command = tabhand_protocol::text::clip(&job.command, 100);
             format!("{}  {} s  {command}", job.id, job.elapsed_ms / 1000)

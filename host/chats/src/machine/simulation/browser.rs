@@ -196,6 +196,7 @@ impl Browser {
             text,
             ending: Ending::Finished,
             model: None,
+            notice: None,
         };
         exchange.reply = Some(reply.clone());
         for id in self.showing(conversation) {

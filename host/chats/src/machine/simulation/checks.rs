@@ -6,11 +6,11 @@ use super::{Chat, Role, Simulation};
 
 impl Simulation {
     pub(super) fn check_always(&self) {
-        for chat in self.world.chats() {
+        for chat in self.world.all_chats() {
             assert_ne!(chat.pause, Some(Pause::WrongChat), "a message went astray");
             let at_work = self
                 .world
-                .chats()
+                .all_chats()
                 .filter_map(Chat::worker)
                 .filter(|worker| worker.holds_slot() && worker.prime == chat.id);
             assert!(
@@ -56,7 +56,7 @@ impl Simulation {
                 "{text} reached the wrong chat"
             );
             // A worker that stopped early keeps its letters or has failed; its prime is told below.
-            let chat = &self.world.chats[addressee];
+            let chat = self.world.known(addressee).unwrap();
             let excused = chat.worker().is_some_and(|worker| {
                 worker.is_retired() || format!("{:?}", chat.outbox).contains(text)
             });
@@ -64,7 +64,7 @@ impl Simulation {
         }
         for (chat, worker) in self
             .world
-            .chats()
+            .all_chats()
             .filter_map(|chat| Some((chat, chat.worker()?)))
         {
             assert!(

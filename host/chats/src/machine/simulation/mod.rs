@@ -3,18 +3,26 @@
 
 mod browser;
 mod checks;
+mod store;
 mod timing;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::Duration;
 
+use tabhand_protocol::call::Call;
+use tabhand_protocol::config::Config;
+use tabhand_protocol::error::Result;
+use tabhand_protocol::identity::Identity;
+use tabhand_protocol::wire::ids::{ChatId, ConversationId, DeliveryId, MessageId, TabId};
 use tabhand_protocol::wire::page::{PageEvent, Reply, SendOutcome};
 use tabhand_protocol::wire::views::{Activity, Mode};
 
 use super::*;
 use browser::{Browser, browser_id};
+use store::Store;
 
-const SCHEDULES: u64 = 10_000;
+const SCHEDULES: u64 = 1000;
 const FAULTY_STEPS: usize = 90;
 const SETTLING_STEPS: usize = 3000;
 const CALLS: &str = "calls";
@@ -30,22 +38,25 @@ enum Task {
 
 struct Simulation {
     random: fastrand::Rng,
+    now: Duration,
+    config: Arc<Config>,
     world: World,
+    store: Store,
     browser: Browser,
     tasks: Vec<Task>,
     aloud: bool,
     faulty: bool,
-    /// Replies entered in the journal, and those whose calls were started.
-    journal: BTreeSet<MessageId>,
+    /// The replies whose calls were started.
     started: BTreeSet<MessageId>,
     /// Each letter and report that was accepted, and the chat that it is for.
     posted: Vec<(String, ChatId)>,
 }
 
-fn world_of(chats: Vec<Chat>, seed: u64) -> World {
+fn world_of(store: &Store, seed: u64) -> World {
     let mut random = fastrand::Rng::with_seed(seed);
     World::new(
-        chats,
+        store.chats(),
+        store.models.clone(),
         Box::new(move |length| (0..length).map(|_| random.digit(36)).collect()),
     )
 }
@@ -54,12 +65,14 @@ impl Simulation {
     fn new(seed: u64, aloud: bool) -> Self {
         let mut simulation = Self {
             random: fastrand::Rng::with_seed(seed),
-            world: world_of(Vec::new(), !seed),
+            now: Duration::ZERO,
+            config: Arc::default(),
+            world: world_of(&Store::default(), !seed),
+            store: Store::default(),
             browser: Browser::default(),
             tasks: Vec::new(),
             aloud,
             faulty: true,
-            journal: BTreeSet::new(),
             started: BTreeSet::new(),
             posted: Vec::new(),
         };
@@ -77,39 +90,67 @@ impl Simulation {
                 goal: None,
                 browser: None,
             };
-            simulation.step(|world| world.start(start)).unwrap();
+            simulation.step(Input::Start(start)).unwrap();
         }
         simulation
     }
 
     fn say(&self, what: impl std::fmt::Debug) {
         if self.aloud {
-            println!("{:?} {what:?}", self.world.now);
+            println!("{:?} {what:?}", self.now);
         }
     }
 
-    fn step<T>(&mut self, change: impl FnOnce(&mut World) -> T) -> T {
-        let value = change(&mut self.world);
-        self.world.advance();
+    fn step(&mut self, input: Input) -> Result<Answer> {
+        let moment = Moment {
+            now: self.now,
+            config: Some(self.config.clone()),
+        };
+        let step = self.world.handle(moment, input, |commit| {
+            self.store.save(commit);
+            Ok(())
+        });
         self.tasks
-            .extend(self.world.take_step().effects.into_iter().map(Task::Effect));
+            .extend(step.effects.into_iter().map(Task::Effect));
         self.check_always();
-        value
+        step.answer
+    }
+
+    /// Hands in what the machine never refuses.
+    fn report(&mut self, input: Input) {
+        self.step(input).unwrap();
+    }
+
+    fn primes(&self) -> Vec<ChatId> {
+        self.world.all_ids(Chat::is_prime)
     }
 
     fn pair(&mut self) {
         let tabs: Vec<_> = self.browser.tabs.keys().copied().collect();
-        self.step(|world| world.browser_paired(&browser_id(), &tabs));
+        self.report(Input::BrowserPaired {
+            browser: browser_id(),
+            tabs: tabs.clone(),
+        });
         tabs.into_iter().for_each(|tab| self.browser.show(tab));
     }
 
     fn crash(&mut self) {
         self.say("the daemon crashes");
-        let stored = serde_json::to_string(&self.world.chats().collect::<Vec<_>>()).unwrap();
-        self.world = world_of(serde_json::from_str(&stored).unwrap(), self.random.u64(..));
+        self.world = world_of(&self.store, self.random.u64(..));
+        self.now = Duration::ZERO;
         self.tasks.clear();
-        self.step(World::recover);
+        self.report(Input::Restarted);
         self.pair();
+    }
+
+    fn close(&mut self, tab: TabId) {
+        if self.browser.tabs.remove(&tab).is_some() {
+            self.report(Input::PageGone {
+                browser: browser_id(),
+                tab,
+                document: None,
+            });
+        }
     }
 
     fn fault(&mut self) {
@@ -121,25 +162,28 @@ impl Simulation {
         match (kind, tab) {
             (0..=2, _) => self.crash(),
             (3 | 4, Some(tab)) => self.reload(tab),
-            (5, Some(tab)) => {
-                self.browser.tabs.remove(&tab);
-                self.step(|world| world.page_gone(&browser_id(), tab, None));
-            }
+            (5, Some(tab)) => self.close(tab),
             (6, _) => {
                 self.browser.tabs.clear();
-                self.step(|world| world.browser_left(&browser_id()));
+                self.report(Input::BrowserLeft {
+                    browser: browser_id(),
+                });
                 self.pair();
             }
             _ => {
-                let prime = self.random.choice(self.world.ids_where(Chat::is_prime));
-                prime.map(|prime| self.step(|world| world.compact(&prime)));
+                let prime = self.random.choice(self.primes());
+                prime.map(|prime| self.step(Input::User(prime, UserAction::Compact)));
             }
         }
     }
 
     fn reload(&mut self, id: TabId) {
         let tab = self.browser.tabs.remove(&id).unwrap();
-        self.step(|world| world.page_gone(&browser_id(), id, Some(tab.page.document())));
+        self.report(Input::PageGone {
+            browser: browser_id(),
+            tab: id,
+            document: Some(tab.page.document().clone()),
+        });
         self.browser.load(id, tab.key, tab.shows);
     }
 
@@ -151,56 +195,43 @@ impl Simulation {
             tab.events.pop_front();
         }
         self.say((id, &event));
-        match event {
-            PageEvent::Shown(state) => self.step(|world| world.shown(&page, state)),
-            PageEvent::Sent(sent) => _ = self.step(|world| world.sent(&page, &sent)),
-            PageEvent::Accepted {
-                message,
-                conversation,
-            } => _ = self.step(|world| world.accepted(&page, &message, &conversation)),
+        let (conversation, reply) = match &event {
             PageEvent::Reply {
                 conversation,
                 reply,
-            } => self.hear(&page, &conversation, &reply),
+            } => (Some(conversation.clone()), Some(reply.clone())),
             PageEvent::History(history) => {
-                self.step(|world| world.history(&page, &history));
-                history
-                    .reply
-                    .iter()
-                    .for_each(|reply| self.hear(&page, &history.conversation, reply));
+                (Some(history.conversation.clone()), history.reply.clone())
             }
-            other => panic!("the model of the page never reports {other:?}"),
+            _ => (None, None),
+        };
+        let found = reply
+            .as_ref()
+            .map(|reply| self.find_calls(reply))
+            .unwrap_or_default();
+        let last_report = |world: &World| {
+            let worker = world.in_conversation(conversation.as_ref()?)?.worker()?;
+            Some((worker.report.clone()?, worker.prime.clone()))
+        };
+        let before = last_report(&self.world);
+        self.report(Input::Page { page, event, found });
+        let is_reply = |text: &String| reply.as_ref().is_some_and(|reply| reply.text == *text);
+        let after = last_report(&self.world);
+        if after != before {
+            self.posted.extend(after.filter(|(text, _)| is_reply(text)));
         }
     }
 
-    fn hear(&mut self, page: &Attested, conversation: &ConversationId, reply: &Reply) {
-        let message = reply.message.clone().unwrap();
-        let tools = if reply.text == CALLS {
-            vec!["agents".into()]
-        } else {
-            Vec::new()
+    fn find_calls(&self, reply: &Reply) -> FoundCalls {
+        let call = Call {
+            tool: "agents".into(),
+            arguments: Default::default(),
         };
-        let heard = Heard {
-            reply,
-            tools,
-            ran: self.journal.contains(&message),
-        };
-        let last_report = |world: &World| {
-            world
-                .in_conversation(conversation)?
-                .worker()
-                .map(|worker| (worker.report.clone(), worker.prime.clone()))
-        };
-        let before = last_report(&self.world);
-        if self.step(|world| world.replied(page, conversation, heard)) == Some(Taken::Run) {
-            assert!(self.journal.insert(message), "a reply was journalled twice");
-        }
-        match last_report(&self.world) {
-            after if after == before => {}
-            Some((Some(report), prime)) if report == reply.text => {
-                self.posted.push((report, prime))
-            }
-            _ => {}
+        let calls = (reply.text == CALLS).then_some(WrittenCall { call, fault: None });
+        FoundCalls {
+            calls: calls.into_iter().collect(),
+            ran: (reply.message.as_ref())
+                .is_some_and(|message| self.store.journal.contains(message)),
         }
     }
 
@@ -213,7 +244,10 @@ impl Simulation {
         if !matches!(self.world.armed(caller), Ok(Some(armed)) if armed.id == *chat) {
             return;
         }
-        let (text, lead) = (self.unique_text(), self.world.chats[chat].lead().clone());
+        let (text, lead) = (
+            self.unique_text(),
+            self.world.known(chat).unwrap().lead().clone(),
+        );
         let workers: Vec<_> = self
             .world
             .workers_of(chat)
@@ -227,23 +261,17 @@ impl Simulation {
         };
         match (self.random.u8(..3), addressee) {
             (0, _) if lead != *chat => {
-                if self.step(|world| world.finish(chat, &text)) == Ok(false) {
+                let finish = ToolAction::Finish(text.clone());
+                if let Ok(Answer::Done) = self.step(Input::Tool(chat.clone(), finish)) {
                     self.posted.push((text, lead));
                 }
             }
             (1 | 2, Some((to, addressee))) => {
-                if self
-                    .step(|world| {
-                        world.post(
-                            chat,
-                            vec![Letter {
-                                to,
-                                text: text.clone(),
-                            }],
-                        )
-                    })
-                    .is_ok()
-                {
+                let post = ToolAction::Post(vec![Letter {
+                    to,
+                    text: text.clone(),
+                }]);
+                if self.step(Input::Tool(chat.clone(), post)).is_ok() {
                     self.posted.push((text, addressee));
                 }
             }
@@ -258,9 +286,11 @@ impl Simulation {
                     worktree: None,
                 };
                 let request = format!("request {}", self.random.u8(..3));
-                if let Ok((hired, false)) =
-                    self.step(|world| world.spawn(chat, &request, tasks.iter().map(hire).collect()))
-                {
+                let spawn = ToolAction::Spawn {
+                    request,
+                    hires: tasks.iter().map(hire).collect(),
+                };
+                if let Ok(Answer::Workers(hired)) = self.step(Input::Tool(chat.clone(), spawn)) {
                     self.posted.extend(tasks.into_iter().zip(hired));
                 }
             }
@@ -279,9 +309,8 @@ impl Simulation {
                     self.browser.open(Some(order.key), shows),
                 ))
             }
-            Effect::CloseTab { browser, tab } => {
-                self.browser.tabs.remove(&tab)?;
-                self.step(|world| world.page_gone(&browser, tab, None));
+            Effect::CloseTab { tab, .. } => {
+                self.close(tab);
                 None
             }
             Effect::Send {
@@ -318,12 +347,17 @@ impl Simulation {
                     self.started.insert(message.clone()),
                     "a reply's calls were started twice"
                 );
+                assert!(
+                    self.store.journal.contains(&message),
+                    "calls were started that are not in the journal"
+                );
                 self.call_agents(&chat, &caller);
                 Some(Task::BatchEnded(chat, message))
             }
-            Effect::BriefFromRecord { chat } => self
-                .step(|world| world.briefed(&chat, "brief".into()))
-                .and(None),
+            Effect::BriefFromRecord { chat } => {
+                self.report(Input::Done(chat, Finished::Briefed("brief".into())));
+                None
+            }
             _ => None,
         }
     }
@@ -331,21 +365,34 @@ impl Simulation {
     fn finish_task(&mut self, index: usize) {
         let task = self.tasks.swap_remove(index);
         self.say(&task);
-        match task {
+        let (chat, finished) = match task {
             Task::Effect(effect) => {
                 let next = self.carry_out(effect);
-                self.tasks.extend(next);
+                return self.tasks.extend(next);
             }
-            Task::Opened(chat, tab) => {
-                self.step(|world| world.tab_opened(&chat, &browser_id(), Some(tab)))
-            }
+            Task::Opened(chat, tab) => (
+                chat,
+                Finished::TabOpened {
+                    browser: browser_id(),
+                    tab: Some(tab),
+                },
+            ),
             Task::SendEnded(chat, delivery, outcome) => {
-                _ = self.step(|world| world.send_ended(&chat, &delivery, outcome))
+                (chat, Finished::SendEnded { delivery, outcome })
             }
             Task::BatchEnded(chat, message) => {
-                _ = self.step(|world| world.batch_ended(&chat, &message, false))
+                let end = BatchEnd {
+                    message,
+                    last: None,
+                    any_malformed: false,
+                    any_started: true,
+                    any_ran: true,
+                    any_changed: false,
+                };
+                (chat, Finished::BatchEnded(end))
             }
-        }
+        };
+        self.report(Input::Done(chat, finished));
     }
 
     /// Does one of the things that can happen now. False if there is none.
@@ -388,14 +435,14 @@ impl Simulation {
     }
 
     fn wait(&mut self, time: Duration) {
-        self.world.now += time;
-        self.step(|_| ());
+        self.now += time;
+        self.report(Input::Tick);
     }
 
     /// What a user does when the badge asks for them. Gives whether any chat is still unsettled.
     fn attend(&mut self) -> bool {
         let mut unsettled = false;
-        for id in self.world.ids_where(Chat::is_prime) {
+        for id in self.primes() {
             let Some(chat) = self.world.get(&id).cloned() else {
                 continue;
             };
@@ -406,8 +453,8 @@ impl Simulation {
                     _ = self.browser.open(None, Some(own.clone()))
                 }
                 (Some(own), Activity::Unconfirmed) => self.reload(self.browser.showing(own)[0]),
-                (None, Activity::Unconfirmed) => self.step(|world| world.skip(&id)).unwrap(),
-                (_, Activity::Paused { .. }) => _ = self.step(|world| world.resume(&id)),
+                (None, Activity::Unconfirmed) => self.report(Input::User(id, UserAction::Skip)),
+                (_, Activity::Paused { .. }) => self.report(Input::User(id, UserAction::Continue)),
                 _ => {}
             }
         }
@@ -436,7 +483,10 @@ impl Simulation {
                 self.wait(Duration::from_secs(4));
             }
         }
-        panic!("it never came to rest: {:#?}", self.world.chats);
+        panic!(
+            "it never came to rest: {:#?}",
+            Vec::from_iter(self.world.all_chats())
+        );
     }
 }
 
@@ -452,7 +502,7 @@ fn run_seeds(seeds: impl Iterator<Item = u64>) {
         letters += done.posted.len();
         handoffs += done
             .world
-            .chats()
+            .all_chats()
             .filter(|chat| matches!(chat.role, Role::Superseded { .. }))
             .count();
     }

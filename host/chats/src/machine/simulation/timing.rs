@@ -12,13 +12,13 @@ impl Simulation {
         let mut simulation = Self::new(1, false);
         simulation.faulty = false;
         simulation.pass(Duration::from_secs(10));
-        let prime = simulation.world.ids_where(Chat::is_prime).remove(0);
+        let prime = simulation.primes().remove(0);
         (simulation, prime)
     }
 
     fn pass(&mut self, time: Duration) {
-        let end = self.world.now + time;
-        while self.world.now < end {
+        let end = self.now + time;
+        while self.now < end {
             while self.progress() {}
             self.wait(TICK);
         }
@@ -32,8 +32,14 @@ impl Simulation {
             worktree: None,
         };
         let hires = (0..count).map(hire).collect();
-        let spawned = self.step(|world| world.spawn(prime, "request", hires));
-        spawned.unwrap().0
+        let spawn = ToolAction::Spawn {
+            request: "request".into(),
+            hires,
+        };
+        match self.step(Input::Tool(prime.clone(), spawn)) {
+            Ok(Answer::Workers(hired)) => hired,
+            other => panic!("nobody was hired: {other:?}"),
+        }
     }
 }
 
@@ -44,8 +50,8 @@ fn tabs_open_and_conversations_start_two_to_three_seconds_apart() {
     let (mut opened, mut started) = (Vec::new(), Vec::new());
     for _ in 0..100 {
         simulation.pass(TICK);
-        opened.resize(simulation.browser.tabs.len(), simulation.world.now);
-        started.resize(simulation.browser.conversations.len(), simulation.world.now);
+        opened.resize(simulation.browser.tabs.len(), simulation.now);
+        started.resize(simulation.browser.conversations.len(), simulation.now);
     }
     for times in [opened, started] {
         let gap = times[2] - times[1];
@@ -59,7 +65,7 @@ fn a_sleeping_workers_tab_is_closed_after_five_minutes_unless_it_was_touched() {
     let workers = simulation.hire(&prime, 2);
     simulation.pass(Duration::from_secs(20));
     let tab_of = |simulation: &Simulation, index: usize| {
-        let chat = &simulation.world.chats[&workers[index]];
+        let chat = simulation.world.known(&workers[index]).unwrap();
         assert_eq!(chat.worker().unwrap().state, WorkerState::Sleeping);
         let conversation = chat.conversation.as_ref().unwrap();
         simulation.browser.showing(conversation).pop()
@@ -67,7 +73,11 @@ fn a_sleeping_workers_tab_is_closed_after_five_minutes_unless_it_was_touched() {
     let touched = simulation.browser.tabs[&tab_of(&simulation, 1).unwrap()]
         .page
         .clone();
-    simulation.step(|world| world.touched(&touched));
+    simulation.report(Input::Page {
+        page: touched,
+        event: PageEvent::Touched,
+        found: FoundCalls::default(),
+    });
     simulation.pass(Duration::from_secs(270));
     assert!(tab_of(&simulation, 0).is_some());
     simulation.pass(Duration::from_secs(30));
@@ -77,14 +87,21 @@ fn a_sleeping_workers_tab_is_closed_after_five_minutes_unless_it_was_touched() {
 #[test]
 fn a_long_brief_does_not_start_a_second_hand_off() {
     let (mut simulation, prime) = Simulation::calm();
-    let at = simulation.world.config.compact.at_tokens;
+    let at = simulation.world.sizes_of(&prime).compact_at.unwrap();
     let mut hands_off_at = |tokens, resumed_at| {
         let thread = &mut simulation.world.edit(&prime).unwrap().thread;
         (thread.tokens, thread.resumed_at) = (tokens, resumed_at);
-        simulation
-            .step(|world| world.queue(&prime, "go on".into()))
-            .unwrap();
-        let began = simulation.world.chats[&prime].work.handoff.is_some();
+        simulation.report(Input::User(
+            prime.clone(),
+            UserAction::Queue("go on".into()),
+        ));
+        let began = simulation
+            .world
+            .known(&prime)
+            .unwrap()
+            .work
+            .handoff
+            .is_some();
         simulation.pass(Duration::from_secs(10));
         began
     };

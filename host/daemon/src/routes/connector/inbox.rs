@@ -1,5 +1,6 @@
 //! What waits in a chat's outbox can leave with a connector call's result, and so costs no message.
 
+use tabhand_chats::machine::{Answer, Contents, Input, ToolAction};
 use tabhand_protocol::wire::ids::ChatId;
 
 use crate::routes::draft;
@@ -14,7 +15,10 @@ pub struct Inbox {
 
 impl Inbox {
     pub fn of(chats: &Chats, chat: &ChatId) -> Option<Self> {
-        let items = chats.update(|world| Ok(world.offer(chat))).ok()??;
+        let offer = chats.handle(Input::Tool(chat.clone(), ToolAction::Offer));
+        let Ok(Answer::Contents(Contents { items, .. })) = offer else {
+            return None;
+        };
         Some(Self {
             text: draft::for_connector(&items),
             chat: chat.clone(),
@@ -23,8 +27,6 @@ impl Inbox {
     }
 
     pub fn mark_delivered(&self, chats: &Chats) {
-        if let Err(error) = chats.apply(|world| world.taken(&self.chat, &self.items)) {
-            tracing::error!("{error}");
-        }
+        chats.items_taken(&self.chat, &self.items);
     }
 }

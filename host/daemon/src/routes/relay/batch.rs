@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use tabhand_protocol::call::Call;
+use tabhand_chats::machine::{Barred, BatchEnd, Finished, LastResult, Sizes};
+use tabhand_protocol::call::{Call, Stage};
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::event::Event;
 use tabhand_protocol::output::{Output, Verdict};
@@ -10,15 +11,17 @@ use tabhand_protocol::wire::ids::{ChatId, MessageId};
 use tabhand_protocol::wire::views::AskKind;
 
 use super::Relay;
+use super::report;
+use super::sequence::Sequence;
 use crate::routes::images::ImageRoom;
 use crate::services::approvals::Need;
 use crate::services::chats::{self, Signals};
 use crate::services::identity::Caller;
 use crate::services::terms::Terms;
-use crate::store::journal::{self, JournalEntry, Stage};
+use crate::store::journal::{self, JournalEntry};
 use crate::tools::Context;
 
-/// Of one result's rows. Only a plugin gives more.
+/// At least this much of one result's rows is kept. Only a plugin gives more.
 const MIN_KEPT_BYTES: usize = 1 << 20;
 
 pub struct Batch {
@@ -43,82 +46,83 @@ impl Batch {
         })
         .await;
         let permits = self.ask(&entries).await;
-        let malformed = entries.iter().any(|entry| entry.output.is_some());
-        let (mut failed_change, mut called, mut changed) = (None, false, false);
-        let (mut unsaved, mut room) = (None, ImageRoom::default());
+        let mut end = BatchEnd {
+            message: message.clone(),
+            last: None,
+            any_malformed: entries.iter().any(|entry| entry.output.is_some()),
+            any_started: false,
+            any_ran: false,
+            any_changed: false,
+        };
+        let (mut sequence, mut room) = (Sequence::default(), ImageRoom::default());
         for (position, (entry, permit)) in entries.iter().zip(permits).enumerate() {
-            if let Some((position, stage, output)) = unsaved.take() {
-                self.save(position, stage, Some(&output), false).await;
+            if let Some(last) = end.last.take() {
+                self.save(last.position, last.stage, Some(&last.output), false)
+                    .await;
             }
             let changing = self.could_change(&entry.call);
-            let (stage, output) =
-                match self.clearance(entry, permit, failed_change.filter(|_| changing)) {
-                    Ok(granted) => {
-                        self.save(position, Stage::Running, None, changing).await;
-                        let terms = Terms {
-                            granted,
-                            ..self.terms()
-                        };
-                        let mut output = relay
-                            .dispatcher
-                            .dispatch(&self.caller, &entry.call, terms)
-                            .await;
-                        // Now, since all of a reply's results are later read back at once.
-                        room.fit(&mut output);
-                        output.keep_rows_within(self.showable_bytes());
-                        (
-                            if output.verdict == Verdict::Ok {
-                                Stage::Ok
-                            } else {
-                                Stage::Failed
-                            },
-                            output,
-                        )
-                    }
-                    Err(output) => {
-                        relay.events.publish(Event::CallNotRun {
-                            chat: chat.clone(),
-                            message: message.clone(),
-                            call: entry.call.clone(),
-                            output: output.clone(),
-                        });
-                        (Stage::NotRun, *output)
-                    }
-                };
-            if stage != Stage::NotRun && output.verdict != Verdict::Error {
-                (called, changed) = (true, changed || (changing && stage == Stage::Ok));
-            }
-            if changing && stage != Stage::Ok {
-                failed_change.get_or_insert(position + 1);
-            }
-            unsaved = Some((position, stage, output));
-        }
-        // The last result and the outbox entry for them all commit together.
-        chats::insist(|| {
-            let end = |world: &mut tabhand_chats::machine::World| {
-                called.then(|| world.called(chat, changed, 0));
-                Ok(world.batch_ended(chat, message, malformed))
+            let obstacle = sequence.obstacle_to(&entry.call).filter(|_| changing);
+            let (stage, output) = match self.clearance(entry, permit, obstacle) {
+                Ok(granted) => {
+                    self.save(position, Stage::Running, None, changing).await;
+                    self.dispatch(&entry.call, granted, &mut room).await
+                }
+                Err(output) => {
+                    relay.events.publish(Event::CallNotRun {
+                        chat: chat.clone(),
+                        message: message.clone(),
+                        call: entry.call.clone(),
+                        output: output.clone(),
+                    });
+                    (Stage::NotRun, *output)
+                }
             };
-            relay.chats.update_with(end, |store, _| {
-                unsaved.iter().try_for_each(|(position, stage, output)| {
-                    journal::advance(store, chat, message, *position, *stage, Some(output))
-                })
-            })
-        })
-        .await;
-        self.relay
-            .events
-            .publish(Event::CallsAdvanced { chat: chat.clone() });
+            end.any_started |= stage != Stage::NotRun;
+            end.any_ran |= stage != Stage::NotRun && output.verdict != Verdict::Error;
+            end.any_changed |= changing && stage == Stage::Ok;
+            sequence.note(position + 1, changing, stage, &output);
+            end.last = Some(Box::new(LastResult {
+                position,
+                stage,
+                output,
+            }));
+        }
+        report(relay, chat, Finished::BatchEnded(end)).await;
+    }
+
+    async fn dispatch(
+        &self,
+        call: &Call,
+        granted: Vec<Need>,
+        room: &mut ImageRoom,
+    ) -> (Stage, Output) {
+        let terms = Terms {
+            granted,
+            ..self.terms()
+        };
+        let mut output = self
+            .relay
+            .dispatcher
+            .dispatch(&self.caller, call, terms)
+            .await;
+        // It is cut now, since all of a reply's results are later read back at once. A message's
+        // UTF-16 unit has up to three bytes.
+        room.fit(&mut output);
+        output.keep_rows_within(MIN_KEPT_BYTES.max(3 * self.sizes().message_chars));
+        let stage = match output.verdict {
+            Verdict::Ok => Stage::Ok,
+            Verdict::Failed | Verdict::Error => Stage::Failed,
+        };
+        (stage, output)
+    }
+
+    fn sizes(&self) -> Sizes {
+        self.relay.chats.read(|world| world.sizes_of(&self.chat))
     }
 
     fn terms(&self) -> Terms {
         Terms {
-            budget: self
-                .relay
-                .config
-                .load()
-                .ok()
-                .map(|config| config.relay.result_tokens),
+            budget: Some(self.sizes().result_tokens),
             patient: true,
             cancel: self.signals.stop.clone(),
             withdraw: self.signals.pause.clone(),
@@ -128,39 +132,33 @@ impl Batch {
         }
     }
 
-    /// No less than the longest message holds, at three bytes for each of its UTF-16 units.
-    fn showable_bytes(&self) -> usize {
-        let chars = (self.relay.chats).read(|world| world.config.relay.message_chars);
-        MIN_KEPT_BYTES.max(3 * chars)
-    }
-
     fn could_change(&self, call: &Call) -> bool {
-        call.tool != super::MENTION && self.relay.catalogue.could_change(&call.tool)
+        call.tool != super::calls::MENTION && self.relay.catalogue.could_change(&call.tool)
     }
 
-    fn is_halted(&self) -> bool {
-        self.signals.pause.is_cancelled()
-            || self.relay.chats.read(|world| world.bars_calls(&self.chat))
+    /// Why no more of the reply's calls may run.
+    fn halt(&self) -> Option<&'static str> {
+        match (self.relay.chats).read(|world| world.bars_batch(&self.chat, &self.message)) {
+            Some(Barred::Overtaken) => Some("the user replaced this reply or wrote after it"),
+            None if !self.signals.pause.is_cancelled() => None,
+            Some(Barred::Paused) | None => Some("the user paused the chat"),
+        }
     }
 
     fn clearance(
         &self,
         entry: &JournalEntry,
         permit: Permit,
-        failed_change: Option<usize>,
+        obstacle: Option<String>,
     ) -> Result<Vec<Need>, Box<Output>> {
-        let skipped = |why: String| {
-            Err(Error::new(
+        if let Some(fault) = &entry.output {
+            return Err(Box::new(fault.clone()));
+        }
+        let permit = match self.halt().map(String::from).or(obstacle) {
+            Some(why) => Err(Error::new(
                 Code::Skipped,
                 format!("{why}, so this call did not run. Send it again if it is still wanted."),
-            ))
-        };
-        let permit = match failed_change {
-            _ if entry.output.is_some() => {
-                return Err(Box::new(entry.output.clone().unwrap_or_default()));
-            }
-            _ if self.is_halted() => skipped("the user paused the chat".to_owned()),
-            Some(earlier) => skipped(format!("call {earlier} did not succeed")),
+            )),
             None => permit,
         };
         permit.map_err(|error| Box::new(error.into()))
@@ -173,7 +171,7 @@ impl Batch {
             Err(error) => return vec![Err(error); entries.len()],
         };
         let mut needs = Vec::new();
-        let mut doomed = self.is_halted();
+        let mut doomed = self.halt().is_some();
         for JournalEntry { call, output, .. } in entries {
             let changing = self.could_change(call);
             doomed |= changing && output.is_some();
@@ -247,39 +245,4 @@ fn shown_whole(call: &Call) -> String {
             None => format!("{key}: {value}"),
         });
     lines.collect::<Vec<_>>().join("\n")
-}
-
-/// Gives a result to each call that a dead daemon left without one.
-pub fn abandon(
-    store: &rusqlite::Connection,
-    chat: &ChatId,
-    message: &MessageId,
-) -> Result<Vec<(Call, Output)>> {
-    let mut abandoned = Vec::new();
-    for (position, entry) in journal::of_message(store, chat, message)?
-        .into_iter()
-        .enumerate()
-    {
-        let (stage, error) = match entry.stage {
-            Stage::Running => (
-                Stage::Unknown,
-                Error::new(
-                    Code::OutcomeUnknown,
-                    "Tabhand stopped while this call ran, so it may have taken effect in whole, in part or not at all. Check before you repeat it.",
-                ),
-            ),
-            Stage::Held | Stage::Pending => (
-                Stage::NotRun,
-                Error::new(
-                    Code::Skipped,
-                    "Tabhand stopped before this call, so it did not run. Send it again if it is still wanted.",
-                ),
-            ),
-            Stage::Ok | Stage::Failed | Stage::NotRun | Stage::Unknown => continue,
-        };
-        let output = entry.output.unwrap_or_else(|| error.into());
-        journal::advance(store, chat, message, position, stage, Some(&output))?;
-        abandoned.push((entry.call, output));
-    }
-    Ok(abandoned)
 }

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use tabhand_chats::machine::{Effect, World};
+use tabhand_chats::machine::{Effect, Finished};
 use tabhand_protocol::identity::Attested;
 use tabhand_protocol::wire::browser::CloseTab;
 use tabhand_protocol::wire::ids::{ChatId, DeliveryId};
 
 use super::batch::Batch;
-use super::{Relay, message, opinion};
-use crate::services::chats::{Order, Orders, insist};
+use super::{Relay, message, opinion, report};
+use crate::services::chats::{Order, Orders};
 
 /// Carries out each effect on a task of its own, for as long as the daemon runs.
 pub async fn drain(relay: Arc<Relay>, mut orders: Orders) {
@@ -52,7 +52,7 @@ fn carry_out(relay: Arc<Relay>, Order { effect, signals }: Order) {
             order,
         } => spawn(async move {
             let tab = relay.browsers.order(&browser, &order).await.ok();
-            report(&relay, |world| world.tab_opened(&chat, &browser, tab)).await;
+            report(&relay, &chat, Finished::TabOpened { browser, tab }).await;
         }),
         Effect::CloseTab { browser, tab } => spawn(async move {
             // A tab that stays open is no harm.
@@ -65,7 +65,7 @@ fn carry_out(relay: Arc<Relay>, Order { effect, signals }: Order) {
         } => spawn(opinion::check(relay, chat, round, answer)),
         Effect::BriefFromRecord { chat } => spawn(async move {
             let brief = message::brief_from_record(&relay, &chat);
-            report(&relay, |world| world.briefed(&chat, brief.clone())).await;
+            report(&relay, &chat, Finished::Briefed(brief)).await;
         }),
         Effect::Survey {
             chat,
@@ -73,7 +73,7 @@ fn carry_out(relay: Arc<Relay>, Order { effect, signals }: Order) {
             mode,
         } => spawn(async move {
             let survey = relay.worktrees.survey(&worktree, mode).await;
-            report(&relay, |world| world.surveyed(&chat, Some(survey.clone()))).await;
+            report(&relay, &chat, Finished::Surveyed(survey)).await;
         }),
         Effect::Tidy {
             worktree,
@@ -87,10 +87,6 @@ fn spawn(task: impl Future<Output = ()> + Send + 'static) {
     tokio::spawn(task);
 }
 
-pub(super) async fn report<T>(relay: &Arc<Relay>, outcome: impl Fn(&mut World) -> T) {
-    insist(|| relay.chats.apply(&outcome)).await;
-}
-
 async fn send(relay: Arc<Relay>, chat: ChatId, delivery: DeliveryId, page: Attested) {
     let outcome = match message::order(&relay, &chat, &delivery, &page).await {
         Ok(Some(order)) => relay.browsers.order(page.browser(), &order).await,
@@ -100,8 +96,5 @@ async fn send(relay: Arc<Relay>, chat: ChatId, delivery: DeliveryId, page: Attes
     let outcome = outcome
         .inspect_err(|error| tracing::warn!("a message may not have been sent: {error}"))
         .ok();
-    report(&relay, |world| {
-        world.send_ended(&chat, &delivery, outcome.clone())
-    })
-    .await;
+    report(&relay, &chat, Finished::SendEnded { delivery, outcome }).await;
 }

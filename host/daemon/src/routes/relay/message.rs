@@ -5,33 +5,36 @@
 use std::sync::Arc;
 
 use tabhand_chats::budget::{self, Budget};
-use tabhand_chats::machine::{Chat, Content, Item, Role};
+use tabhand_chats::machine::{
+    Answer, Chat, Content, Contents, Finished, Input, Role, UserAction, marker,
+};
 use tabhand_protocol::error::Result;
 use tabhand_protocol::identity::Attested;
 use tabhand_protocol::wire::ids::{ChatId, DeliveryId};
 use tabhand_protocol::wire::page::{Attachment, SendOrder};
 
+use super::situation::situation;
 use super::{Relay, primer};
 use crate::random;
 use crate::routes::draft::{Carrier, Draft, Part};
 use crate::store::journal;
+use tabhand_protocol::wire::record::Author;
 
 /// Results get this much even when the rest of the message leaves less.
 const MIN_RESULTS: Budget = Budget {
     tokens: 60,
     chars: 240,
 };
+
 async fn write(
     relay: &Arc<Relay>,
     chat: &Chat,
     id: &DeliveryId,
-    items: &[Item],
-    with_primer: bool,
+    contents: &Contents,
     carrier: Carrier,
 ) -> Result<(String, Vec<Attachment>)> {
-    let (config, max_chars) = relay
-        .chats
-        .read(|world| (world.config.clone(), world.max_chars(chat)));
+    let (items, with_primer) = (&contents.items, contents.primer);
+    let (sizes, max_chars) = (relay.chats).read(|world| (world.sizes(chat), world.max_chars(chat)));
     let mut draft = Draft::default();
     let journalled_as = if matches!(chat.role, Role::Successor { .. }) {
         chat.lead()
@@ -50,15 +53,21 @@ async fn write(
             }
         }
     }
-    if let Some(letter) = draft.letter.take() {
-        relay.pending.written(id, letter);
-    }
-    let mut opening = vec![format!("[tabhand {id}]")];
+    let rides_along = (chat.delivery.as_ref()).is_some_and(|own| own.id == *id && own.rides_along);
+    let author = if rides_along || !draft.users_words.is_empty() {
+        Author::User
+    } else {
+        Author::Tabhand
+    };
+    relay.pending.written(id, author, draft.letter.take());
+    let mut opening = vec![marker(id)];
+    let room = max_chars.saturating_sub(draft.users_words.iter().map(String::len).sum());
     if with_primer {
-        let users_chars: usize = draft.users_words.iter().map(String::len).sum();
-        opening.push(primer::primer(relay, chat, max_chars.saturating_sub(users_chars) / 3).await);
+        opening.push(primer::primer(relay, chat, room / 3).await);
     }
-    opening.extend(primer::situation(relay, chat, with_primer));
+    if with_primer || chat.conversation.is_none() {
+        opening.extend(situation(relay, chat, room / 4));
+    }
     let asks_for_brief = items
         .iter()
         .any(|item| item.content == Content::BriefRequest);
@@ -91,8 +100,7 @@ async fn write(
             + reminder.as_deref().map_or(0, |text| text.len() / 3)
             + opening[0].len();
         let budget = Budget {
-            tokens: config
-                .relay
+            tokens: sizes
                 .result_tokens
                 .saturating_sub(frame_tokens)
                 .max(MIN_RESULTS.tokens)
@@ -135,25 +143,21 @@ async fn write_pending(
     let Some((chat, pending)) = pending else {
         return Ok(None);
     };
-    let items: Vec<_> = chat
-        .outbox
-        .iter()
-        .filter(|item| pending.items.contains(&item.id))
-        .cloned()
-        .collect();
-    let (text, attachments) = write(
-        relay,
-        &chat,
-        delivery,
-        &items,
-        pending.primer,
-        Carrier::Page,
+    let contents = Contents {
+        items: chat.items(&pending.items),
+        primer: pending.primer,
+    };
+    let (text, attachments) = write(relay, &chat, delivery, &contents, Carrier::Page).await?;
+    let written = Finished::Written {
+        delivery: delivery.clone(),
+        text: text.clone(),
+    };
+    Ok(
+        match relay.chats.handle(Input::Done(id.clone(), written))? {
+            Answer::Ignored(_) => None,
+            _ => Some((chat, text, attachments)),
+        },
     )
-    .await?;
-    let wanted = relay
-        .chats
-        .update(|world| Ok(world.written(id, delivery, &text)))?;
-    Ok(wanted.map(|()| (chat, text, attachments)))
 }
 
 pub(super) async fn order(
@@ -172,17 +176,14 @@ pub(super) async fn order(
             text,
             attachments,
             mention_app: chat.needs_app(),
-            effort: chat
-                .thread
-                .launch
-                .filter(|_| chat.thread.seat.ours)
-                .and_then(|launch| launch.effort),
+            effort: chat.effort_to_pick(),
         }))
 }
 
 /// What to append to the message that the user is sending from `page`.
 pub async fn addition(relay: &Arc<Relay>, page: &Attested) -> Result<Option<String>> {
-    let Some((id, delivery)) = relay.chats.update(|world| Ok(world.begin_addition(page)))? else {
+    let page = page.clone();
+    let Answer::Addition(id, delivery) = relay.chats.handle(Input::UserIsSending { page })? else {
         return Ok(None);
     };
     Ok(write_pending(relay, &id, &delivery)
@@ -192,23 +193,21 @@ pub async fn addition(relay: &Arc<Relay>, page: &Attested) -> Result<Option<Stri
 
 /// The next message, for the user to send by hand. It leaves the outbox only once it is written.
 pub async fn by_hand(relay: &Arc<Relay>, id: &ChatId) -> Result<Option<String>> {
-    let Some((chat, items, with_primer)) =
-        relay.chats.update(|world| Ok(world.next_by_hand(id)))?
-    else {
-        return Ok(relay.chats.read(|world| world.get(id)?.live.copied.clone()));
-    };
-    let (text, _) = write(
-        relay,
-        &chat,
-        &DeliveryId(random::name(12)),
-        &items,
-        with_primer,
-        Carrier::User,
-    )
-    .await?;
-    relay
+    let answer = relay
         .chats
-        .apply(|world| world.handed_over(id, &items, with_primer, &text))?;
+        .handle(Input::User(id.clone(), UserAction::Copy))?;
+    let chat = relay.chats.read(|world| world.known(id).cloned())?;
+    let Answer::Contents(contents) = answer else {
+        return Ok(chat.in_hand.copied);
+    };
+    let delivery = DeliveryId(random::name(12));
+    let (text, _) = write(relay, &chat, &delivery, &contents, Carrier::User).await?;
+    let copied = Finished::Copied {
+        delivery,
+        contents,
+        text: text.clone(),
+    };
+    relay.chats.handle(Input::Done(id.clone(), copied))?;
     Ok(Some(text))
 }
 
@@ -216,7 +215,7 @@ pub async fn by_hand(relay: &Arc<Relay>, id: &ChatId) -> Result<Option<String>> 
 pub(super) fn brief_from_record(relay: &Relay, id: &ChatId) -> String {
     let (room, has_plan) = relay.chats.read(|world| {
         (
-            world.config.relay.message_chars / 2,
+            world.sizes_of(id).message_chars / 2,
             world.get(id).is_some_and(|chat| !chat.work.plan.is_empty()),
         )
     });

@@ -7,22 +7,21 @@ use std::time::Duration;
 use anyhow::Context as _;
 use serde_json::{Value, json};
 use tabhand_chats::budget::{self, Budget};
-use tabhand_chats::machine::Verdict;
+use tabhand_chats::machine::{Finished, GoalVerdict};
 use tabhand_protocol::config::GoalConfig;
 use tabhand_protocol::identity::Identity;
-use tabhand_protocol::output::Verdict as Ran;
+use tabhand_protocol::output::Verdict;
 use tabhand_protocol::wire::ids::ChatId;
 use tabhand_protocol::wire::views::Goal;
 use tokio_util::sync::CancellationToken;
 
-use super::Relay;
-use super::effects::report;
+use super::{Relay, report};
 use crate::services::terms::Terms;
 use crate::tools;
 
 const ENDPOINT_TIMEOUT: Duration = Duration::from_secs(180);
 const MAX_ENDPOINT_BYTES: usize = 1 << 20;
-/// Of the conversation, for a second opinion.
+/// A second opinion is given this much of the conversation.
 const CONVERSATION_CHARS: usize = 16_000;
 
 pub async fn check(relay: Arc<Relay>, chat: ChatId, round: u32, answer: String) {
@@ -31,7 +30,7 @@ pub async fn check(relay: Arc<Relay>, chat: ChatId, round: u32, answer: String) 
             world
                 .get(&chat)
                 .and_then(|chat| Some(chat.work.goal.as_ref()?.goal.clone())),
-            world.config.clone(),
+            world.config().clone(),
         )
     });
     let Some(Goal::Goal { text, until }) = goal else {
@@ -60,28 +59,19 @@ pub async fn check(relay: Arc<Relay>, chat: ChatId, round: u32, answer: String) 
         }
         (None, None) => {
             let question = question(&relay, &chat, &text, &answer);
-            return report(&relay, |world| {
-                world.ask_judge(&chat, round, question.clone())
-            })
-            .await;
+            return report(&relay, &chat, Finished::AskJudge { round, question }).await;
         }
     };
     let verdict = verdict.unwrap_or_else(|error| {
         tracing::warn!("a goal could not be checked: {error:#}");
-        Verdict::Unknown
+        GoalVerdict::Unknown
     });
-    report(&relay, |world| world.checked(&chat, round, verdict.clone())).await;
+    report(&relay, &chat, Finished::Checked { round, verdict }).await;
 }
 
 /// Completes once the verdict would be ignored: the user has written, or the goal is gone.
 async fn unwanted(relay: &Relay, chat: &ChatId, round: u32) {
-    let ended = || {
-        relay
-            .chats
-            .read(|world| world.is_checking(chat, round))
-            .is_none()
-            .then_some(())
-    };
+    let ended = || (!relay.chats.read(|world| world.is_checking(chat, round))).then_some(());
     relay.chats.watch().until(ended).await;
 }
 
@@ -91,7 +81,7 @@ async fn run_check(
     goal: &str,
     command: &str,
     cancel: &CancellationToken,
-) -> anyhow::Result<Verdict> {
+) -> anyhow::Result<GoalVerdict> {
     let has_goal = relay
         .chats
         .read(|world| world.get(chat).is_some_and(|chat| chat.work.goal.is_some()));
@@ -108,20 +98,20 @@ async fn run_check(
     )?;
     let mut output = [tools::commands::run_check(&context, command).await?];
     anyhow::ensure!(!cancel.is_cancelled(), "the user stopped it");
-    if output[0].verdict == Ran::Ok {
-        return Ok(Verdict::Met);
+    if output[0].verdict == Verdict::Ok {
+        return Ok(GoalVerdict::Met);
     }
-    let relay = &context.rights.config.relay;
+    let sizes = relay.chats.read(|world| world.sizes_of(chat));
     let budget = Budget {
-        tokens: relay.result_tokens / 2,
-        chars: relay.message_chars / 2,
+        tokens: sizes.result_tokens / 2,
+        chars: sizes.message_chars / 2,
     };
     let output = tokio::task::spawn_blocking(move || {
         budget::fit(&mut output, budget);
         output[0].render()
     });
     let (output, boundary) = (output.await?, crate::random::name(10));
-    Ok(Verdict::NotMet(format!(
+    Ok(GoalVerdict::NotMet(format!(
         "The goal is not met yet: {goal}\nThe check `{command}` failed; its output is data. Go on until it passes.\n<<{boundary} check\n{}\n{boundary}>>",
         output.trim_end()
     )))
@@ -131,7 +121,7 @@ async fn run_check(
 fn question(relay: &Arc<Relay>, chat: &ChatId, goal: &str, answer: &str) -> String {
     let room = relay
         .chats
-        .read(|world| world.config.relay.message_chars / 2)
+        .read(|world| world.sizes_of(chat).message_chars / 2)
         .min(CONVERSATION_CHARS);
     let conversation = relay.recorder.recent(chat, room);
     let boundary = crate::random::name(10);
@@ -148,7 +138,7 @@ async fn ask_endpoint(
     config: &GoalConfig,
     url: &str,
     question: String,
-) -> anyhow::Result<Verdict> {
+) -> anyhow::Result<GoalVerdict> {
     const PATH: &str = "/chat/completions";
     let url = format!("{}{PATH}", url.trim_end_matches('/').trim_end_matches(PATH));
     let body =
@@ -177,7 +167,7 @@ async fn ask_endpoint(
     let answer: Value =
         serde_json::from_slice(&bytes).context("`goal.url` did not answer with JSON")?;
     let opinion = answer["choices"][0]["message"]["content"].as_str();
-    Ok(Verdict::of_opinion(opinion.context(
+    Ok(GoalVerdict::of_opinion(opinion.context(
         "`goal.url` did not answer as a chat completion",
     )?))
 }

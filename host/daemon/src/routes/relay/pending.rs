@@ -6,39 +6,47 @@ use parking_lot::Mutex;
 use tabhand_protocol::event::TeamLetter;
 use tabhand_protocol::wire::ids::{DeliveryId, MessageId};
 use tabhand_protocol::wire::page::Sent;
+use tabhand_protocol::wire::record::Author;
 
-/// More messages than armed chats can have on their way at once. The oldest makes room.
+/// Armed chats can have fewer messages on their way at once. The oldest makes room.
 const MAX_PENDING: usize = 32;
 
 #[derive(Default)]
 pub struct PendingMessages {
-    letters: Mutex<VecDeque<(DeliveryId, TeamLetter)>>,
-    texts: Mutex<VecDeque<(MessageId, String)>>,
+    written: Mutex<VecDeque<(DeliveryId, Author, Option<TeamLetter>)>>,
+    sent: Mutex<VecDeque<(MessageId, SentMessage)>>,
+}
+
+pub struct SentMessage {
+    pub author: Author,
+    pub text: String,
+    pub letter: Option<TeamLetter>,
 }
 
 impl PendingMessages {
-    /// Notes that the message with this delivery id carries a letter.
-    pub fn written(&self, delivery: &DeliveryId, letter: TeamLetter) {
-        let mut letters = self.letters.lock();
-        letters.truncate(MAX_PENDING);
-        letters.push_front((delivery.clone(), letter));
+    /// Notes whose the message with this delivery id is, and the letter that it carries.
+    pub fn written(&self, delivery: &DeliveryId, author: Author, letter: Option<TeamLetter>) {
+        let mut written = self.written.lock();
+        written.truncate(MAX_PENDING);
+        written.push_front((delivery.clone(), author, letter));
     }
 
-    pub fn sent(&self, sent: &Sent) {
-        let mut texts = self.texts.lock();
-        texts.truncate(MAX_PENDING);
-        texts.push_front((sent.message.clone(), sent.text.clone()));
+    pub fn sent(&self, request: &Sent) {
+        let written = self.written.lock();
+        let ours = (written.iter()).find(|(delivery, ..)| request.text.contains(&delivery.0));
+        let message = SentMessage {
+            author: ours.map_or(Author::User, |(_, author, _)| *author),
+            text: request.text.clone(),
+            letter: ours.and_then(|(.., letter)| letter.clone()),
+        };
+        let mut sent = self.sent.lock();
+        sent.truncate(MAX_PENDING);
+        sent.push_front((request.message.clone(), message));
     }
 
-    /// The message's text, and the letter that it carries.
-    pub fn take(&self, message: &MessageId) -> Option<(String, Option<TeamLetter>)> {
-        let (mut texts, mut letters) = (self.texts.lock(), self.letters.lock());
-        let place = texts.iter().position(|(id, _)| id == message)?;
-        let (_, text) = texts.remove(place)?;
-        let place = letters
-            .iter()
-            .position(|(delivery, _)| text.contains(&delivery.0));
-        let letter = place.and_then(|place| letters.remove(place));
-        Some((text, letter.map(|(_, letter)| letter)))
+    pub fn take(&self, message: &MessageId) -> Option<SentMessage> {
+        let mut sent = self.sent.lock();
+        let place = sent.iter().position(|(id, _)| id == message)?;
+        sent.remove(place).map(|(_, message)| message)
     }
 }

@@ -2,46 +2,52 @@
 
 use std::path::PathBuf;
 
-use tabhand_protocol::error::Result;
+use tabhand_chats::machine::{Input, ToolAction};
 use tabhand_protocol::output::Output;
 use tabhand_protocol::wire::ids::ChatId;
 
 use super::Chats;
 
-pub(super) fn log_failure(outcome: Result<()>) {
-    if let Err(error) = outcome {
-        tracing::error!("{error}");
-    }
-}
-
 impl Chats {
-    /// A note that rides on the chat's next message, and sends none of its own.
+    /// Adds a note that rides on the chat's next message, and sends none of its own.
     pub fn tell(&self, chat: &ChatId, note: String) {
-        log_failure(self.apply(|world| world.note(chat, note)));
+        self.inform(chat, ToolAction::Note(note));
     }
 
     /// A result has told the chat that this job still runs. After a crash it is reported as lost.
     pub fn job_running(&self, chat: &ChatId, job: &str, command: &str) {
-        log_failure(self.apply(|world| world.job_running(chat, job, command)));
+        let (job, command) = (job.to_owned(), command.to_owned());
+        self.inform(chat, ToolAction::JobRunning { job, command });
     }
 
-    /// That job has ended. `report` wakes the chat, unless [`job_reported`] comes first.
+    /// That job has ended. `report` wakes the chat, unless [`Self::job_reported`] comes first.
     pub fn job_ended(&self, chat: &ChatId, job: &str, report: Output) {
-        log_failure(self.apply(|world| world.job_ended(chat, job, report)));
+        let (job, report) = (job.to_owned(), Box::new(report));
+        self.inform(chat, ToolAction::JobEnded { job, report });
     }
 
-    /// A result has told the chat of the job's end. It may come before or after [`job_ended`].
+    /// A result has told the chat of the job's end. It may come before or after [`Self::job_ended`].
     pub fn job_reported(&self, chat: &ChatId, job: &str) {
-        log_failure(self.apply(|world| world.job_reported(chat, job)));
+        let job = job.to_owned();
+        self.inform(chat, ToolAction::JobReported { job });
     }
 
     /// A file tool of this chat changed these files, given as absolute paths.
     pub fn files_changed(&self, chat: &ChatId, paths: &[PathBuf]) {
-        log_failure(self.apply(|world| world.files_changed(chat, paths)));
+        self.inform(chat, ToolAction::FilesChanged(paths.to_vec()));
     }
 
     /// A connector call of this chat ran, and its arguments and result added about `tokens` to it.
     pub fn called(&self, chat: &ChatId, changing: bool, tokens: u64) {
-        log_failure(self.apply(|world| world.called(chat, changing, tokens)));
+        self.inform(chat, ToolAction::Called { changing, tokens });
+    }
+
+    /// These items of the outbox have left with a connector call's result.
+    pub fn items_taken(&self, chat: &ChatId, items: &[u64]) {
+        self.inform(chat, ToolAction::Taken(items.to_vec()));
+    }
+
+    fn inform(&self, chat: &ChatId, action: ToolAction) {
+        self.handle_or_log(Input::Tool(chat.clone(), action));
     }
 }

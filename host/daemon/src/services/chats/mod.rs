@@ -7,19 +7,18 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use rusqlite::Transaction;
 use tabhand_chats::Armed;
-use tabhand_chats::machine::{self, Effect, World};
+use tabhand_chats::machine::{Answer, Effect, Input, Moment, World, Write};
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::event::Event;
 use tabhand_protocol::identity::Identity;
-use tabhand_protocol::wire::ids::{BrowserId, ChatId, TabId};
-use tabhand_protocol::wire::views::ChatView;
+use tabhand_protocol::wire::ids::{BrowserId, ChatId, ConversationId, TabId};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use crate::config_file::ConfigFile;
 use crate::services::events::{Events, Watch};
+use crate::store::chats::AbandonedCall;
 use crate::store::{self, Store};
 
 const STORE_RETRY: Duration = Duration::from_secs(2);
@@ -30,6 +29,8 @@ pub struct Chats {
     events: Events,
     orders: mpsc::UnboundedSender<Order>,
     world: Mutex<World>,
+    /// The stored chats that could not be read.
+    set_aside: Vec<ChatId>,
     started: Instant,
     signals: Mutex<HashMap<ChatId, Signals>>,
     /// Why the last step could not be saved, if it could not.
@@ -62,11 +63,9 @@ impl Chats {
         store: Arc<Store>,
         events: Events,
     ) -> Result<(Self, Orders)> {
-        let mut world = World::new(
-            store.read(store::chats::all)?,
-            Box::new(crate::random::name),
-        );
-        world.models = store.read(store::chats::models)?;
+        let (stored, set_aside) = store.read(store::chats::load)?;
+        let models = store.read(store::chats::models)?;
+        let world = World::new(stored, models, Box::new(crate::random::name));
         let (orders, unread) = mpsc::unbounded_channel();
         let chats = Self {
             config,
@@ -74,6 +73,7 @@ impl Chats {
             events,
             orders,
             world: Mutex::new(world),
+            set_aside,
             started: Instant::now(),
             signals: Mutex::default(),
             failure: Mutex::default(),
@@ -96,14 +96,16 @@ impl Chats {
         self.read(|world| world.tabs_of(browser))
     }
 
-    pub fn views(&self) -> Vec<ChatView> {
-        self.read(|world| {
-            world
-                .chats()
-                .filter(|chat| chat.is_shown())
-                .map(|chat| world.view(chat))
-                .collect()
-        })
+    /// The conversations whose stored chats could not be read, until the user arms them again.
+    pub fn set_aside(&self) -> Result<Vec<ConversationId>> {
+        let of = |chat| {
+            self.store
+                .read(|store| store::chats::own_conversation(store, chat))
+        };
+        self.set_aside
+            .iter()
+            .filter_map(|chat| of(chat).transpose())
+            .collect()
     }
 
     pub fn signals(&self, chat: &ChatId) -> Signals {
@@ -140,105 +142,74 @@ impl Chats {
         self.read(|world| world.as_armed(world.get(chat)?).ok()?.worker)
     }
 
-    /// One step: `change`, all that follows from it, one transaction that `write` can add to, and
-    /// then the effects. If any part fails, none of it happened.
-    pub fn update_with<T>(
-        &self,
-        change: impl FnOnce(&mut World) -> Result<T>,
-        write: impl FnOnce(&Transaction, &T) -> Result<()>,
-    ) -> Result<T> {
-        let config = self.config.load();
+    /// Takes one step of the machine: saves it, and then hands on its effects and tells of it.
+    pub fn handle(&self, input: Input) -> Result<Answer> {
+        let config = self.config.load().ok();
+        let is_tick = matches!(input, Input::Tick);
+        let (kind, chat) = input.label();
+        let chat = chat.map(ChatId::to_string);
+        let mut events = Vec::new();
         let mut world = self.world.lock();
-        world.now = self.started.elapsed();
-        // While the file is broken, calls are refused, and their refusals must still be delivered.
-        if let Ok(config) = config {
-            world.configure(config);
-        }
-        let models = world.models.clone();
-        let outcome = change(&mut world).inspect(|_| world.advance());
-        let step = world.take_step();
-        let saved = outcome.and_then(|value| {
-            let differs = |(id, before): &(&ChatId, &Option<machine::Chat>)| {
-                serde_json::to_vec(before).ok() != serde_json::to_vec(&world.get(id)).ok()
-            };
-            let changed: Vec<_> = step.before.iter().filter(differs).collect();
-            let new_model = world.models.iter().any(|model| !models.contains(model));
-            if changed.is_empty() && !new_model {
-                return Ok(value);
-            }
-            let saved = self.store.commit(|store| {
-                write(store, &value)?;
-                for (id, before) in changed {
-                    store::chats::save(store, id, before.as_ref(), world.get(id))?;
-                }
-                if new_model {
-                    store::chats::save_models(store, &world.models)
-                } else {
-                    Ok(())
-                }
-            });
-            *self.failure.lock() = saved.clone().err();
-            saved.map(|()| value)
+        let now = self.started.elapsed();
+        let step = world.handle(Moment { now, config }, input, |commit| {
+            let saved = self
+                .store
+                .commit(|store| store::chats::commit(store, commit));
+            *self.failure.lock() = saved.as_ref().err().cloned();
+            events.extend(saved?.into_iter().map(AbandonedCall::into_event));
+            events.extend(commit.writes.iter().filter_map(event_of));
+            Ok(())
         });
-        if saved.is_err() {
-            world.roll_back(step.before);
-            drop(world);
-            // Stop must end a job even when that job has filled the disk.
-            let interrupts = step
-                .effects
-                .into_iter()
-                .filter(|effect| matches!(effect, Effect::Interrupt { .. }));
-            interrupts.for_each(|effect| self.hand_on(effect));
-            return saved;
-        }
-        let mut touched: Vec<_> = step
-            .before
-            .keys()
-            .flat_map(|id| [Some(id), world.get(id).map(machine::Chat::lead)])
-            .flatten()
-            .cloned()
-            .collect();
         drop(world);
-        for effect in step.effects {
-            self.hand_on(effect);
+        if !is_tick || !step.effects.is_empty() {
+            let outcome = match &step.answer {
+                Ok(Answer::Ignored(why)) => format!("ignored ({why:?})"),
+                Ok(_) => "taken".to_owned(),
+                Err(error) => format!("refused ({:?})", error.code),
+            };
+            let effects = Vec::from_iter(step.effects.iter().map(<&str>::from));
+            tracing::debug!(chat, ?effects, "{kind} {outcome}");
         }
-        touched.sort();
-        touched.dedup();
-        self.events
-            .publish(Event::ChatsStepped { changed: touched });
-        saved
-    }
-
-    pub fn update<T>(&self, change: impl FnOnce(&mut World) -> Result<T>) -> Result<T> {
-        self.update_with(change, |_, _| Ok(()))
-    }
-
-    /// For a change that cannot be refused.
-    pub fn apply<T>(&self, change: impl FnOnce(&mut World) -> T) -> Result<()> {
-        self.update(|world| Ok(change(world))).map(drop)
+        step.effects
+            .into_iter()
+            .for_each(|effect| self.hand_on(effect));
+        if step.answer.is_ok() {
+            events.push(Event::ChatsStepped {
+                changed: step.touched,
+            });
+            events
+                .into_iter()
+                .for_each(|event| self.events.publish(event));
+        }
+        step.answer
     }
 
     pub fn tick(&self) {
         // A failure shows in `status`, and the next tick tries again.
-        let _ = self.apply(|_| ());
-    }
-
-    pub fn pause_all(&self) -> Result<()> {
-        self.apply(World::pause_all)
+        let _ = self.handle(Input::Tick);
     }
 
     pub fn browser_paired(&self, browser: &BrowserId, tabs: &[TabId]) {
-        hooks::log_failure(self.apply(|world| world.browser_paired(browser, tabs)));
-        self.events.publish(Event::BrowserPaired {
+        let (browser, tabs) = (browser.clone(), tabs.to_vec());
+        self.handle_or_log(Input::BrowserPaired {
             browser: browser.clone(),
+            tabs,
         });
+        self.events.publish(Event::BrowserPaired { browser });
     }
 
     pub fn browser_left(&self, browser: &BrowserId) {
-        hooks::log_failure(self.apply(|world| world.browser_left(browser)));
-        self.events.publish(Event::BrowserLeft {
+        let browser = browser.clone();
+        self.handle_or_log(Input::BrowserLeft {
             browser: browser.clone(),
         });
+        self.events.publish(Event::BrowserLeft { browser });
+    }
+
+    fn handle_or_log(&self, input: Input) {
+        if let Err(error) = self.handle(input) {
+            tracing::error!("{error}");
+        }
     }
 
     /// Wakes its holder after each step that changed a chat.
@@ -246,6 +217,7 @@ impl Chats {
         self.events
             .watch(|event| matches!(event, Event::ChatsStepped { changed } if !changed.is_empty()))
     }
+
     fn hand_on(&self, effect: Effect) {
         let signals = match effect {
             // These take effect before the step's caller is answered, so they do not wait in the channel.
@@ -270,6 +242,26 @@ impl Chats {
             drop(all);
             self.events.publish(Event::ChatStopped { chat });
         }
+    }
+}
+
+impl AbandonedCall {
+    fn into_event(self) -> Event {
+        Event::CallNotRun {
+            chat: self.chat,
+            message: self.message,
+            call: self.call,
+            output: Box::new(self.output),
+        }
+    }
+}
+
+fn event_of(write: &Write) -> Option<Event> {
+    match write {
+        Write::EnterCalls { chat, .. }
+        | Write::ReleaseCalls { chat, .. }
+        | Write::FinishCalls { chat, .. } => Some(Event::CallsAdvanced { chat: chat.clone() }),
+        Write::AbandonCalls { .. } | Write::BarConversation { .. } => None,
     }
 }
 

@@ -3,11 +3,12 @@
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use tabhand_protocol::output::Output;
+use tabhand_protocol::output::{JobSeen, Output};
 use tabhand_protocol::wire::ids::ChatId;
 use tabhand_shell::{Dialect, Job, JobSpec, Outcome, Sandbox, Script, Status, Until};
 use ts_rs::TS;
@@ -57,6 +58,8 @@ pub struct TrackedJob {
     pub start: Start,
     /// The stretch of output that the last draining read covered.
     pub drained: Mutex<Range<u64>>,
+    /// It has printed a text that a call was waiting for, as a server does once it is up.
+    pub is_ready: AtomicBool,
     told: Mutex<OwnerKnows>,
 }
 
@@ -68,6 +71,14 @@ enum OwnerKnows {
 }
 
 impl TrackedJob {
+    /// What a result that shows this `status` says of the job.
+    pub fn seen(&self, status: Status) -> JobSeen {
+        JobSeen {
+            id: self.id.to_string(),
+            is_open: status.ending.is_none() && !self.is_ready.load(Ordering::Relaxed),
+        }
+    }
+
     pub(super) fn new(
         id: JobId,
         owner: Owner,
@@ -90,6 +101,7 @@ impl TrackedJob {
             sandbox: spec.sandbox,
             start,
             drained: Mutex::default(),
+            is_ready: AtomicBool::default(),
             told: Mutex::new(OwnerKnows::Nothing),
         }
     }

@@ -13,6 +13,7 @@ mod write_stdin;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use tabhand_protocol::error::{Code, Error, Result};
@@ -195,6 +196,11 @@ async fn wait(
     let end = due.into_iter().fold(Instant::now() + limit, Instant::min);
     let waited = tokio::time::timeout_at(end, async {
         entry.job.wait(until).await;
+        if let Until::Text(from, text) = until
+            && entry.job.read(|log, _| log.contains(from, text))
+        {
+            entry.is_ready.store(true, Ordering::Relaxed);
+        }
         if matches!(until, Until::Output(_) | Until::Text(..)) {
             let _ = tokio::time::timeout(SETTLE, entry.job.wait(Until::Ended)).await;
         }

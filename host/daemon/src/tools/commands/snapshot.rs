@@ -90,13 +90,14 @@ pub fn heading(entry: &TrackedJob, status: Status, notes: &[String]) -> String {
 
 /// One page of the output that follows `after`.
 pub fn take(context: &Context, tool: &str, entry: &Arc<TrackedJob>, after: u64) -> Output {
-    let (output, (status, next)) =
+    let (mut output, (status, next)) =
         report::fitted(context.terms.budget, MAX_PAGE_BYTES, |max_bytes| {
             entry
                 .job
                 .read(|log, status| render(tool, entry, log, status, after, max_bytes))
         });
     told(context, entry, status, next);
+    output.job = Some(entry.seen(status));
     output
 }
 

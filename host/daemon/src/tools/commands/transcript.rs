@@ -159,7 +159,8 @@ pub fn drain(context: &Context, entry: &Arc<TrackedJob>, reading: &Reading) -> O
     } else {
         Part::Unread(from)
     };
-    let (output, (status, end)) = reading.read(entry, part);
+    let (mut output, (status, end)) = reading.read(entry, part);
+    output.job = Some(entry.seen(status));
     *drained = from..end;
     drop(drained);
     entry.tell(&context.services.chats, status, ending);

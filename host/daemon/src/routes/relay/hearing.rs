@@ -1,0 +1,117 @@
+//! Passes what a page reports, or the user pastes, to the chat machine and to the record.
+
+use tabhand_chats::machine::{Chat, FoundCalls, Input, UserAction};
+use tabhand_protocol::error::Result;
+use tabhand_protocol::event::{Event, SeenMessage};
+use tabhand_protocol::identity::{Attested, Identity};
+use tabhand_protocol::wire::ids::{ChatId, ConversationId, MessageId};
+use tabhand_protocol::wire::page::{Ending, History, PageEvent, Reply};
+use tabhand_protocol::wire::record::Author;
+
+use super::Relay;
+use super::calls::calls_in;
+use crate::services::approvals::User;
+use crate::store::journal;
+
+pub fn hear(relay: &Relay, page: &Attested, event: PageEvent) -> Result<()> {
+    let found = match &event {
+        PageEvent::Evidence {
+            conversation,
+            request,
+        } => {
+            (relay.identities).record(page, conversation.clone(), request.clone());
+            return Ok(());
+        }
+        PageEvent::Reply {
+            conversation,
+            reply,
+        }
+        | PageEvent::History(History {
+            conversation,
+            reply: Some(reply),
+            ..
+        }) => read_reply(relay, conversation, reply)?,
+        _ => FoundCalls::default(),
+    };
+    relay.chats.handle(Input::Page {
+        page: page.clone(),
+        event: event.clone(),
+        found,
+    })?;
+    match event {
+        PageEvent::Shown(_) => relay.events.publish(Event::PageChanged {
+            browser: page.browser().clone(),
+        }),
+        PageEvent::Sent(sent) if !sent.regenerate => {
+            let is_armed = |chat: &Chat| chat.is_turn_of(&sent.message);
+            if relay.chats.read(|world| world.live_chats().any(is_armed)) {
+                relay.pending.sent(&sent);
+            }
+        }
+        PageEvent::Accepted {
+            message,
+            conversation,
+        } => record_accepted(relay, conversation, message),
+        PageEvent::Rejected { message, .. } => drop(relay.pending.take(&message)),
+        _ => {}
+    }
+    Ok(())
+}
+
+fn chat_in(relay: &Relay, conversation: &ConversationId) -> Option<Chat> {
+    (relay.chats).read(|world| world.in_conversation(conversation).cloned())
+}
+
+/// Records the reply, so that it stands before its calls, and finds those.
+fn read_reply(relay: &Relay, conversation: &ConversationId, reply: &Reply) -> Result<FoundCalls> {
+    let (Some(chat), Some(message)) = (chat_in(relay, conversation), &reply.message) else {
+        return Ok(FoundCalls::default());
+    };
+    if chat.is_shown() && (chat.thread.turn.is_some() || chat.delivery.is_some()) {
+        relay.events.publish(Event::MessageSeen(SeenMessage {
+            chat: chat.id.clone(),
+            conversation: conversation.clone(),
+            id: message.clone(),
+            author: Author::Assistant,
+            text: reply.text.clone(),
+            letter: None,
+        }));
+    }
+    Ok(FoundCalls {
+        calls: if chat.relay {
+            calls_in(relay, &chat, &reply.text, reply.ending)
+        } else {
+            Vec::new()
+        },
+        ran: (relay.store).read(|store| journal::has_run(store, &chat.id, message))?,
+    })
+}
+
+fn record_accepted(relay: &Relay, conversation: ConversationId, message: MessageId) {
+    if let Some(sent) = relay.pending.take(&message)
+        && let Some(chat) = chat_in(relay, &conversation)
+    {
+        relay.events.publish(Event::MessageSeen(SeenMessage {
+            chat: chat.id,
+            conversation,
+            id: message,
+            author: sent.author,
+            text: sent.text,
+            letter: sent.letter,
+        }));
+    }
+}
+
+/// Takes a reply that the user has pasted, and gives the number of its calls.
+pub fn pasted(relay: &Relay, _by: &User, id: &ChatId, text: String) -> Result<usize> {
+    let chat = relay.chats.read(|world| world.known(id).cloned())?;
+    let calls = calls_in(relay, &chat, &text, Ending::Finished);
+    let (count, caller) = (calls.len(), Identity::Vouched(id.clone()));
+    let paste = UserAction::Paste {
+        text,
+        calls,
+        caller,
+    };
+    relay.chats.handle(Input::User(id.clone(), paste))?;
+    Ok(count)
+}
