@@ -8,15 +8,19 @@ function stateOf(task) {
   return stat[stat.lastIndexOf(')') + 2];
 }
 
-/** Whether the process exists and is not a zombie. */
+function threadStates(pid) {
+  const threads = orElse(() => fs.readdirSync(`/proc/${pid}/task`), []);
+  return threads.map((thread) => stateOf(`${pid}/task/${thread}`));
+}
+
+/** Whether any thread is left. One that waits for the disk keeps a killed process's sockets open. */
 export function isAlive(pid) {
-  return stateOf(pid) !== 'Z';
+  return threadStates(pid).some((state) => state !== 'Z');
 }
 
 /** Whether no thread of the process runs, or waits for a core or the disk. */
 export function isAsleep(pid) {
-  const threads = orElse(() => fs.readdirSync(`/proc/${pid}/task`), []);
-  return threads.every((thread) => 'SZ'.includes(stateOf(`${pid}/task/${thread}`)));
+  return threadStates(pid).every((state) => 'SZ'.includes(state));
 }
 
 /** Signals a process and waits until it is gone. */
