@@ -106,7 +106,7 @@ export type CardsWanted = { source: Source, messages: Array<MessageId>, };
 export type CatchUp = { tab: number, };
 
 /**
- * What one call of a file tool changed.
+ * What one call changed.
  */
 export type ChangeView = { id: number, chat: ChatId | null,
 /**
@@ -122,11 +122,15 @@ time: number, tool: string,
  */
 folder: string | null,
 /**
- * False if it deleted something too large to keep.
+ * The start of the command that made it.
+ */
+command: string | null, head: HeadMove | null,
+/**
+ * False if none of its files is `kept`.
  */
 undoable: boolean,
 /**
- * All of its files are.
+ * All of its kept files are.
  */
 undone: boolean,
 /**
@@ -138,13 +142,25 @@ export type ChangedFile = {
 /**
  * As the model saw it. Names the file in `changes.diff`, `changes.undo` and `changes.redo`.
  */
-path: string, moved_from: string | null, status: FileStatus, added: number, removed: number, undone: boolean, };
+path: string, moved_from: string | null, status: FileStatus, added: number, removed: number, undone: boolean,
+/**
+ * False if it was too large to keep, or an ignored folder, and cannot be brought back.
+ */
+kept: boolean,
+/**
+ * A command changed it, and it is ignored or hidden, so no diff shows its content.
+ */
+secret: boolean, };
 
 export type ChangesPage = {
 /**
  * Newest first.
  */
-changes: Array<ChangeView>, more: boolean, };
+changes: Array<ChangeView>, more: boolean,
+/**
+ * How many older changes were dropped to keep the history within its limits.
+ */
+pruned: number, uncovered: Array<Uncovered>, };
 
 /**
  * Parameters of `changes.list`. Each one that is given narrows the list.
@@ -302,7 +318,7 @@ export type DiffQuery = { change: number, file: string, };
 
 export type DiffText = {
 /**
- * A unified diff. Null for a folder, or what is not text.
+ * A unified diff. Null for a folder, a secret, or what is not text.
  */
 text: string | null, cut: boolean, };
 
@@ -370,6 +386,11 @@ export type FromPage = { source: Source, };
 export type Goal = { "type": "goal", text: string, until: string | null, } | { "type": "loop", text: string, };
 
 export type GoalConfig = { url: string | null, model: string | null, key_env: string | null, };
+
+/**
+ * Where git's `HEAD` was before and after a command, each such as `main at 1a2b3c4d5e`.
+ */
+export type HeadMove = { from: string, to: string, };
 
 export type HeldReply = { message: MessageId, reason: HoldReason,
 /**
@@ -443,6 +464,8 @@ time: number, tool: string,
  * Whether evidence showed which conversation made it.
  */
 proven: boolean, };
+
+export type LeftBecause = "not_kept" | "nothing_to_do" | "edited_since";
 
 export type ListJobs = {
 /**
@@ -702,16 +725,17 @@ export type RecordingConfig = { enabled: boolean, days: number, };
 
 export type RelayConfig = { result_tokens: Size, message_chars: Size, max_auto_messages: number, };
 
+/**
+ * How an undo or a redo falls short of what was asked.
+ */
+export type Remark = { "type": "left", change: number, because: LeftBecause, files: Array<string>, count: number, } | { "type": "folder_gone", change: number, folder: string, } | { "type": "head_moved", change: number, head: HeadMove, } | { "type": "pruned", count: number, };
+
 export type Remembered = { id: number, } & ({ "type": "kind", chat: ChatId, kind: AskKind, } | { "type": "prefix", folder: string, prefix: string, });
 
 /**
  * What an undo or a redo did.
  */
-export type Replayed = { changes: Array<number>, files: Array<string>,
-/**
- * Changes passed over, wholly or in part: no copy was kept, or their folder is gone.
- */
-skipped: Array<number>, };
+export type Replayed = { changes: Array<number>, files: Array<string>, remarks: Array<Remark>, };
 
 export type Reply = {
 /**
@@ -937,6 +961,19 @@ export type TurnOn = { tunnel?: TunnelChoice,
  * Ends the present URLs and makes new ones.
  */
 rotate?: boolean, port?: number, };
+
+/**
+ * What a command can change in a folder beyond the reach of undo, ignored things apart.
+ */
+export type Uncovered = { folder: string,
+/**
+ * Set if the folder has more entries than this, so that nothing in it is covered.
+ */
+max_entries: number | null,
+/**
+ * The first of `count` that are too large or cannot be read.
+ */
+files: Array<string>, count: number, };
 
 /**
  * An estimate in o200k tokens. Input is the calls, output their results.

@@ -41,6 +41,19 @@ const KINDS = {
     meanOf(patchesOf(scratch, server, 15 * scale, 4096)),
   'Patch a file of 256 KiB': (scale, scratch, server) =>
     meanOf(patchesOf(scratch, server, 1, (MiB / 4) * scale)),
+  'Patch 500 chunks, and undo around an edit'(scale, scratch, server) {
+    const numbers = Array.from({ length: 500 * scale }, (_, index) => 8 * index + 4);
+    const text = inputs.source(numbers.length * 8 * 64);
+    const chunks = numbers.map((number) => `@@\n-${inputs.line(number)}\n+changed ${number}\n`);
+    const patch = `*** Begin Patch\n*** Update File: a.js\n${chunks.join('')}*** End Patch\n`;
+    return async () => {
+      scratch.project.write('a.js', text);
+      await server.time('apply_patch', { patch }, (result) => result.includes('a.js'));
+      fs.appendFileSync(scratch.project.path('a.js'), 'later\n');
+      await scratch.tabhand('undo');
+      assert.ok(scratch.project.read('a.js') === `${text}later\n`);
+    };
+  },
   'A command that prints 2 MiB'(scale, _, server) {
     const cmd = `yes '${inputs.line(1)}' | head -c ${2 * MiB * scale}; echo; echo finished`;
     return () => server.time('exec_command', { cmd }, (text) => /^finished$/m.test(text));

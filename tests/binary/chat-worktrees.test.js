@@ -80,12 +80,17 @@ test("what is hidden in the prime's folder is hidden in a worktree", async (t) =
 
 for (const [what, call, kept] of [
   ['nothing new is removed', ['read', { paths: ['.'] }], false],
-  ['only what a build left is removed', ['exec_command', 'mkdir out; touch out/a.o'], false],
+  [
+    'only caches is removed',
+    ['exec_command', 'mkdir -p a/node_modules out; touch a/node_modules/x out/CACHEDIR.TAG'],
+    false,
+  ],
+  ["a command's file that git ignores is kept", ['exec_command', 'mkdir out; touch out/a'], true],
   ['a new file is kept, whatever `git status` shows', ['exec_command', 'touch new'], true],
-  ['a written file that git ignores is kept', add('out/notes'), true],
+  ['a written file that git ignores is kept', add('node_modules/notes'), true],
 ]) {
   test(`after Disarm, a worktree with ${what}`, async (t) => {
-    const s = scratch(t, { files: { '.gitignore': 'out/\n' } });
+    const s = scratch(t, { files: { '.gitignore': 'out/\nnode_modules/\n' } });
     const git = repository(s);
     git('config', 'status.showUntrackedFiles', 'no');
     const prime = await PlayedChat.arm(s);
@@ -99,6 +104,20 @@ for (const [what, call, kept] of [
     assert.equal(fs.existsSync(dir), kept);
   });
 }
+
+test('worktrees that a crash left are found again, and kept if they hold work', async (t) => {
+  const s = scratch(t, { files: { a: 'a\n' } });
+  const git = repository(s);
+  await s.tabhand('allow', s.project.dir);
+  await s.killDaemon();
+  const left = (name) => s.home.path(`worktrees/${name}`);
+  for (const name of ['idle', 'busy']) git('worktree', 'add', '-qb', `tabhand/${name}`, left(name));
+  new Folder(left('busy')).write('work', 'x\n');
+  await s.tabhand('diff');
+  await waitFor('the tidying', () => /kept/.test(s.logs()) && !git('branch').includes('idle'));
+  assert.deepEqual(worktrees(git), [left('busy')]);
+  assert.ok((await s.run(['doctor'])).stdout.includes(left('busy')));
+});
 
 test("undoing a worker's change tells its prime", async (t) => {
   const s = scratch(t);

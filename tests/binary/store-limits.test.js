@@ -1,14 +1,13 @@
 // What the undo history and the record keep, filled through the real binary to each stated limit.
 import assert from 'node:assert/strict';
+import { randomBytes } from 'node:crypto';
+import fs from 'node:fs';
 import { describe, test } from 'node:test';
 import { addPlugin, call, turnOn } from '../support/connector.js';
-import { KiB, MiB, patch, sparse } from '../support/files.js';
-import { connect } from '../support/mcp.js';
+import { KiB, MiB, patch } from '../support/files.js';
+import { Mcp, connect } from '../support/mcp.js';
 import { PlayedChat } from '../support/played-chat.js';
 import { scratch } from '../support/scratch.js';
-
-/** What the store counts for a step besides its content. */
-const STEP_BYTES = 512;
 
 const hasChange = async (s, id) => (await s.run(['diff', '--stat', `${id}`])).code === 0;
 
@@ -31,18 +30,45 @@ describe('the store', () => {
     assert.deepEqual([await hasChange(s, 48), await hasChange(s, 49)], [false, true]);
   });
 
-  test('keeps 512 MiB of changes', async (t) => {
-    const s = scratch(t);
-    const mcp = await connect(t, s);
-    const remove = (bytes) => {
-      sparse(s.project, 'large', bytes - STEP_BYTES);
-      return mcp.ok('apply_patch', patch('*** Delete File: large'));
+  test("keeps 512 MiB of a folder's changes, spares other folders, and says what it pruned", async (t) => {
+    const s = scratch(t, { files: { a: '1\n' } });
+    const other = s.folder('other');
+    await s.tabhand('allow', other.dir);
+    const elsewhere = await Mcp.stdio(s, { cwd: other.dir });
+    t.after(() => elsewhere.close());
+    await elsewhere.ok('apply_patch', patch('*** Add File: made'));
+    const chat = await PlayedChat.arm(s);
+    await chat.round(['apply_patch', patch('*** Update File: a', '-1', '+2')]);
+    const remove = async (name, size) => {
+      s.project.write(name, randomBytes(size * MiB));
+      return (await chat.round(['apply_patch', patch(`*** Delete File: ${name}`)]))[0].text;
     };
-    await remove(MiB);
-    for (const size of [...Array(7).fill(64), 63]) await remove(size * MiB);
+    for (const [name, size] of [...Array(8).fill(63), 4].entries())
+      assert.doesNotMatch(await remove(name, size), /pruned/);
+    assert.match(await remove('last', 5), /oldest changes \(2\) were pruned/);
+    assert.match(await s.tabhand('diff', '--stat'), /Older changes \(2\) were pruned/);
     assert.ok(await hasChange(s, 1));
-    await remove(MiB);
-    assert.deepEqual([await hasChange(s, 1), await hasChange(s, 2)], [false, true]);
+
+    const { code, stderr } = await s.run(['undo', '--chat', chat.conversation], {
+      timeout: 120_000,
+    });
+    assert.match(stderr, /not all\. Older changes \(2\) were pruned/);
+    assert.deepEqual([code, s.project.has('0'), s.project.has('1')], [1, false, true]);
+  });
+
+  test('keeps small edits of a large file in little room', async (t) => {
+    const lines = randomBytes(2 * MiB)
+      .toString('base64')
+      .replace(/.{76}/g, '$&\n');
+    const s = scratch(t, { files: { large: `0\n${lines}` } });
+    const mcp = await connect(t, s);
+    for (let n = 0; n < 8; n++)
+      await mcp.ok('apply_patch', patch('*** Update File: large', `-${n}`, `+${n + 1}`));
+    const room = ['', '-wal'].map((end) => fs.statSync(s.home.path(`store/tabhand.db${end}`)).size);
+    // The file is 2.7 MiB, and its first copy is in the log too.
+    assert.ok(room[0] + room[1] < 10 * MiB, `${room}`);
+    await s.tabhand('undo', '--to', '1');
+    assert.ok(s.project.read('large') === `0\n${lines}`);
   });
 
   test('records a text of 256 KiB whole, and a picture of 6 MiB', async (t) => {

@@ -112,9 +112,9 @@ it('prints a diff with terminal escapes as text', { a: LINES }, async ({ mcp, ru
 });
 
 it(
-  'keeps a deleted file of 64 MiB, and passes over a larger one',
+  'keeps a deleted file of 64 MiB, and moves a larger one to the trash',
   { a: '1\n' },
-  async ({ mcp, project, run }) => {
+  async ({ mcp, project, run, scratch }) => {
     sparse(project, 'kept', 64 * MiB);
     sparse(project, 'lost', 64 * MiB + 1);
     assert.doesNotMatch(
@@ -123,9 +123,15 @@ it(
     );
     assert.match(
       (await mcp.ok('apply_patch', patch('*** Delete File: lost'))).text,
-      /cannot be undone/,
+      /cannot be undone.*trash/,
+    );
+    const trash = scratch.folder('user/.local/share/Trash');
+    assert.equal(fs.statSync(trash.path('files/lost')).size, 64 * MiB + 1);
+    assert.ok(
+      trash.read('info/lost.trashinfo').includes(`Path=${encodeURI(project.path('lost'))}\n`),
     );
     const [first, second] = numbers((await run('diff', '--stat')).stdout);
+    assert.match((await run('undo')).stderr, new RegExp(`NOT_UNDOABLE: .*lost.*--to ${first}\\b`));
     assert.match(
       (await run('undo', '--to', first)).stdout,
       new RegExp(`Passed over change ${second}`),
@@ -153,19 +159,58 @@ it(
   },
 );
 
-it('merges around 20,000 lines of later edits, and no more', {}, async ({ mcp, project, run }) => {
-  for (const [lines, outcome] of [
-    [20_000, '1'],
-    [20_001, 'one'],
-  ]) {
-    project.write('a', LINES);
-    await mcp.ok('apply_patch', edit('a', 1, 'one'));
-    fs.appendFileSync(project.path('a'), 'later\n'.repeat(lines));
-    assert.equal(/UNDO_CONFLICT/.test((await run('undo')).stderr), outcome === 'one');
-    const now = project.lines('a');
-    assert.deepEqual([now[0], now.length], [outcome, lines + 5]);
-  }
+it('takes back 3,000 chunks around as many later edits', {}, async ({ mcp, project, run }) => {
+  const numbers = [...Array(3000).keys()];
+  const text = (ours, theirs) =>
+    numbers.map((n) => `${ours} ${n}\n}\n${theirs} ${n}\n}\n`).join('');
+  project.write('a', text('old', 'mine'));
+  const chunks = numbers.flatMap((n) => ['@@', `-old ${n}`, `+new ${n}`, ' }']);
+  await mcp.ok('apply_patch', patch('*** Update File: a', ...chunks));
+  assert.equal(project.read('a'), text('new', 'mine'));
+  assert.match((await run('diff', '--stat')).stdout, /\+3000 -3000/);
+  project.write('a', text('new', 'edited'));
+  await run('undo');
+  assert.equal(project.read('a'), text('old', 'edited'));
 });
+
+test('a delete that neither the history nor the trash can take is refused', async (t) => {
+  const s = scratch(t, { files: { a: '1\n' } });
+  s.user.write('.local/share/Trash', 'a file in its place');
+  sparse(s.project, 'large', 64 * MiB + 1);
+  const both = patch('*** Update File: a', '-1', '+2', '*** Delete File: large');
+  assert.match(await refused(await connect(t, s), 'TOO_LARGE', 'apply_patch', both), /trash/);
+  assert.deepEqual([fs.readdirSync(s.project.dir), s.project.read('a')], [['a', 'large'], '1\n']);
+});
+
+it(
+  'marks nothing when there is nothing to take back, as on another branch',
+  { a: '1\n', b: '1\n' },
+  async ({ mcp, project, run }) => {
+    await mcp.ok('apply_patch', edit('b', 1, 2));
+    await mcp.ok('apply_patch', edit('a', 1, 2));
+    project.write('a', '1\n');
+    const { code, stderr } = await run('undo');
+    assert.match(stderr, /nothing to undo.* for a\. .*branch/);
+    assert.doesNotMatch((await run('diff', '--stat')).stdout, /undone/);
+    assert.deepEqual([code, project.read('b')], [1, '2\n']);
+    project.write('a', '2\n');
+    await run('undo');
+    assert.deepEqual([project.read('a'), project.read('b')], ['1\n', '2\n']);
+  },
+);
+
+it(
+  'goes on past a change that an earlier undo went by',
+  { a: '1\n', b: '1\n' },
+  async ({ mcp, project, run }) => {
+    for (const change of [edit('b', 1, 2), edit('b', 2, 3), edit('a', 1, 2)])
+      await mcp.ok('apply_patch', change);
+    project.write('a', '1\n');
+    await run('undo', '--to', /--to (\d+)/.exec((await run('undo')).stderr)[1]);
+    await run('undo');
+    assert.equal(project.read('b'), '1\n');
+  },
+);
 
 it("prints 1 MiB of a file's diff", {}, async ({ mcp, run }) => {
   const frame = '--- /dev/null\n+++ b/0\n@@ -0,0 +1 @@\n+\n'.length;

@@ -17,7 +17,7 @@ use crate::routes::relay::{self, Relay};
 use crate::routes::stdio::Stdio;
 use crate::services::approvals::Approvals;
 use crate::services::browsers::Browsers;
-use crate::services::changes::Changes;
+use crate::services::changes::{Changes, HeadStart};
 use crate::services::chats::Chats;
 use crate::services::events::Events;
 use crate::services::identity::Identities;
@@ -50,11 +50,13 @@ pub struct Daemon {
     pub selectors: Arc<Selectors>,
     pub store: Arc<Store>,
     pub debug_log: DebugLog,
+    pub worktrees: Arc<Worktrees>,
     pub stdio: Stdio,
     pub stopping: CancellationToken,
     desktop: Arc<Desktop>,
     /// Held because a subscriber hears events only for as long as it lives.
     _notices: Arc<Notices>,
+    _head_start: Arc<HeadStart>,
 }
 
 impl Daemon {
@@ -95,13 +97,19 @@ impl Daemon {
             config: config.clone(),
             runner: runner.clone(),
         });
-        let changes = Arc::new(Changes {
-            store: store.clone(),
-            chats: chats.clone(),
-            events: events.clone(),
-            writer: Default::default(),
-        });
+        let changes = Arc::new(Changes::new(
+            store.clone(),
+            chats.clone(),
+            events.clone(),
+            home.own_dirs(),
+        ));
         changes.recover()?;
+        let head_start = Arc::new(HeadStart {
+            policy: policy.clone(),
+            checkpoints: changes.checkpoints.clone(),
+        });
+        events.subscribe(&head_start);
+        tokio::spawn(worktrees.clone().tidy_strays(worktrees.strays(&chats)));
         let recorder =
             Recorder::start(config.clone(), store.clone(), chats.clone(), events.clone())?;
         let built_in = tools::built_in();
@@ -184,7 +192,7 @@ impl Daemon {
             identities,
             runner,
             scopes,
-            worktrees,
+            worktrees: worktrees.clone(),
             pending: Default::default(),
         });
         chats.handle(Input::Restarted)?;
@@ -207,10 +215,12 @@ impl Daemon {
             selectors,
             store,
             debug_log,
+            worktrees,
             stdio,
             stopping,
             desktop,
             _notices: notices,
+            _head_start: head_start,
         })
     }
 

@@ -72,14 +72,14 @@ pub enum Fault {
     ChangedMeanwhile,
     #[error("it was changed since, in a way that cannot be merged")]
     Conflict,
-    #[error("no copy of it was kept when it was deleted")]
+    #[error("no copy of it was kept")]
     NotKept,
     #[error("the time limit ran out")]
     TimedOut,
     #[error("the change could not be recorded ({0})")]
     Journal(io::Error),
-    #[error("only a part of it could be deleted ({0})")]
-    PartlyDeleted(io::Error),
+    #[error("it is too large or unusual to keep for undo, and cannot go to the trash ({0})")]
+    NoTrash(io::Error),
     /// The journal still holds the change, so [`crate::Writer::recover`] can try again.
     #[error("{cause}; and putting the old files back failed at {rollback}")]
     HalfMade {

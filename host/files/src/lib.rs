@@ -20,7 +20,7 @@ mod windows_tests;
 
 pub use change::{
     Action, ActionKind, Direction, Entry, FileDiff, FileStatus, Journal, MAX_KEPT_BYTES,
-    MAX_KEPT_ENTRIES, Needs, Plan, Recovery, Step, Writer, diff, plan_replay,
+    MAX_KEPT_ENTRIES, Needs, Plan, Recovery, Replayer, Step, StepOutcome, Writer, diff,
 };
 pub use edit::{Edit, MAX_WRITE_BYTES, plan_delete, plan_edit, plan_write};
 pub use error::{Fault, FileError};

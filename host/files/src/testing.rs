@@ -126,14 +126,32 @@ fn describe(folder: &Path, tree: &mut BTreeMap<PathBuf, String>) {
     }
 }
 
+/// A writer whose trash lasts as long as the folder that comes with it.
+pub fn writer() -> (Writer, tempfile::TempDir) {
+    let trash = tempfile::TempDir::new().unwrap();
+    (Writer::with_trash(trash.path().to_owned()), trash)
+}
+
 pub fn make(plan: Result<Plan, FileError>) -> Result<Plan, FileError> {
-    Writer::default()
-        .apply(&mut Memory::default(), || plan)
+    let plan = plan?;
+    (writer().0)
+        .apply(&mut Memory::default(), || Ok(plan.clone()))
         .map(|(plan, _)| plan)
 }
 
 pub fn replay(plan: &Plan, direction: Direction) -> Result<Plan, FileError> {
-    make(plan_replay([Ok(plan.steps.clone())], direction))
+    replay_all([plan], direction)
+}
+
+pub fn replay_all<'a>(
+    plans: impl IntoIterator<Item = &'a Plan>,
+    direction: Direction,
+) -> Result<Plan, FileError> {
+    let mut replayer = Replayer::new(direction);
+    for plan in plans {
+        replayer.add(&plan.steps, |_| false)?;
+    }
+    make(Ok(replayer.finish()))
 }
 
 pub fn far_off() -> Instant {

@@ -16,8 +16,8 @@ use ts_rs::TS;
 use super::Methods;
 use crate::daemon::Daemon;
 use crate::folders;
-use crate::services::changes::replay::Choice;
-use crate::store::changes::{self as history, Filter};
+use crate::services::changes::Choice;
+use crate::store::changes::Filter;
 
 const DEFAULT_PAGE: usize = 50;
 const MAX_PAGE: usize = 200;
@@ -62,20 +62,11 @@ fn list(daemon: &Arc<Daemon>, query: ChangesQuery) -> Result<ChangesPage> {
         )?
     };
     let limit = query.limit.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE);
-    daemon.store.read(|store| {
-        let ids = history::ids(store, &filter)?;
-        let views = ids.iter().take(limit).map(|id| {
-            let mut view = history::view(store, *id)?;
-            if query.all_files != Some(true) {
-                view.files.truncate(MAX_LISTED_FILES);
-            }
-            Ok(view)
-        });
-        Ok(ChangesPage {
-            changes: views.collect::<Result<_>>()?,
-            more: ids.len() > limit,
-        })
-    })
+    let max_files = match query.all_files {
+        Some(true) => usize::MAX,
+        _ => MAX_LISTED_FILES,
+    };
+    daemon.changes.list(&filter, limit, max_files)
 }
 
 fn replay_chosen(
@@ -99,8 +90,16 @@ fn rewind(
     }: Rewind,
 ) -> Result<Replayed> {
     daemon.approvals.check_not_frozen()?;
-    let folder = conversation.is_none().then_some(&*folder);
-    let filter = filter(daemon, None, conversation, folder)?;
+    let filter = if conversation.is_some() {
+        // The current folder may be the new place of the chat's, but it does not narrow the choice.
+        let here = Some(&*folder).filter(|folder| folder.is_dir());
+        Filter {
+            folder: None,
+            ..filter(daemon, None, conversation, here)?
+        }
+    } else {
+        filter(daemon, None, None, Some(&folder))?
+    };
     let choice = if filter.chats.is_none() && to.is_none() {
         Choice::Last(filter)
     } else {
@@ -126,12 +125,6 @@ fn filter(
         .map(|start| daemon.chats.named(&start))
         .transpose()?
         .or(chat);
-    Ok(Filter {
-        chats: chat.map(|chat| daemon.chats.team(&chat)).transpose()?,
-        folder: folder
-            .map(folders::resolve)
-            .transpose()?
-            .map(|folder| tabhand_files::slashed(&folder)),
-        before: None,
-    })
+    let folder = folder.map(folders::resolve).transpose()?;
+    daemon.changes.filter(chat.as_ref(), folder.as_deref())
 }

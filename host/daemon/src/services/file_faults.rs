@@ -72,14 +72,14 @@ pub fn explain(FileError { path, fault }: FileError, rights: Option<&Rights>) ->
             Some(failure) => return failure.clone(),
             None => (Code::StoreFailed, "Run `tabhand doctor`.".into()),
         },
-        Fault::PartlyDeleted(_) => (Code::IoFailed, "The rest is still there.".into()),
+        Fault::NoTrash(_) => (Code::TooLarge, "Deleting it would be final, so ask the user to do it.".into()),
         Fault::HalfMade { .. } => (
             Code::OutcomeUnknown,
             "Some files may have changed. The user should mend the cause and run `tabhand stop`; the next start rolls them back.".into(),
         ),
         Fault::Io(cause) => io_advice(cause.kind()),
     };
-    let changed_something = matches!(fault, Fault::PartlyDeleted(_) | Fault::HalfMade { .. });
+    let changed_something = matches!(fault, Fault::HalfMade { .. });
     let outcome = if changed_something {
         ""
     } else {

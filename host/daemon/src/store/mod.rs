@@ -20,19 +20,22 @@ use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
 use tabhand_protocol::error::{Code, Error, Result};
 
 /// Entry N takes a store from format N to N + 1. A released entry is never edited.
-const MIGRATIONS: &[&[&str]] = &[&[
-    folders::SCHEMA,
-    approvals::SCHEMA,
-    chats::SCHEMA,
-    journal::SCHEMA,
-    changes::SCHEMA,
-    connector::SCHEMA,
-    sessions::SCHEMA,
-    plugins::SCHEMA,
-    record::SCHEMA,
-    mascot::SCHEMA,
-    jobs::SCHEMA,
-]];
+const MIGRATIONS: &[&[&str]] = &[
+    &[
+        folders::SCHEMA,
+        approvals::SCHEMA,
+        chats::SCHEMA,
+        journal::SCHEMA,
+        changes::SCHEMA,
+        connector::SCHEMA,
+        sessions::SCHEMA,
+        plugins::SCHEMA,
+        record::SCHEMA,
+        mascot::SCHEMA,
+        jobs::SCHEMA,
+    ],
+    &[tabhand_checkpoints::SCHEMA, changes::FORMAT_2],
+];
 
 pub struct Store {
     writer: Mutex<Connection>,

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use tabhand_desktop::Desktop;
 use tabhand_protocol::error::{Code, Error, Result};
+use tabhand_protocol::text::clip;
 use tokio_util::sync::CancellationToken;
 
 use super::Catalogue;
 use super::files::Scopes;
 use crate::services::approvals::{Approvals, Need};
-use crate::services::changes::Changes;
+use crate::services::changes::{Changes, Watch};
 use crate::services::chats::Chats;
 use crate::services::identity::Caller;
 use crate::services::jobs::Jobs;
@@ -17,6 +18,11 @@ use crate::services::mascot::Mascots;
 use crate::services::policy::{Policy, Rights};
 use crate::services::terms::Terms;
 use crate::services::worktrees::Worktrees;
+use crate::store::changes::Origin;
+use crate::store::changes::watched::WatchedCall;
+
+/// As much of a command as `tabhand diff` shows above its change.
+const MAX_WATCHED_COMMAND_CHARS: usize = 300;
 
 /// The services that tools use. The store, the browsers, the record and the means to prove a
 /// caller are not among them.
@@ -67,6 +73,26 @@ impl Context {
     /// For a tool that runs long enough for the user to change their mind.
     pub fn current_rights(&self) -> Result<Rights> {
         self.services.policy.rights(&self.caller)
+    }
+
+    /// For an armed chat, takes the checkpoint that precedes a command or a plugin call.
+    pub async fn watch(&self, tool: &str, command: Option<&str>) -> Result<Option<Watch>> {
+        let (Some(chat), Ok(folder)) = (&self.rights.chat, self.rights.workspace()) else {
+            return Ok(None);
+        };
+        let call = WatchedCall {
+            origin: Origin {
+                chat: Some(chat.id.clone()),
+                turn: self.terms.message.clone(),
+                tool: tool.to_owned(),
+                folder: Some(tabhand_files::slashed(folder)),
+            },
+            command: command.map(|command| clip(command, MAX_WATCHED_COMMAND_CHARS)),
+            hidden: self.rights.config.hidden.clone(),
+        };
+        let watch = self.services.changes.checkpoints.watch(folder, chat, call);
+        let watch = self.terms.cancel.run_until_cancelled(watch).await;
+        watch.ok_or_else(Self::cancelled)?.map(Some)
     }
 
     /// Asks the user about those of `needs` that they have not allowed yet.

@@ -16,6 +16,7 @@ use tabhand_protocol::wire::views::AskKind;
 
 use super::{AnyTool, Context, Effect, Spec, Surface, Tool};
 use crate::services::approvals::Need;
+use crate::services::changes::Noted;
 use crate::services::plugins::{Fault, Plugin, publish};
 use crate::services::policy::Capability;
 
@@ -108,7 +109,12 @@ impl AnyTool for PluginTool {
                 arguments: arguments.clone(),
             };
             let name = &self.plugin.name;
+            let watch = context.watch(&self.definition.name, None).await?;
             let result = self.plugin.call(call, &context.terms).await;
+            let noted = match watch {
+                Some(watch) => watch.close(true).await,
+                None => Noted::default(),
+            };
             let mut output = output_of(result.map_err(|failure| {
                 let code = match failure.fault {
                     Fault::Cancelled => Code::Cancelled,
@@ -118,9 +124,17 @@ impl AnyTool for PluginTool {
                     true => "The call was not retried, and its change may have happened: check before you repeat it.",
                     false => "Nothing ran. The user can look into it with `tabhand plugin list`.",
                 };
-                Error::new(code, format!("the plugin `{name}` {}. {advice}", failure.fault))
+                let changed = noted.line.iter().map(|line| format!(" {line}")).collect::<String>();
+                Error::new(code, format!("the plugin `{name}` {}. {advice}{changed}", failure.fault))
             })?);
             output.summary.target = name.clone();
+            noted.add_to(&mut output.summary);
+            if let Some(line) = noted.line {
+                output.passed.iter_mut().for_each(|blocks| {
+                    blocks.push(serde_json::json!({ "type": "text", "text": line }));
+                });
+                output.add(line, Rest::Heading);
+            }
             Ok(output)
         })
     }

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 
 use super::disk::Batch;
 use crate::Direction::{Redo, Undo};
-use crate::testing::{Memory, Project, assert_fault, make, replay, seeded};
+use crate::testing::{Memory, Project, assert_fault, make, replay, replay_all, seeded};
 use crate::*;
 
 const LINES: &str = "1\n2\n3\n4\n5\n";
@@ -63,6 +63,22 @@ fn callers_that_change_one_file_at_once_lose_nothing() {
         }
     });
     assert_eq!(project.text("log"), "line\n".repeat(8));
+}
+
+#[test]
+fn a_change_elsewhere_does_not_wait_for_one_that_is_being_made() {
+    let (project, other) = (mixed_project(), mixed_project());
+    let writer = std::sync::Arc::new(Writer::default());
+    let same_writer = writer.clone();
+    let meanwhile = Box::new(move || {
+        let made = same_writer.apply(&mut Memory::default(), || other.plan(MIXED));
+        assert!(made.unwrap().1.is_some());
+    });
+    let mut journal = Memory {
+        meanwhile: Some(meanwhile),
+        ..Memory::default()
+    };
+    writer.apply(&mut journal, || project.plan(MIXED)).unwrap();
 }
 
 #[test]
@@ -187,6 +203,7 @@ fn an_update_goes_through_a_link_and_a_delete_does_not() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_delete_too_large_to_keep_is_made_but_not_undone() {
     let project = Project::new(&[("t/a", "")]);
     fs::File::create(project.dir.join("t/big"))
@@ -199,6 +216,7 @@ fn a_delete_too_large_to_keep_is_made_but_not_undone() {
 }
 
 #[test]
+#[cfg(unix)]
 fn what_was_set_aside_comes_back_unless_the_change_was_whole() {
     for made in 1..=2 {
         let project = Project::new(&[("z", "1\n")]);
@@ -217,7 +235,7 @@ fn what_was_set_aside_comes_back_unless_the_change_was_whole() {
         }
         .make()
         .unwrap();
-        Writer::default()
+        (crate::testing::writer().0)
             .recover(&mut Memory::default(), 1, &steps)
             .unwrap();
         let entries = fs::read_dir(&project.dir).unwrap().count();
@@ -288,7 +306,7 @@ proptest! {
                 Err(_) => prop_assert_eq!(Some(&project.tree()), trees.last()),
             }
         }
-        make(plan_replay(plans.iter().rev().map(|plan| Ok(plan.steps.clone())), Undo)).unwrap();
+        replay_all(plans.iter().rev(), Undo).unwrap();
         prop_assert_eq!(&project.tree(), &trees[0]);
         for (plan, tree) in plans.iter().zip(&trees[1..]) {
             replay(plan, Redo).unwrap();

@@ -2,15 +2,14 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
+use std::fmt::Write;
+use std::ops::Range;
 use std::path::PathBuf;
-use std::time::Duration;
 
-use similar::{DiffTag, TextDiff};
-
+use super::lines::{self, Replacement};
 use super::{Entry, Step, step_at};
 
-/// Past this, a file's diff is still right, but no longer the shortest.
-const DIFF_TIME: Duration = Duration::from_millis(500);
+const CONTEXT_LINES: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileStatus {
@@ -63,9 +62,11 @@ pub fn diff(steps: &[Step]) -> impl Iterator<Item = FileDiff> {
             .unwrap_or(step)
             .before;
         if let (Some(old), Some(new)) = (text(before), text(&step.after)) {
-            let lines = compare(&old, &new);
-            (added, removed) = counts(&lines);
-            hunks = Some(lines.unified_diff().to_string());
+            let (old, new) = (lines::split(old.as_bytes()), lines::split(new.as_bytes()));
+            let replacements = lines::compare(&old, &new);
+            added = replacements.iter().map(|each| each.new.len()).sum();
+            removed = replacements.iter().map(|each| each.old.len()).sum();
+            hunks = Some(unified(&old, &new, &replacements));
         }
         FileDiff {
             path: step.place.path.clone(),
@@ -78,33 +79,57 @@ pub fn diff(steps: &[Step]) -> impl Iterator<Item = FileDiff> {
     })
 }
 
-pub(super) fn changed_lines(old: &[u8], new: &[u8]) -> usize {
-    let (old, new) = (String::from_utf8_lossy(old), String::from_utf8_lossy(new));
-    let (added, removed) = counts(&compare(&old, &new));
-    added + removed
-}
-
 fn text(entry: &Entry) -> Option<Cow<'_, str>> {
     match entry {
         Entry::Absent => Some("".into()),
         Entry::File { bytes, .. } => {
-            Some(encoding_rs::UTF_8.decode(bytes).0).filter(|text| !text.contains('\0'))
+            let may_be_text =
+                encoding_rs::Encoding::for_bom(bytes).is_some() || !bytes.contains(&0);
+            (may_be_text.then(|| encoding_rs::UTF_8.decode(bytes).0))
+                .filter(|text| !text.contains('\0'))
         }
         Entry::Link { target } => Some(format!("link to {target}\n").into()),
         Entry::Folder { .. } | Entry::Unkept => None,
     }
 }
 
-fn compare<'a>(old: &'a str, new: &'a str) -> TextDiff<'a, 'a, str> {
-    TextDiff::configure()
-        .timeout(DIFF_TIME)
-        .diff_lines(old, new)
+fn unified(old: &[&[u8]], new: &[&[u8]], replacements: &[Replacement]) -> String {
+    let mut text = String::new();
+    let are_near =
+        |one: &Replacement, next: &Replacement| next.old.start - one.old.end <= 2 * CONTEXT_LINES;
+    for hunk in replacements.chunk_by(are_near) {
+        let (first, last) = (&hunk[0], &hunk[hunk.len() - 1]);
+        let above = first.old.start.min(CONTEXT_LINES);
+        let below = (old.len() - last.old.end).min(CONTEXT_LINES);
+        let old_lines = numbered(first.old.start - above..last.old.end + below);
+        let new_lines = numbered(first.new.start - above..last.new.end + below);
+        _ = writeln!(text, "@@ -{old_lines} +{new_lines} @@");
+        let mut passed = first.old.start - above;
+        for each in hunk {
+            push_lines(&mut text, ' ', &old[passed..each.old.start]);
+            push_lines(&mut text, '-', &old[each.old.clone()]);
+            push_lines(&mut text, '+', &new[each.new.clone()]);
+            passed = each.old.end;
+        }
+        push_lines(&mut text, ' ', &old[passed..passed + below]);
+    }
+    text
 }
 
-/// Lines added and lines removed.
-fn counts(lines: &TextDiff<'_, '_, str>) -> (usize, usize) {
-    (lines.ops().iter().filter(|op| op.tag() != DiffTag::Equal))
-        .fold((0, 0), |(added, removed), op| {
-            (added + op.new_range().len(), removed + op.old_range().len())
-        })
+fn numbered(lines: Range<usize>) -> String {
+    match lines.len() {
+        0 => format!("{},0", lines.start),
+        1 => lines.end.to_string(),
+        count => format!("{},{count}", lines.start + 1),
+    }
+}
+
+fn push_lines(text: &mut String, sign: char, lines: &[&[u8]]) {
+    for line in lines {
+        text.push(sign);
+        text.push_str(&String::from_utf8_lossy(line));
+        if !text.ends_with(['\n', '\r']) {
+            text.push_str("\n\\ No newline at end of file\n");
+        }
+    }
 }

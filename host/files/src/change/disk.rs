@@ -7,9 +7,9 @@ use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Read, Write};
 use std::time::Duration;
 
-use cap_fs_ext::DirExt;
 use cap_std::fs::{Dir, Metadata, OpenOptions};
 
+use super::trash::Trash;
 use super::{Entry, Step, step_at, system};
 use crate::error::{At, is_lock};
 use crate::paths::is_missing;
@@ -93,7 +93,7 @@ impl Batch<'_> {
             .collect()
     }
 
-    /// Makes the steps, durably. What was not kept is only set aside, until [`Self::purge`].
+    /// Makes the steps, durably. What was not kept is only set aside, until [`Self::discard`].
     pub fn make(&self) -> Result<(), FileError> {
         self.stage_all()?;
         // Checked last, so that an editor's save during the flushes above is not overwritten.
@@ -123,19 +123,13 @@ impl Batch<'_> {
         self.flush_folders()
     }
 
-    /// Deletes for good what [`Self::make`] set aside. What cannot be deleted gets its name back.
-    pub fn purge(&self) -> Result<(), FileError> {
+    /// Moves what [`Self::make`] set aside to the trash.
+    pub fn discard(&self, trash: &Trash) -> Result<(), FileError> {
+        self.for_each_set_aside(|folder, _, _| {
+            trash.check(folder).map(drop).map_err(Fault::NoTrash)
+        })?;
         self.for_each_set_aside(|folder, aside, step| {
-            let is_folder = folder.symlink_metadata(aside)?.is_dir();
-            let removed = if is_folder {
-                folder.remove_dir_all(aside)
-            } else {
-                folder.remove_file_or_symlink(aside)
-            };
-            removed.or_else(|error| {
-                put_back(folder, aside, step)?;
-                Err(Fault::PartlyDeleted(error))
-            })
+            (trash.take(folder, aside, &step.place.path)).map_err(Fault::NoTrash)
         })
     }
 

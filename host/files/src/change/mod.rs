@@ -5,11 +5,14 @@
 mod diff;
 mod disk;
 mod draft;
+mod lines;
 mod planner;
 mod replay;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
+mod trash;
+mod turns;
 mod writer;
 
 use std::path::{Path, PathBuf};
@@ -17,7 +20,7 @@ use std::sync::Arc;
 
 pub use self::diff::{FileDiff, FileStatus, diff};
 pub(crate) use self::planner::Planner;
-pub use self::replay::{Direction, plan_replay};
+pub use self::replay::{Direction, Replayer, StepOutcome};
 pub use self::writer::{Journal, Recovery, Writer};
 use crate::Place;
 
@@ -40,7 +43,7 @@ pub enum Entry {
     Link {
         target: String,
     },
-    /// Too large or too unusual to keep a copy of. It can be deleted, but not brought back.
+    /// Too large or too unusual to keep a copy of. Deleting it moves it to the trash.
     Unkept,
 }
 
@@ -58,7 +61,7 @@ impl Entry {
         matches!(self, Self::Folder { .. })
     }
 
-    fn size(&self) -> u64 {
+    pub fn size(&self) -> u64 {
         if let Self::File { bytes, .. } = self {
             bytes.len() as u64
         } else {

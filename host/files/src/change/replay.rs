@@ -1,17 +1,16 @@
 //! Undo and redo: planning a recorded change again, backwards or forwards, on today's files.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::draft::Draft;
-use super::{Entry, MAX_KEPT_BYTES, Plan, Step, diff, step_at};
+use super::{Entry, MAX_KEPT_BYTES, Plan, Step, lines, step_at};
 use crate::error::At;
 use crate::{Fault, FileError, Place};
 
 /// Taking back many changes at once may hold more than any one of them did.
 const MAX_REPLAYED_BYTES: u64 = 8 * MAX_KEPT_BYTES;
-/// Merging takes time in the square of the lines that differ.
-const MAX_MERGED_LINES: usize = 20_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
@@ -29,53 +28,79 @@ impl Direction {
     }
 }
 
-/// Plans to undo or redo `changes` in the order given, each a recorded change's steps or some of them.
-///
-/// Later edits are merged around. If one cannot be, there is no plan.
-pub fn plan_replay<E: From<FileError>>(
-    changes: impl IntoIterator<Item = Result<Vec<Step>, E>>,
-    direction: Direction,
-) -> Result<Plan, E> {
-    let mut draft = Draft::new(MAX_REPLAYED_BYTES);
-    for steps in changes {
-        replay(&mut draft, &steps?, direction)?;
-    }
-    Ok(Plan {
-        steps: draft.finish(),
-        ..Plan::default()
-    })
+/// What replaying came to at one path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StepOutcome {
+    Replayed,
+    /// The change is not there to take back, or is there already.
+    NothingToDo,
+    /// It was edited since, and is left as it is.
+    Spared,
 }
 
-fn replay(draft: &mut Draft, steps: &[Step], direction: Direction) -> Result<(), FileError> {
-    if let Some(step) = steps.iter().find(|step| step.before == Entry::Unkept) {
-        return Err(Fault::NotKept.at(step.place.shown()));
-    }
-    let mut moved = HashSet::new();
-    for target in steps {
-        if let Some(source) = target
-            .moved_from
-            .as_ref()
-            .and_then(|path| step_at(steps, path))
-            && replay_move(draft, source, target, direction).at(&target.place.shown())?
-        {
-            moved.extend([&source.place.path, &target.place.path]);
+/// Plans to undo or redo changes, one after another. Later edits are merged around.
+pub struct Replayer {
+    draft: Draft,
+    direction: Direction,
+}
+
+impl Replayer {
+    pub fn new(direction: Direction) -> Self {
+        Self {
+            draft: Draft::new(MAX_REPLAYED_BYTES),
+            direction,
         }
     }
-    // What stands in the way goes first, from the inside out; then the rest comes, from the outside in.
-    let (clearing, filling): (Vec<_>, Vec<_>) = (steps
-        .iter()
-        .filter(|step| !moved.contains(&step.place.path)))
-    .partition(|step| {
-        matches!(
-            direction.ends(step),
-            (_, Entry::Absent) | (Entry::Folder { .. }, _)
-        )
-    });
-    for step in clearing.into_iter().rev().chain(filling) {
-        let (from, to) = direction.ends(step);
-        replay_step(draft, &step.place, from, to).at(&step.place.shown())?;
+
+    /// Adds a recorded change's steps, or some of them. An edit that cannot be merged around is an
+    /// error, after which there is no plan, unless its path `may_be_spared`.
+    pub fn add(
+        &mut self,
+        steps: &[Step],
+        may_be_spared: impl Fn(&Path) -> bool,
+    ) -> Result<HashMap<PathBuf, StepOutcome>, FileError> {
+        let Self { draft, direction } = self;
+        let direction = *direction;
+        if let Some(step) = (steps.iter()).find(|step| *direction.ends(step).1 == Entry::Unkept) {
+            return Err(Fault::NotKept.at(step.place.shown()));
+        }
+        let mut outcomes = HashMap::new();
+        for target in steps {
+            let source = (target.moved_from.as_ref()).and_then(|path| step_at(steps, path));
+            if let Some(source) = source
+                && replay_move(draft, source, target, direction).at(&target.place.shown())?
+            {
+                let ends = [source, target].map(|step| step.place.path.clone());
+                outcomes.extend(ends.map(|path| (path, StepOutcome::Replayed)));
+            }
+        }
+        // What stands in the way goes first, from the inside out; then the rest comes, from the outside in.
+        let unmoved = (steps.iter()).filter(|step| !outcomes.contains_key(&step.place.path));
+        let (clearing, filling): (Vec<_>, Vec<_>) = unmoved.partition(|step| {
+            matches!(
+                direction.ends(step),
+                (_, Entry::Absent) | (Entry::Folder { .. }, _)
+            )
+        });
+        for step in clearing.into_iter().rev().chain(filling) {
+            let (from, to) = direction.ends(step);
+            let outcome = match replay_step(draft, &step.place, from, to) {
+                Ok(true) => StepOutcome::Replayed,
+                Ok(false) => StepOutcome::NothingToDo,
+                Err(Fault::Conflict) if may_be_spared(&step.place.path) => StepOutcome::Spared,
+                Err(fault) => return Err(fault.at(step.place.shown())),
+            };
+            outcomes.insert(step.place.path.clone(), outcome);
+        }
+        Ok(outcomes)
     }
-    Ok(())
+
+    pub fn finish(self) -> Plan {
+        Plan {
+            steps: self.draft.finish(),
+            ..Plan::default()
+        }
+    }
 }
 
 /// Carries a file's later edits to the other end of its move. Returns whether it did.
@@ -107,7 +132,8 @@ fn replay_move(
     Ok(true)
 }
 
-fn replay_step(draft: &mut Draft, place: &Place, from: &Entry, to: &Entry) -> Result<(), Fault> {
+/// Returns whether that changed anything.
+fn replay_step(draft: &mut Draft, place: &Place, from: &Entry, to: &Entry) -> Result<bool, Fault> {
     let current = draft.get(place)?;
     if current.is_folder()
         && from.is_folder()
@@ -116,15 +142,20 @@ fn replay_step(draft: &mut Draft, place: &Place, from: &Entry, to: &Entry) -> Re
     {
         // A folder that the change made stays for as long as it holds other files.
         return if *to == Entry::Absent {
-            Ok(())
+            Ok(false)
         } else {
             Err(Fault::Conflict)
         };
     }
-    if current.is_folder() && to.is_folder() && draft.changed(&place.path).is_none() {
-        return Ok(());
+    // A folder that is there keeps its mode, unless the change was to that very mode.
+    let is_mode_to_keep = current != *from && draft.changed(&place.path).is_none();
+    if current.is_folder() && to.is_folder() && is_mode_to_keep {
+        return Ok(false);
     }
-    draft.set(place, merged(from, &current, to)?)
+    let wanted = merged(from, &current, to)?;
+    let differs = wanted != current;
+    draft.set(place, wanted)?;
+    Ok(differs)
 }
 
 /// `current` with the difference between `from` and `to` applied.
@@ -163,9 +194,6 @@ fn merged_bytes(base: &Arc<[u8]>, current: &Arc<[u8]>, wanted: &Arc<[u8]>) -> Op
     if base == wanted {
         return Some(current.clone());
     }
-    let is_mergeable =
-        |side: &[u8]| !side.contains(&0) && diff::changed_lines(base, side) <= MAX_MERGED_LINES;
-    (is_mergeable(current) && is_mergeable(wanted))
-        .then(|| diffy::merge_bytes(base, current, wanted).ok())?
-        .map(Arc::from)
+    let is_text = !current.contains(&0) && !wanted.contains(&0);
+    (is_text.then(|| lines::merge(base, [current, wanted]))?).map(Arc::from)
 }

@@ -1,10 +1,12 @@
 //! Making a plan: journal it, then all of it or none of it.
 
 use std::io;
-use std::sync::{Mutex, PoisonError};
+use std::path::PathBuf;
 
 use super::disk::{Batch, needs_removal};
 use super::draft::Draft;
+use super::trash::Trash;
+use super::turns::{Turn, Turns};
 use super::{Entry, Plan, Step};
 use crate::error::At;
 use crate::{Fault, FileError};
@@ -27,21 +29,32 @@ pub enum Recovery {
     RolledBack { spared: Vec<String> },
 }
 
-/// Makes one change at a time. A program has one.
+/// Makes the changes to any one path one at a time. A program has one.
 #[derive(Debug, Default)]
-pub struct Writer(Mutex<()>);
+pub struct Writer {
+    turns: Turns,
+    trash: Trash,
+}
 
 impl Writer {
+    /// A writer with another trash than the user's.
+    pub fn with_trash(folder: PathBuf) -> Self {
+        Self {
+            trash: Trash(Some(folder)),
+            turns: Turns::default(),
+        }
+    }
+
     /// Plans and makes a change. Returns the plan, and its id unless it had no steps.
     ///
-    /// `plan` runs while no other change can, so that two callers never start from the same content.
+    /// `plan` runs again if another change was made meanwhile, so that two callers never start from
+    /// the same content.
     pub fn apply<E: From<FileError>>(
         &self,
         journal: &mut impl Journal,
-        plan: impl FnOnce() -> Result<Plan, E>,
+        plan: impl FnMut() -> Result<Plan, E>,
     ) -> Result<(Plan, Option<u64>), E> {
-        let _turn = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let plan = plan()?;
+        let (plan, _turn) = self.plan_in_turn(plan)?;
         let Some(first) = plan.steps.first() else {
             return Ok((plan, None));
         };
@@ -51,15 +64,14 @@ impl Writer {
             id,
             steps: &plan.steps,
         };
-        let made =
-            batch
-                .make()
-                .and_then(|()| batch.purge())
-                .and_then(|()| match journal.commit(id) {
-                    // What was purged cannot come back, and recovery will find the change complete.
-                    Err(error) if plan.is_undoable() => Err(unrecorded(error)),
-                    _ => Ok(()),
-                });
+        let made = batch
+            .make()
+            .and_then(|()| batch.discard(&self.trash))
+            .and_then(|()| match journal.commit(id) {
+                // What is in the trash stays there, and recovery will find the change complete.
+                Err(error) if plan.is_undoable() => Err(unrecorded(error)),
+                _ => Ok(()),
+            });
         let Err(mut error) = made else {
             return Ok((plan, Some(id)));
         };
@@ -81,6 +93,26 @@ impl Writer {
         Err(error.into())
     }
 
+    fn plan_in_turn<E>(
+        &self,
+        mut plan: impl FnMut() -> Result<Plan, E>,
+    ) -> Result<(Plan, Turn<'_>), E> {
+        let ended = self.turns.ended();
+        let mut planned = plan()?;
+        let mut turn = self.turns.take(&planned.steps, None);
+        if self.turns.ended() == ended {
+            return Ok((planned, turn));
+        }
+        loop {
+            drop(planned);
+            planned = plan()?;
+            if turn.covers(&planned.steps) {
+                return Ok((planned, turn));
+            }
+            turn = self.turns.take(&planned.steps, Some(turn));
+        }
+    }
+
     /// Settles a change that a crash interrupted. Safe to repeat.
     pub fn recover(
         &self,
@@ -88,14 +120,14 @@ impl Writer {
         id: u64,
         steps: &[Step],
     ) -> Result<Recovery, FileError> {
-        let _turn = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let _turn = self.turns.take(steps, None);
         let batch = Batch { id, steps };
         let unmade = |(step, found): (&Step, Entry)| {
-            found.has_content_of(&step.before) || is_midway(step, &found)
+            is_as(&found, &step.before, step) || is_midway(step, &found)
         };
         let half_made =
             batch.sweep()? || steps.iter().zip(batch.observe()?).any(unmade) || still_there(steps);
-        let (recovery, recorded) = if half_made {
+        let (recovery, recorded) = if half_made || batch.discard(&self.trash).is_err() {
             (
                 Recovery::RolledBack {
                     spared: roll_back(&batch)?,
@@ -103,13 +135,21 @@ impl Writer {
                 journal.abandon(id),
             )
         } else {
-            batch.purge()?;
             (Recovery::Completed, journal.commit(id))
         };
         recorded
             .map_err(Fault::Journal)
             .at(&format!("change {id}"))?;
         Ok(recovery)
+    }
+}
+
+/// Whether `found` is that `end` of `step`. Modes count only if the step changes nothing else.
+fn is_as(found: &Entry, end: &Entry, step: &Step) -> bool {
+    if step.before.has_content_of(&step.after) {
+        found == end
+    } else {
+        found.has_content_of(end)
     }
 }
 
@@ -141,12 +181,14 @@ fn roll_back(batch: &Batch) -> Result<Vec<String>, FileError> {
         } else {
             &step.before
         };
-        if found.has_content_of(old) || (step.before == Entry::Unkept && !is_ours) {
+        if is_as(found, old, step) || (step.before == Entry::Unkept && !is_ours) {
             continue;
         }
         let shown = step.place.shown();
-        let is_free =
-            is_ours && (!found.is_folder() || draft.is_empty_folder(&step.place).at(&shown)?);
+        let is_free = is_ours
+            && (!found.is_folder()
+                || old.is_folder()
+                || draft.is_empty_folder(&step.place).at(&shown)?);
         if !is_free || draft.set(&step.place, old.clone()).is_err() {
             spared.push(shown);
         }

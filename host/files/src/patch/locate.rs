@@ -1,6 +1,7 @@
 //! Finding where each chunk of an update belongs.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
+use std::collections::HashMap;
 
 use memchr::memmem;
 
@@ -11,6 +12,8 @@ use crate::{Fault, Miss};
 
 /// How many of several fitting places are named.
 const MAX_CANDIDATES: usize = 10;
+/// Scanning the file this often takes about as long as indexing its lines.
+const SCANS_BEFORE_INDEX: usize = 32;
 
 /// How loosely lines are compared. Each way is tried on the whole file before the next.
 #[derive(Clone, Copy)]
@@ -33,6 +36,9 @@ struct Joined {
     text: String,
     /// Where the LF before each line is, then the last LF.
     breaks: Vec<u32>,
+    scans: Cell<usize>,
+    /// Where each line occurs. With it, many chunks need not each go through the whole file.
+    index: OnceCell<HashMap<String, Vec<usize>>>,
 }
 
 impl Joined {
@@ -49,13 +55,39 @@ impl Joined {
             breaks.push(text.len() as u32);
             text.push('\n');
         }
-        Self { text, breaks }
+        Self {
+            text,
+            breaks,
+            scans: Cell::new(0),
+            index: OnceCell::new(),
+        }
+    }
+
+    /// The first line, from `from` on, that has the rarest of `needle`'s whole lines in its place.
+    fn earliest(&self, needle: &str, from: usize) -> Option<usize> {
+        let lines = needle[1..].strip_suffix('\n');
+        let Some(lines) =
+            lines.filter(|_| self.scans.replace(self.scans.get() + 1) > SCANS_BEFORE_INDEX)
+        else {
+            return Some(from);
+        };
+        let index = self.index.get_or_init(|| {
+            let mut index = HashMap::<_, Vec<_>>::with_capacity(self.breaks.len());
+            for (number, line) in self.text[1..].split_terminator('\n').enumerate() {
+                index.entry(line.to_owned()).or_default().push(number);
+            }
+            index
+        });
+        let places = lines.split('\n').map(|line| index.get(line)).zip(0..);
+        let (places, offset) = places.min_by_key(|(places, _)| places.map(Vec::len))?;
+        let places = places?;
+        Some(places.get(places.partition_point(|place| *place < from + offset))? - offset)
     }
 
     /// Each line, from `from` on, at which `needle` starts. The needle starts with an LF.
     fn find(&self, needle: String, mut from: usize) -> impl Iterator<Item = usize> {
         std::iter::from_fn(move || {
-            let offset = *self.breaks.get(from)? as usize;
+            let offset = *self.breaks.get(self.earliest(&needle, from)?)? as usize;
             let at = offset + memmem::find(&self.text.as_bytes()[offset..], needle.as_bytes())?;
             let line = self.breaks.partition_point(|&start| (start as usize) < at);
             from = line + 1;

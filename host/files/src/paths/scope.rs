@@ -101,6 +101,11 @@ impl Scope {
         }
     }
 
+    /// Whether the `hidden` setting covers the file at a resolved path.
+    pub fn hides(&self, path: &Path) -> bool {
+        matches!(self.admit(path, false), Err(Fault::Hidden))
+    }
+
     /// Lets a resolved path be read, or says why not.
     pub(crate) fn admit(&self, path: &Path, is_folder: bool) -> Result<Place, Fault> {
         let root = self.roots.iter().find(|root| path.starts_with(&root.path));

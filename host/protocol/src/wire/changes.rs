@@ -1,5 +1,6 @@
 //! The undo history, as the side panel and the command line see it.
 
+use std::fmt;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -7,7 +8,7 @@ use ts_rs::TS;
 
 use super::ids::{ChatId, MessageId};
 
-/// What one call of a file tool changed.
+/// What one call changed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct ChangeView {
     pub id: i64,
@@ -19,9 +20,12 @@ pub struct ChangeView {
     pub tool: String,
     /// What relative paths start from.
     pub folder: Option<String>,
-    /// False if it deleted something too large to keep.
+    /// The start of the command that made it.
+    pub command: Option<String>,
+    pub head: Option<HeadMove>,
+    /// False if none of its files is `kept`.
     pub undoable: bool,
-    /// All of its files are.
+    /// All of its kept files are.
     pub undone: bool,
     /// The first of `file_count`.
     pub files: Vec<ChangedFile>,
@@ -39,6 +43,17 @@ pub struct ChangedFile {
     pub added: u32,
     pub removed: u32,
     pub undone: bool,
+    /// False if it was too large to keep, or an ignored folder, and cannot be brought back.
+    pub kept: bool,
+    /// A command changed it, and it is ignored or hidden, so no diff shows its content.
+    pub secret: bool,
+}
+
+/// Where git's `HEAD` was before and after a command, each such as `main at 1a2b3c4d5e`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct HeadMove {
+    pub from: String,
+    pub to: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -73,6 +88,20 @@ pub struct ChangesPage {
     /// Newest first.
     pub changes: Vec<ChangeView>,
     pub more: bool,
+    /// How many older changes were dropped to keep the history within its limits.
+    pub pruned: u32,
+    pub uncovered: Vec<Uncovered>,
+}
+
+/// What a command can change in a folder beyond the reach of undo, ignored things apart.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct Uncovered {
+    pub folder: String,
+    /// Set if the folder has more entries than this, so that nothing in it is covered.
+    pub max_entries: Option<usize>,
+    /// The first of `count` that are too large or cannot be read.
+    pub files: Vec<String>,
+    pub count: usize,
 }
 
 #[derive(Debug, Serialize, Deserialize, TS)]
@@ -83,7 +112,7 @@ pub struct DiffQuery {
 
 #[derive(Debug, Serialize, Deserialize, TS)]
 pub struct DiffText {
-    /// A unified diff. Null for a folder, or what is not text.
+    /// A unified diff. Null for a folder, a secret, or what is not text.
     pub text: Option<String>,
     pub cut: bool,
 }
@@ -111,6 +140,106 @@ pub struct Rewind {
 pub struct Replayed {
     pub changes: Vec<i64>,
     pub files: Vec<String>,
-    /// Changes passed over, wholly or in part: no copy was kept, or their folder is gone.
-    pub skipped: Vec<i64>,
+    pub remarks: Vec<Remark>,
+}
+
+/// How an undo or a redo falls short of what was asked.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Remark {
+    /// `files` are the first of `count` that stay as they are.
+    Left {
+        change: i64,
+        because: LeftBecause,
+        files: Vec<String>,
+        count: usize,
+    },
+    FolderGone {
+        change: i64,
+        folder: String,
+    },
+    HeadMoved {
+        change: i64,
+        head: HeadMove,
+    },
+    Pruned {
+        count: u32,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum LeftBecause {
+    NotKept,
+    NothingToDo,
+    EditedSince,
+}
+
+impl fmt::Display for Remark {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Left {
+                change,
+                because,
+                files,
+                count,
+            } => {
+                let reason = match because {
+                    LeftBecause::NotKept => {
+                        "No copy is kept of an ignored folder or of what is too large; what a file tool deleted is in the trash"
+                    }
+                    LeftBecause::NothingToDo => {
+                        "There was nothing to do: another git branch may be checked out, or it was done by hand"
+                    }
+                    LeftBecause::EditedSince => {
+                        "An ignored file that has changed since stays as it is"
+                    }
+                };
+                write!(
+                    out,
+                    "Passed over change {change} for {}. {reason}.",
+                    first_of(files, *count)
+                )
+            }
+            Self::FolderGone { change, folder } => write!(
+                out,
+                "Passed over change {change}: its folder {folder} was deleted or moved. If it was moved, run this in its new place; if not, make it again."
+            ),
+            Self::HeadMoved {
+                change,
+                head: HeadMove { from, to },
+            } => write!(
+                out,
+                "The command of change {change} also moved git's HEAD from {from} to {to}. Undo and redo change only files, and leave HEAD where it is."
+            ),
+            Self::Pruned { count } => write!(
+                out,
+                "Older changes ({count}) were pruned from the history, and can no longer be undone."
+            ),
+        }
+    }
+}
+
+impl fmt::Display for Uncovered {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let folder = &self.folder;
+        match self.max_entries {
+            Some(limit) => write!(
+                out,
+                "What commands change in {folder} cannot be undone: it has over {limit} entries that are not ignored."
+            ),
+            None => write!(
+                out,
+                "What commands do to these files in {folder} cannot be undone, since they are too large or cannot be read: {}.",
+                first_of(&self.files, self.count)
+            ),
+        }
+    }
+}
+
+fn first_of(files: &[String], count: usize) -> String {
+    match count.saturating_sub(files.len()) {
+        0 => files.join(", "),
+        more => format!("{} and {more} more", files.join(", ")),
+    }
 }

@@ -4,10 +4,10 @@ use anyhow::{Context, bail};
 use console::Style;
 use tabhand_ipc::Home;
 use tabhand_protocol::wire::changes::{
-    ChangeView, ChangedFile, ChangesPage, ChangesQuery, DiffQuery, DiffText, FileStatus,
+    ChangeView, ChangedFile, ChangesPage, ChangesQuery, DiffQuery, DiffText, FileStatus, Remark,
 };
 
-use super::terminal::{print, print_raw, visible};
+use super::terminal::{one_line, print, print_raw, visible};
 use crate::client::Client;
 
 #[derive(clap::Args)]
@@ -25,8 +25,13 @@ pub struct Diff {
 impl Diff {
     pub async fn run(self, home: &Home) -> anyhow::Result<()> {
         let mut client = Client::connect(home).await?;
-        let changes = self.list(&mut client).await?;
-        if changes.is_empty() {
+        let ChangesPage {
+            changes,
+            pruned,
+            uncovered,
+            ..
+        } = self.list(&mut client).await?;
+        if changes.is_empty() && pruned == 0 {
             print(if self.chat.is_some() {
                 "That chat has changed no file."
             } else {
@@ -35,6 +40,12 @@ impl Diff {
         }
         for change in changes.iter().rev() {
             paint(Style::new().bold(), &heading(change)?)?;
+            if let Some(command) = &change.command {
+                print(one_line(&format!("  $ {command}")))?;
+            }
+            if let Some(head) = &change.head {
+                print(one_line(&format!("  HEAD {} -> {}", head.from, head.to)))?;
+            }
             change
                 .files
                 .iter()
@@ -52,11 +63,20 @@ impl Diff {
             }
             print("")?;
         }
+        if self.change.is_none() {
+            let pruned = (pruned > 0).then(|| Remark::Pruned { count: pruned }.to_string());
+            for note in pruned
+                .into_iter()
+                .chain(uncovered.iter().map(ToString::to_string))
+            {
+                print(one_line(&note))?;
+            }
+        }
         Ok(())
     }
 
     /// Newest first.
-    async fn list(&self, client: &mut Client) -> anyhow::Result<Vec<ChangeView>> {
+    async fn list(&self, client: &mut Client) -> anyhow::Result<ChangesPage> {
         let in_this_folder = self.chat.is_none() && self.change.is_none();
         let mut query = ChangesQuery {
             conversation: self.chat.clone(),
@@ -71,15 +91,20 @@ impl Diff {
         };
         let mut all = Vec::new();
         loop {
-            let ChangesPage { changes, more } = client.call("changes.list", &query).await?;
-            all.extend(changes);
+            let page: ChangesPage = client.call("changes.list", &query).await?;
+            all.extend(page.changes);
             query.before = all.last().map(|change| change.id);
             match self.change {
                 Some(id) if query.before != Some(id) => {
                     bail!(tabhand_daemon::shared::unknown_change(id))
                 }
-                None if more => {}
-                Some(_) | None => return Ok(all),
+                None if page.more => {}
+                Some(_) | None => {
+                    return Ok(ChangesPage {
+                        changes: all,
+                        ..page
+                    });
+                }
             }
         }
     }
@@ -117,15 +142,17 @@ fn row(file: &ChangedFile, change: &ChangeView) -> String {
         .as_ref()
         .map(|from| format!("{from} -> "))
         .unwrap_or_default();
-    let undone = if file.undone && !change.undone {
-        "  (undone)"
+    let counts = if file.secret {
+        "(content not shown)".to_owned()
     } else {
-        ""
+        format!("+{} -{}", file.added, file.removed)
     };
-    super::terminal::one_line(&format!(
-        "  {letter} {from}{}  +{} -{}{undone}",
-        file.path, file.added, file.removed
-    ))
+    let state = match (file.undone && !change.undone, !file.kept && change.undoable) {
+        (true, _) => "  (undone)",
+        (false, true) => "  (cannot be undone)",
+        (false, false) => "",
+    };
+    one_line(&format!("  {letter} {from}{}  {counts}{state}", file.path))
 }
 
 fn print_diff(diff: &DiffText) -> std::io::Result<()> {

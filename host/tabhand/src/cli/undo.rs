@@ -2,7 +2,7 @@
 
 use anyhow::Context;
 use tabhand_ipc::Home;
-use tabhand_protocol::wire::changes::{Replayed, Rewind};
+use tabhand_protocol::wire::changes::{Remark, Replayed, Rewind};
 
 use super::terminal::print;
 use crate::client::Client;
@@ -22,7 +22,12 @@ pub struct Undo {
 
 impl Undo {
     pub async fn run(self, home: &Home) -> anyhow::Result<()> {
-        let folder = std::env::current_dir().context("cannot tell the current folder")?;
+        let folder = match std::env::current_dir() {
+            Err(_) if self.chat.is_some() => Default::default(),
+            folder => folder.context(
+                "the current folder was deleted or cannot be read. Make it again, and enter it",
+            )?,
+        };
         let rewind = Rewind {
             folder,
             conversation: self.chat,
@@ -32,7 +37,7 @@ impl Undo {
         let Replayed {
             changes,
             files,
-            skipped,
+            remarks,
         } = Client::connect(home)
             .await?
             .call("changes.rewind", rewind)
@@ -45,11 +50,13 @@ impl Undo {
         files
             .iter()
             .try_for_each(|file| print(format!("  {}", super::terminal::one_line(file))))?;
-        if !skipped.is_empty() {
-            print(format!(
-                "Passed over {}: too large to keep, or in a folder that is gone.",
-                numbered(&skipped)
-            ))?;
+        for remark in remarks {
+            // It comes last, and means that some of what was asked for is still in place.
+            anyhow::ensure!(
+                !matches!(remark, Remark::Pruned { .. }),
+                "that was not all. {remark}"
+            );
+            print(super::terminal::one_line(&remark.to_string()))?;
         }
         Ok(())
     }

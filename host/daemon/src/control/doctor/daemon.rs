@@ -44,7 +44,25 @@ pub async fn checks(daemon: &Arc<Daemon>) -> Result<Vec<Check>> {
     let (shell, sandbox) = tokio::join!(shell(runner, &config), sandbox(runner, &config));
     let (stored, desktop) = slow.await?;
     checks.extend(stored.into_iter().chain([shell, sandbox]).chain(desktop));
+    checks.extend(worktrees(daemon));
     Ok(checks)
+}
+
+fn worktrees(daemon: &Daemon) -> Option<Check> {
+    let strays = daemon.worktrees.strays(&daemon.chats);
+    let paths: Vec<_> = strays
+        .iter()
+        .map(|root| root.display().to_string())
+        .collect();
+    let fix = "Take what you need from each, then run `git worktree remove --force` on it.";
+    (!paths.is_empty()).then(|| {
+        Check::warn(
+            "Worktrees",
+            "some were kept from workers that have ended",
+            fix,
+        )
+        .detail(paths.join("\n"))
+    })
 }
 
 /// Something that does not work is a failure only where a setting asks for it.

@@ -3,6 +3,7 @@
 pub mod refusal;
 pub mod sandbox;
 mod tracked;
+mod watch;
 
 use std::collections::BTreeMap;
 use std::ops::Range;

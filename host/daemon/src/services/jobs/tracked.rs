@@ -8,12 +8,13 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use tabhand_protocol::output::{JobSeen, Output};
+use tabhand_protocol::output::{JobSeen, Output, Summary};
 use tabhand_protocol::wire::ids::ChatId;
 use tabhand_shell::{Dialect, Job, JobSpec, Outcome, Sandbox, Script, Status, Until};
 use ts_rs::TS;
 
 use super::Start;
+use super::watch::JobWatch;
 use crate::services::chats::Chats;
 use crate::services::policy::Owner;
 
@@ -61,6 +62,7 @@ pub struct TrackedJob {
     /// It has printed a text that a call was waiting for, as a server does once it is up.
     pub is_ready: AtomicBool,
     told: Mutex<OwnerKnows>,
+    pub watch: JobWatch,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -103,6 +105,7 @@ impl TrackedJob {
             drained: Mutex::default(),
             is_ready: AtomicBool::default(),
             told: Mutex::new(OwnerKnows::Nothing),
+            watch: JobWatch::default(),
         }
     }
 
@@ -111,6 +114,21 @@ impl TrackedJob {
             Owner::Chat(chat) => Some(chat),
             Owner::Other(_) => None,
         }
+    }
+
+    /// Brings what its next report says of changed files up to date.
+    pub async fn settle(&self) {
+        self.watch.settle(&self.job, false).await;
+    }
+
+    /// What its card shows.
+    pub fn summary(&self) -> Summary {
+        let mut summary = Summary {
+            target: self.command.clone(),
+            ..Summary::default()
+        };
+        self.watch.noted().add_to(&mut summary);
+        summary
     }
 
     pub fn is_reported(&self) -> bool {
@@ -142,6 +160,7 @@ impl TrackedJob {
                 let (chats, entry) = (chats.clone(), self.clone());
                 tokio::spawn(async move {
                     entry.job.wait(Until::Ended).await;
+                    entry.settle().await;
                     if !entry.is_reported() {
                         chats.job_ended(&chat, &id, report(&entry));
                     }

@@ -16,10 +16,33 @@ use tabhand_shell::Runner;
 
 use crate::config_file::ConfigFile;
 use crate::folders;
+use crate::services::chats::Chats;
 use crate::services::policy::Capability;
 use git::{Git, failed};
 
 const MAX_LISTED_FILES: usize = 50;
+/// What tools make again by themselves. So is any folder that holds a `CACHEDIR.TAG`.
+const CACHES: &[&str] = &[
+    ".DS_Store",
+    ".cache",
+    ".eslintcache",
+    ".gradle",
+    ".mypy_cache",
+    ".next",
+    ".nox",
+    ".nuxt",
+    ".parcel-cache",
+    ".pytest_cache",
+    ".ruff_cache",
+    ".svelte-kit",
+    ".tox",
+    ".turbo",
+    ".venv",
+    "__pycache__",
+    "node_modules",
+];
+/// Ends the name of a file beside a worktree that was kept for the user, and is theirs to remove.
+const KEPT_MARK: &str = "kept";
 
 pub struct Worktrees {
     pub home: Home,
@@ -121,24 +144,82 @@ impl Worktrees {
 
     /// Removes a worktree that holds no work of its own. `written` is what file tools changed in it.
     pub async fn tidy(&self, tree: &Worktree, folder: &Path, written: &BTreeSet<PathBuf>) {
+        self.remove_or_keep(&tree.root, &tree.branch, folder, written)
+            .await;
+    }
+
+    /// The worktrees that no worker has: those that were kept, and those that a crash left.
+    pub fn strays(&self, chats: &Chats) -> Vec<PathBuf> {
+        let in_use: Vec<_> = chats.read(|world| {
+            let trees = world
+                .chats()
+                .filter_map(|chat| chat.worker()?.worktree.as_ref());
+            trees.map(|tree| tree.root.clone()).collect()
+        });
+        let entries = self
+            .home
+            .worktrees_dir()
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten();
+        let roots = entries.filter_map(|entry| folders::resolve(&entry.path()).ok());
+        roots.filter(|root| !in_use.contains(root)).collect()
+    }
+
+    /// Does for each of `strays` what a crash kept Disarm from doing.
+    pub async fn tidy_strays(self: Arc<Self>, strays: Vec<PathBuf>) {
+        for root in strays
+            .iter()
+            .filter(|root| !root.with_extension(KEPT_MARK).exists())
+        {
+            let git = Git::in_repository(&self, root);
+            let listed = git
+                .run(&["worktree", "list", "--porcelain"])
+                .await
+                .unwrap_or_default();
+            let main = listed
+                .lines()
+                .find_map(|line| line.strip_prefix("worktree "));
+            let branch = format!("tabhand/{}", root.file_name().unwrap_or_default().display());
+            match main.map(Path::new).filter(|main| main != root) {
+                Some(main) => {
+                    self.remove_or_keep(root, &branch, main, &BTreeSet::new())
+                        .await
+                }
+                None => keep(root, &branch),
+            }
+        }
+    }
+
+    async fn remove_or_keep(
+        &self,
+        root: &Path,
+        branch: &str,
+        folder: &Path,
+        written: &BTreeSet<PathBuf>,
+    ) {
         let removed = async {
             let repository = Git::in_repository(self, folder);
-            let git = Git::in_checkout(self, &tree.root, Mode::ReadOnly).await?;
+            let git = Git::in_checkout(self, root, Mode::ReadOnly).await?;
             let head = git.run(&["rev-parse", "HEAD"]).await?;
             let is_merged = ["merge-base", "--is-ancestor", head.trim(), "HEAD"];
             repository.run(&is_merged).await?;
-            if is_dirty(&git).await? || holds_unseen_work(&git, &tree.root, written).await? {
+            if is_dirty(&git).await? || holds_unseen_work(&git, root, written).await? {
                 return Err(failed("it has changes"));
             }
-            remove(&repository, &tree.root, &tree.branch).await
+            remove(&repository, root, branch).await
         };
         if removed.await.is_err() {
-            tracing::info!(
-                "the branch {} may hold unmerged work, and is kept",
-                tree.branch
-            );
+            keep(root, branch);
         }
     }
+}
+
+fn keep(root: &Path, branch: &str) {
+    // Without the mark, the next start only looks at it once more.
+    let _ = std::fs::write(root.with_extension(KEPT_MARK), "");
+    tracing::info!("the branch {branch} may hold unmerged work, and is kept in {root:?}");
 }
 
 /// By rewriting `.git`, a model that is kept to its folder could name any other repository.
@@ -156,7 +237,8 @@ async fn is_dirty(git: &Git<'_>) -> Result<bool> {
     Ok(!git.run(&status).await?.is_empty())
 }
 
-/// What `git status` leaves out: a checked-out submodule, or a written file that git ignores.
+/// What `git status` leaves out: a checked-out submodule, or a file that git ignores. A new
+/// worktree has none, so each is the worker's work, unless it is a cache that no file tool wrote to.
 async fn holds_unseen_work(
     git: &Git<'_>,
     root: &Path,
@@ -175,11 +257,30 @@ async fn holds_unseen_work(
         "-z",
     ];
     let ignored = git.run(&list_ignored).await?;
-    let has_written = ignored.split_terminator('\0').any(|name| {
-        let ignored = root.join(name);
-        (written.iter()).any(|file| file.starts_with(&ignored) && file.exists())
+    let names: Vec<_> = ignored.split_terminator('\0').collect();
+    // Git also lists a folder that is not ignored itself, but holds only what is.
+    let innermost = names.iter().enumerate().filter(|(index, name)| {
+        !name.ends_with('/')
+            || names
+                .get(index + 1)
+                .is_none_or(|next| !next.starts_with(**name))
     });
-    Ok(has_submodule || has_written)
+    let has_ignored = innermost.into_iter().any(|(_, name)| {
+        let ignored = root.join(name);
+        let is_written = |file: &PathBuf| file.starts_with(&ignored) && file.exists();
+        !is_cache(root, Path::new(name)) || written.iter().any(is_written)
+    });
+    Ok(has_submodule || has_ignored)
+}
+
+fn is_cache(root: &Path, relative: &Path) -> bool {
+    let mut paths = relative
+        .ancestors()
+        .filter(|path| !path.as_os_str().is_empty());
+    paths.any(|path| {
+        CACHES.iter().any(|name| path.ends_with(name))
+            || root.join(path).join("CACHEDIR.TAG").exists()
+    })
 }
 
 /// Without `--force`, git would look at the files once more, and so run filters.

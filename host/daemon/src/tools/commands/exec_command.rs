@@ -122,7 +122,7 @@ impl Tool for ExecCommand {
             Work::Patch(patch) => return patch.run(context).await,
         };
         let reading = Reading::new(&context, arguments.max_output_tokens);
-        let entry = start(&context, spec, Start::Awaited).await?;
+        let entry = start(&context, Self::SPEC.name, spec, Start::Awaited).await?;
         let until = wait_for.map_or(Until::Ended, |text| Until::Text(0, text));
         let limit = window(
             &context,

@@ -56,6 +56,7 @@ pub async fn run_check(context: &Context, command: &str) -> Result<Output> {
     let spec = spec(context, Script::Single(command.to_owned()), None)?;
     let entry = start(
         context,
+        "goal check",
         JobSpec {
             timeout: Some(CHECK_TIMEOUT),
             ..spec
@@ -136,7 +137,12 @@ fn need(context: &Context, tool: &str, spec: &JobSpec) -> Need {
     }
 }
 
-async fn start(context: &Context, spec: JobSpec, start: Start) -> Result<Arc<TrackedJob>> {
+async fn start(
+    context: &Context,
+    tool: &str,
+    spec: JobSpec,
+    start: Start,
+) -> Result<Arc<TrackedJob>> {
     // The first command may have to wait for the login environment.
     let environment = context.services.jobs.runner.environment();
     context
@@ -145,11 +151,21 @@ async fn start(context: &Context, spec: JobSpec, start: Start) -> Result<Arc<Tra
         .run_until_cancelled(environment)
         .await
         .ok_or_else(Context::cancelled)?;
-    context
-        .services
-        .jobs
+    let command = spec.script.commands().join("\n");
+    let watch = context.watch(tool, Some(&command)).await?;
+    let entry = (context.services.jobs)
         .start(&context.rights, spec, start)
-        .await
+        .await?;
+    if let Some(watch) = watch {
+        entry.watch.begin(watch).await;
+        // Its changes are recorded even if no call asks about it again.
+        let entry = entry.clone();
+        tokio::spawn(async move {
+            entry.job.wait(Until::Ended).await;
+            entry.settle().await;
+        });
+    }
+    Ok(entry)
 }
 
 /// How long to wait: what was `asked`, within what the route allows.
@@ -189,6 +205,18 @@ async fn wait(
     until: Until<'_>,
     limit: Duration,
 ) -> Result<()> {
+    let has_come = wait_unsettled(context, entry, until, limit).await;
+    entry.settle().await;
+    has_come.map(drop)
+}
+
+/// Says whether `until` came in time.
+async fn wait_unsettled(
+    context: &Context,
+    entry: &TrackedJob,
+    until: Until<'_>,
+    limit: Duration,
+) -> Result<bool> {
     let due = context
         .terms
         .deadline
@@ -206,7 +234,7 @@ async fn wait(
         }
     });
     match context.terms.cancel.run_until_cancelled(waited).await {
-        Some(_) => Ok(()),
+        Some(waited) => Ok(waited.is_ok()),
         None => Err(Error::new(
             Code::Cancelled,
             format!("the wait was stopped. Job {} is untouched.", entry.id),
@@ -221,12 +249,23 @@ async fn wait_or_kill(
     until: Until<'_>,
     limit: Duration,
 ) -> Result<()> {
-    if wait(context, entry, until, limit).await.is_ok() {
+    if let Ok(has_come) = wait_unsettled(context, entry, until, limit).await {
+        // What says that it is ready and runs on is a server.
+        let is_server = has_come && matches!(until, Until::Text(..));
+        entry.watch.settle(&entry.job, is_server).await;
         return Ok(());
     }
     entry.abandon();
     entry.job.wait(Until::Gone).await;
-    let message =
-        "the call was stopped and its command killed, perhaps half-way. Wait for the user.";
+    entry.settle().await;
+    let changed = entry
+        .watch
+        .noted()
+        .line
+        .map(|line| line + " ")
+        .unwrap_or_default();
+    let message = format!(
+        "the call was stopped and its command killed, perhaps half-way. {changed}Wait for the user."
+    );
     Err(Error::new(Code::Cancelled, message))
 }

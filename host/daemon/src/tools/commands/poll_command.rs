@@ -47,7 +47,9 @@ impl Tool for PollCommand {
             .services
             .jobs
             .owned(arguments.job_id.0, &context.rights.owner)?;
-        if !limit.is_zero() {
+        if limit.is_zero() {
+            entry.settle().await;
+        } else {
             wait(&context, &entry, Until::Output(arguments.after), limit).await?;
         }
         Ok(snapshot::take(

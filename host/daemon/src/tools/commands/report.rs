@@ -66,6 +66,7 @@ pub fn judge(
         .as_ref()
         .and_then(|sandbox| sandbox.denial(&last_words()));
     notes.extend(denial.map(|denial| explain(denial).to_owned()));
+    notes.extend(entry.watch.noted().line);
     let failed = !benign && !matches!(state, JobState::Running | JobState::Succeeded);
     ExitReport {
         failed,

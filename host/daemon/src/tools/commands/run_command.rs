@@ -63,7 +63,13 @@ impl Tool for RunCommand {
     }
 
     async fn run(arguments: Arguments, context: Context) -> Result<Output> {
-        let entry = start(&context, arguments.spec(&context)?, Start::Awaited).await?;
+        let entry = start(
+            &context,
+            Self::SPEC.name,
+            arguments.spec(&context)?,
+            Start::Awaited,
+        )
+        .await?;
         wait_or_kill(&context, &entry, Until::Ended, WAIT).await?;
         let (output, (status, end)) =
             report::fitted(context.terms.budget, MAX_STREAM_BYTES, |max_bytes| {
@@ -119,7 +125,7 @@ fn render(entry: &TrackedJob, log: &Log, status: Status, max_bytes: usize) -> Ou
             .with(stderr, rest());
     }
     output.structured = Some(structured);
-    output.summary.target = entry.command.clone();
+    output.summary = entry.summary();
     output.verdict = if failed { Verdict::Error } else { Verdict::Ok };
     output
 }

@@ -157,7 +157,7 @@ fn render(
     );
     let mut output = Output::text(heading).with(text, rest);
     output.structured = Some(structured);
-    output.summary.target = entry.command.clone();
+    output.summary = entry.summary();
     if failed && JobState::of(status) != JobState::Cancelled && !entry.is_reported() {
         output.verdict = Verdict::Failed;
     }
@@ -186,7 +186,7 @@ fn ending(entry: &TrackedJob) -> Output {
         };
         let mut output =
             Output::text(heading(entry, status, &judgement.notes)).with(head + &tail, rest);
-        output.summary.target = entry.command.clone();
+        output.summary = entry.summary();
         output.verdict = if judgement.failed {
             Verdict::Failed
         } else {

@@ -60,10 +60,18 @@ impl Tool for StartCommand {
 
     async fn run(arguments: Arguments, context: Context) -> Result<Output> {
         let wait_for = checked_wait_for(arguments.wait_for.as_deref())?;
-        let entry = start(&context, arguments.spec(&context)?, Start::Background).await?;
+        let entry = start(
+            &context,
+            Self::SPEC.name,
+            arguments.spec(&context)?,
+            Start::Background,
+        )
+        .await?;
         if let Some(text) = wait_for {
             let limit = window(&context, None, MAX_WAIT_MS, 0..=MAX_WAIT_MS);
             wait_or_kill(&context, &entry, Until::Text(0, text), limit).await?;
+        } else {
+            entry.settle().await;
         }
         Ok(snapshot::take(&context, Self::SPEC.name, &entry, 0))
     }

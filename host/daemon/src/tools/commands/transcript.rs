@@ -136,7 +136,7 @@ impl Reading {
         };
         let mut output = Output::text(heading + "Output:\n").with(text, rest);
         output.structured = Some(structured);
-        output.summary.target = entry.command.clone();
+        output.summary = entry.summary();
         // A failure stops later calls when it is news, not each time that it is looked at.
         if judgement.failed && matches!(part, Part::Unread(_)) {
             output.verdict = Verdict::Failed;

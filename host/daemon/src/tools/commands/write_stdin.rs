@@ -113,10 +113,14 @@ impl Tool for WriteStdin {
         } else {
             // The answer to what is typed now, and not a prompt from before it.
             let now = entry.job.read(|log, _| log.end());
-            entry
-                .job
-                .write(&chars)
-                .map_err(crate::services::jobs::refusal::of_shell)?;
+            if chars != "\u{3}" {
+                entry.watch.attend().await?;
+            }
+            let written = entry.job.write(&chars);
+            if written.is_err() {
+                entry.settle().await;
+            }
+            written.map_err(crate::services::jobs::refusal::of_shell)?;
             let allowed = WRITE_WAIT_MS..=MAX_WAIT_MS;
             match wait_for {
                 _ if stops => (Until::Gone, STOP_WAIT),

@@ -212,7 +212,11 @@ fn needs(
     Ok(change::needs(spec.name, &scope, plan(&scope), context))
 }
 
-fn make(spec: Spec, context: &Context, plan: impl FnOnce(&Scope) -> Result<Plan>) -> Result<Made> {
+fn make(
+    spec: Spec,
+    context: &Context,
+    mut plan: impl FnMut(&Scope) -> Result<Plan>,
+) -> Result<Made> {
     let scope = scope(context)?;
     change::make(spec.name, &scope, || plan(&scope), context)
 }

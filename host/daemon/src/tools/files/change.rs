@@ -9,7 +9,7 @@ use tabhand_protocol::output::Summary;
 use tabhand_protocol::wire::views::{AskKind, Mode};
 
 use crate::services::approvals::Need;
-use crate::services::changes;
+use crate::services::changes::{self, Applied};
 use crate::services::policy::Capability;
 use crate::store::changes::Origin;
 use crate::tools::Context;
@@ -34,11 +34,11 @@ pub fn needs(tool: &str, scope: &Scope, plan: Result<Plan>, context: &Context) -
         .unwrap_or_default()
 }
 
-/// Plans afresh, while no other change can be made, and makes the change if the caller may.
+/// Plans afresh, and makes the change if the caller may.
 pub fn make(
     tool: &str,
     scope: &Scope,
-    plan: impl FnOnce() -> Result<Plan>,
+    mut plan: impl FnMut() -> Result<Plan>,
     context: &Context,
 ) -> Result<Made> {
     let Context {
@@ -54,7 +54,12 @@ pub fn make(
         tool: tool.to_owned(),
         folder: rights.workspace().ok().map(slashed),
     };
-    let (plan, id, files) = services.changes.make(origin, rights.chat.as_ref(), || {
+    let Applied {
+        plan,
+        id,
+        files,
+        pruned_note,
+    } = services.changes.make(origin, rights.chat.as_ref(), || {
         let plan = plan()?;
         check_capabilities(&plan, context)?;
         if rights.mode == Some(Mode::Ask) {
@@ -82,6 +87,7 @@ pub fn make(
         id.is_none()
             .then(|| "Note: the files were like this already; nothing changed.".to_owned()),
     );
+    notes.extend(pruned_note);
     Ok(Made {
         actions: plan.actions,
         summary,
@@ -200,9 +206,9 @@ fn notes(
         ActionKind::Replaced | ActionKind::Moved { replaced: true, .. } => {
             Some("existed, and was replaced whole")
         }
-        ActionKind::Deleted { undoable: false } => {
-            Some("was too large or unusual to keep, so this cannot be undone")
-        }
+        ActionKind::Deleted { undoable: false } => Some(
+            "was too large or unusual to keep, so this cannot be undone; it is in the user's trash",
+        ),
         ActionKind::Added
         | ActionKind::Updated
         | ActionKind::Moved { .. }
