@@ -47,7 +47,9 @@ impl Installer {
             manifest_for_registry(&home),
             guide::path(&home),
             home.lock_file(),
+            home.config_lock_file(),
             home.processes_file(),
+            home.patches_dir(),
         ];
         doomed.extend(command_link::existing(&home, &self.machine));
         doomed.extend(receipt.as_ref().map(|_| home.extension_dir()));

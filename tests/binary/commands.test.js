@@ -343,7 +343,8 @@ test('a daemon started with a thin PATH finds the tools of the login shell', asy
   s.user.write('.profile', 'echo Welcome; PATH=/usr/bin:/bin; . ~/.bashrc\n');
   s.user.write('.bashrc', 'case $- in *i*) PATH=/from/nvm:$PATH;; esac\n');
   const { structured } = await (await connect(t, s)).ok('exec_command', { cmd: 'echo $PATH' });
-  assert.equal(structured.output, '/from/nvm:/usr/bin:/bin:/from/the/browser\n');
+  const patches = s.home.path('run/patches/bin');
+  assert.equal(structured.output, `${patches}:/from/nvm:/usr/bin:/bin:/from/the/browser\n`);
 });
 
 for (const [how, end] of [

@@ -84,6 +84,33 @@ test('CRLF, a BOM and UTF-16 mean the same as the clean file', async (t) => {
   }
 });
 
+test('set saves the file as it was saved, and refuses to damage a legacy encoding', async (t) => {
+  const s = scratch(t);
+  const file = s.home.path('config.toml');
+  const text = (workers) => `# café\r\n[agents]\r\nworkers = ${workers}\r\n`;
+  for (const save of [
+    (text) => Buffer.from(text),
+    (text) => Buffer.from(`\ufeff${text}`),
+    (text) => Buffer.from(`\ufeff${text}`, 'utf16le'),
+  ]) {
+    fs.writeFileSync(file, save(text(2)));
+    await s.configure({ 'agents.workers': 3 });
+    assert.deepEqual(fs.readFileSync(file), save(text(3)));
+  }
+  fs.writeFileSync(file, text(2), 'latin1');
+  assert.match((await s.run(['config', 'set', 'agents.workers', '3'])).stderr, /not UTF-8/);
+  assert.equal(fs.readFileSync(file, 'latin1'), text(2));
+});
+
+test('settings that are set at once all hold', async (t) => {
+  const s = scratch(t);
+  const names = Array.from({ length: 60 }, (_, index) => `p${index}`);
+  const set = (name) => s.tabhand('config', 'set', `plugins.${name}`, `{ command = "${name}" }`);
+  await Promise.all(names.map(set));
+  const kept = s.home.read('config.toml').match(/(?<=command = ")\w+/g);
+  assert.deepEqual(kept.sort(), names.sort());
+});
+
 test('a broken file refuses calls by its line, and never falls back to the defaults', async (t) => {
   const s = scratch(t, { files: { 'a.txt': 'hello\n' } });
   const mcp = await connect(t, s);

@@ -54,12 +54,8 @@ it('keeps every byte that it does not touch, and the mode', {}, async ({ mcp, pr
 
 it(
   'names an encoding that it cannot keep',
-  { wide: Buffer.from('\ufeffa\n', 'utf16le'), old: Buffer.from('caf\xe9\n', 'latin1') },
-  async ({ mcp, refused }) => {
-    assert.match(
-      await refused('UNSUPPORTED_ENCODING', 'apply_patch', update('wide', '-a', '+b')),
-      /UTF-16/,
-    );
+  { old: Buffer.from('caf\xe9\n', 'latin1') },
+  async ({ refused }) => {
     assert.match(
       await refused('NO_MATCH', 'apply_patch', update('old', '-café', '+b')),
       /not UTF-8/,
@@ -69,7 +65,6 @@ it(
       'apply_patch',
       update('old', '-caf\ufffd', '+caf\ufffds'),
     );
-    assert.match((await mcp.ok('apply_patch', update('old', '+é'))).text, /Note: old is not UTF-8/);
   },
 );
 

@@ -118,7 +118,8 @@ describe('in the sandbox', () => {
   test("Tabhand's files, its daemon and its command line are out of reach", async () => {
     const config = s.home.read('config.toml');
     const { pid } = await s.status();
-    assert.equal(await succeeds('find $TABHAND_HOME ! -type d'), '');
+    const shown = await succeeds(String.raw`find $TABHAND_HOME ! -type d -printf '%f\n' | sort`);
+    assert.equal(shown, 'answers\napply_patch\napplypatch\nrequests\n');
     assert.doesNotMatch(await succeeds(reach({ path: s.home.path('run/daemon.sock') })), /reached/);
     for (const cmd of [
       'echo > $TABHAND_HOME/config.toml',

@@ -15,6 +15,28 @@ export const patch = (...lines) => ({
   patch: ['*** Begin Patch', ...lines, '*** End Patch'].join('\n'),
 });
 
+const signed = (sign, text) => text.match(/.*\n|.+/g).map((line) => sign + line.replace('\n', ''));
+
+/** For each toolset, the tool and arguments that replace a file whole, replace lines, and run a command. */
+export const EDITORS = {
+  codex: {
+    write: (name, text) => ['apply_patch', patch(`*** Add File: ${name}`, ...signed('+', text))],
+    replace: (name, old, text) => [
+      'apply_patch',
+      patch(`*** Update File: ${name}`, ...signed('-', old), ...signed('+', text)),
+    ],
+    command: (cmd) => ['exec_command', { cmd, yield_time_ms: 30_000 }],
+  },
+  catdesk: {
+    write: (name, content) => ['write', { path: name, content }],
+    replace: (name, old_string, new_string) => [
+      'edit',
+      { path: name, edits: [{ type: 'replace', old_string, new_string }] },
+    ],
+    command: (command) => ['run_command', { command }],
+  },
+};
+
 /** Every entry under `dir`, with its mode and its bytes or target. */
 export function tree(dir) {
   const describe = (name) => {

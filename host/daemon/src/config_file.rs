@@ -1,12 +1,15 @@
 //! Reads and edits `config.toml`, keeping its comments.
 
+use std::fs::{File, TryLockError};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, MutexGuard};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tabhand_ipc::Home;
 use tabhand_protocol::config::Config;
 use tabhand_protocol::error::{Code, Error, Result};
 use toml_edit::{DocumentMut, Item, Key, Table, TableLike};
@@ -15,9 +18,13 @@ use crate::stamp::Stamp;
 
 /// Far above any file of settings that a person keeps.
 const MAX_FILE_BYTES: u64 = 1 << 20;
+/// An edit takes milliseconds, so this is room for hundreds on a slow disk.
+const MAX_TURN_WAIT: Duration = Duration::from_secs(30);
+const TURN_STEP: Duration = Duration::from_millis(5);
 
 pub struct ConfigFile {
     path: PathBuf,
+    lock: PathBuf,
     last_read: Mutex<Reading>,
 }
 
@@ -31,14 +38,18 @@ struct Reading {
 }
 
 impl ConfigFile {
-    pub fn new(path: PathBuf) -> Self {
+    pub fn new(home: &Home) -> Self {
         let last_read = Mutex::new(Reading {
             stamp: None,
             text: Ok(String::new()),
             config: Ok(Arc::default()),
             revision: 0,
         });
-        Self { path, last_read }
+        Self {
+            path: home.config_file(),
+            lock: home.config_lock_file(),
+            last_read,
+        }
     }
 
     /// The settings as the file has them now. The file is opened only if it may have changed.
@@ -96,8 +107,11 @@ impl ConfigFile {
 
     /// Sets a dotted key, or with `None` removes it. The file changes only if it is then valid.
     pub fn set(&self, key: &str, item: Option<Item>) -> Result<()> {
-        let _one_editor = self.last_read.lock();
-        let text = self.text()?;
+        let _turn = self
+            .turn()
+            .map_err(|error| self.unusable("locked", &error))?;
+        let saved = self.bytes()?;
+        let text = text_of(&saved);
         let mut document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| {
             self.broken(&text, error.span(), error.message())
         })?;
@@ -129,7 +143,33 @@ impl ConfigFile {
             self.parse(&text)?;
             return Err(refused(error.message()));
         }
-        replace_file(&self.path, &edited).map_err(|error| self.unusable("written", &error))
+        let edited =
+            tabhand_files::saved_like(&saved, &edited.replace("\r\n", "\n")).map_err(|_| {
+                let path = self.path.display();
+                refused(&format!(
+                    "{path} is not UTF-8, and would lose characters; save it as UTF-8"
+                ))
+            })?;
+        replace_file(&self.path, edited).map_err(|error| self.unusable("written", &error))
+    }
+
+    /// Keeps other editors, in any process, from starting with the text that this one replaces.
+    /// The lock is a file of its own, since each edit puts a new file in the place of the settings.
+    fn turn(&self) -> io::Result<File> {
+        let mut options = File::options();
+        options.create(true).truncate(false).write(true);
+        let lock = options.open(&self.lock)?;
+        let began = Instant::now();
+        loop {
+            match lock.try_lock() {
+                Ok(()) => return Ok(lock),
+                Err(TryLockError::Error(error)) => return Err(error),
+                Err(TryLockError::WouldBlock) if began.elapsed() > MAX_TURN_WAIT => {
+                    return Err(io::Error::other("another `tabhand` is still editing it"));
+                }
+                Err(TryLockError::WouldBlock) => std::thread::sleep(TURN_STEP),
+            }
+        }
     }
 
     fn parse(&self, text: &str) -> Result<Config> {
@@ -137,9 +177,13 @@ impl ConfigFile {
     }
 
     fn text(&self) -> Result<String> {
-        match read_text(&self.path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(String::new()),
-            text => text.map_err(|error| self.unusable("read", &error)),
+        self.bytes().map(|bytes| text_of(&bytes))
+    }
+
+    fn bytes(&self) -> Result<Vec<u8>> {
+        match read_bytes(&self.path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+            bytes => bytes.map_err(|error| self.unusable("read", &error)),
         }
     }
 
@@ -189,25 +233,33 @@ fn parse_key(key: &str) -> Result<Vec<Key>> {
 
 /// A small file that a person keeps by hand, as UTF-8 or, by its BOM, UTF-16.
 pub fn read_text(path: &Path) -> io::Result<String> {
+    read_bytes(path).map(|bytes| text_of(&bytes))
+}
+
+fn text_of(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+}
+
+fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
     if !std::fs::metadata(path)?.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
     let mut bytes = Vec::with_capacity(4096);
-    std::fs::File::open(path)?
+    File::open(path)?
         .take(MAX_FILE_BYTES + 1)
         .read_to_end(&mut bytes)?;
     if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(io::Error::other("it is larger than 1 MiB"));
     }
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    Ok(bytes)
 }
 
 /// Replaces a file whole or not at all, through a link if it is one, readable by its owner only.
-pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
+pub fn replace_file(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
     let path = std::fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
     let mut staged = tempfile::NamedTempFile::new_in(folder)?;
-    staged.write_all(text.as_bytes())?;
+    staged.write_all(content.as_ref())?;
     staged.as_file().sync_all()?;
     staged.persist(&path)?;
     Ok(())

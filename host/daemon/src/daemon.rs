@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use tabhand_chats::machine::Input;
 use tabhand_desktop::Desktop;
+use tabhand_files::Seen;
 use tabhand_ipc::{DaemonLock, Home};
 use tabhand_protocol::error::Result;
-use tabhand_shell::Runner;
+use tabhand_shell::{PatchCommand, Runner};
 use tokio_util::sync::CancellationToken;
 
 use crate::config_file::ConfigFile;
@@ -63,7 +64,7 @@ impl Daemon {
     /// Also settles what the last daemon left unfinished.
     pub fn open(home: Home, lock: &DaemonLock, debug_log: DebugLog) -> Result<Self> {
         let store = Arc::new(Store::open(&home.store_file())?);
-        let config = Arc::new(ConfigFile::new(home.config_file()));
+        let config = Arc::new(ConfigFile::new(&home));
         let (events, stopping) = (Events::default(), CancellationToken::new());
 
         // The services, each after those that it uses.
@@ -76,8 +77,10 @@ impl Daemon {
         let identities = Arc::new(Identities::new(lock, store.clone()));
         let approvals = Arc::new(Approvals::new(store.clone(), events.clone()));
         let mascots = Arc::new(Mascots::new(store.clone(), events.clone())?);
+        let seen = Arc::new(Seen::default());
         let jobs = Arc::new(Jobs::new(
             runner.clone(),
+            seen.clone(),
             home.clone(),
             store.clone(),
             events.clone(),
@@ -144,6 +147,7 @@ impl Daemon {
             events.clone(),
         ));
         let scopes = Arc::new(Scopes::new(home.clone()));
+        let program = std::env::current_exe().unwrap_or_else(|_| home.binary());
         let for_tools = ToolServices {
             approvals: approvals.clone(),
             catalogue: catalogue.clone(),
@@ -152,8 +156,10 @@ impl Daemon {
             desktop: desktop.clone(),
             jobs: jobs.clone(),
             mascots: mascots.clone(),
+            patch_command: PatchCommand::new(home.patches_dir(), program),
             policy: policy.clone(),
             scopes: scopes.clone(),
+            seen,
             worktrees: worktrees.clone(),
             stopping: stopping.clone(),
         };

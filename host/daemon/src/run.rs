@@ -52,6 +52,7 @@ pub async fn run(home: Home) -> anyhow::Result<()> {
     drop(listener);
     daemon.wind_down().await;
     daemon.recorder.flush().await;
+    daemon.store.consolidate();
     tokio::time::sleep(LAST_WORDS).await;
     // Returning would free the lock while other threads may still write to the store.
     std::process::exit(0)
@@ -75,7 +76,12 @@ async fn keep_time(daemon: Arc<Daemon>, clients: TaskTracker) {
     while last_busy.elapsed() < IDLE_EXIT {
         tokio::time::sleep(TICK).await;
         limit_log(&daemon.home);
-        if !clients.is_empty() || daemon.has_work() {
+        if daemon.store.is_replaced() {
+            tracing::warn!("the store was replaced, so this daemon makes way for another");
+            break;
+        }
+        // Once its home is deleted, nobody can reach this daemon to stop it.
+        if !clients.is_empty() || (daemon.has_work() && daemon.home.data_dir().exists()) {
             last_busy = Instant::now();
         }
         daemon.chats.tick();

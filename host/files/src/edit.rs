@@ -1,11 +1,16 @@
 //! Planning a whole-file write, a delete, and edits by string or by line range.
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use memchr::{memchr_iter, memmem};
 
 use crate::change::Planner;
 use crate::error::At;
+use crate::form::in_own_encoding;
+use crate::look_alike::{Folded, restored};
+use crate::paths::names::look_alike;
 use crate::text::{Editable, check_size};
 use crate::{Fault, FileError, Miss, Plan, Scope};
 
@@ -40,7 +45,7 @@ pub fn plan_write(
         .at(path));
     }
     let mut planner = Planner::new(scope);
-    planner.write(path, content.as_bytes(), create_folders)?;
+    planner.write(path, content, create_folders)?;
     planner.finish()
 }
 
@@ -54,78 +59,110 @@ pub fn plan_delete(scope: &Scope, path: &str, recursive: bool) -> Result<Plan, F
 /// Each edit sees the result of those before it. Also returns how many places were replaced.
 pub fn plan_edit(scope: &Scope, path: &str, edits: &[Edit]) -> Result<(Plan, usize), FileError> {
     let mut planner = Planner::new(scope);
-    let mut bytes = planner.content(path)?;
-    let (mut replaced, mut mixed) = (0, false);
-    for (part, edit) in (1..).zip(edits) {
-        let file = Editable::new(&bytes).at(path)?;
-        let (Edit::Replace { old, new, .. } | Edit::Range { old, new, .. }) = edit;
-        mixed |= file.mixes_encodings(new).at(path)?;
-        let plain = Plain::new(&file);
-        let starts = starts(&file, &plain, edit, part).at(path)?;
-        let (places, new) = replacement(&file, &plain, &starts, old, new);
-        replaced += places.len();
-        bytes = splice(&file, &places, new.as_bytes()).at(path)?.into();
-    }
-    planner.update(path, bytes, mixed)?;
+    let mut replaced = 0;
+    let bytes = in_own_encoding(&planner.content(path)?, |bytes| {
+        let mut bytes = Cow::from(bytes);
+        for (part, edit) in (1..).zip(edits) {
+            let (new, places) = edited(&Editable::new(&bytes)?, edit, part)?;
+            (bytes, replaced) = (new.into(), replaced + places);
+        }
+        Ok(bytes.into_owned())
+    });
+    planner.update(path, bytes.at(path)?.into())?;
     Ok((planner.finish()?, replaced))
 }
 
-/// Where in `plain` the old text of `edit` is to be replaced: at least one place.
-fn starts(file: &Editable, plain: &Plain, edit: &Edit, part: usize) -> Result<Vec<usize>, Fault> {
+/// The file after one edit, and how many places that replaced.
+fn edited(file: &Editable, edit: &Edit, part: usize) -> Result<(Vec<u8>, usize), Fault> {
+    let (Edit::Replace { old, new, .. } | Edit::Range { old, new, .. }) = edit;
+    file.admit(new)?;
+    let (plain, needle) = (Plain::new(file), with_lf(file, old));
+    let exact = starts(&plain.bytes, &needle, edit, part)?;
+    let mut variants = Vec::new();
+    if exact.is_empty() {
+        for (real, starts) in look_alikes(&plain, &needle, edit, part)? {
+            let new = restored(&needle, real, &with_lf(file, new));
+            variants.push(replacement(file, &plain, &starts, real, &new));
+        }
+    } else {
+        variants.push(replacement(file, &plain, &exact, old, new));
+    }
+    let mut places: Vec<_> = (variants.iter())
+        .flat_map(|(places, new)| places.iter().map(move |place| (place, new.as_str())))
+        .collect();
+    places.sort_by_key(|(place, _)| place.start);
+    if places.is_empty() {
+        let found = memmem::find(&plain.bytes, needle.as_bytes());
+        let miss = Box::new(Miss {
+            misplaced_at: found.map(|at| line_of(&plain.bytes, at)),
+            ..Miss::new(file, &needle.lines().collect::<Vec<_>>())
+        });
+        return Err(Fault::NoMatch { part, miss });
+    }
+    if places
+        .iter()
+        .any(|(place, _)| file.may_split_character(place.start))
+    {
+        return Err(Fault::SplitsCharacter { part });
+    }
+    Ok((splice(file, &places)?, places.len()))
+}
+
+/// The texts of the file that look like `needle`, each with its places.
+fn look_alikes<'a>(
+    plain: &'a Plain,
+    needle: &str,
+    edit: &Edit,
+    part: usize,
+) -> Result<BTreeMap<&'a str, Vec<usize>>, Fault> {
+    let mut found: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    let needle = look_alike(needle);
+    if let (Ok(text), false) = (str::from_utf8(&plain.bytes), needle.is_empty()) {
+        let folded = Folded::new(text);
+        let starts = starts(folded.text.as_bytes(), &needle, edit, part)?;
+        for (start, real) in (starts.iter()).filter_map(|at| folded.source(*at..at + needle.len()))
+        {
+            found.entry(real).or_default().push(start);
+        }
+    }
+    Ok(found)
+}
+
+/// Where in `text` the old text of `edit`, given as `needle`, is to be replaced.
+fn starts(text: &[u8], needle: &str, edit: &Edit, part: usize) -> Result<Vec<usize>, Fault> {
     let invalid = |why| Err(Fault::BadEdit { part, why });
     let (Edit::Replace { old, new, .. } | Edit::Range { old, new, .. }) = edit;
-    let needle = with_lf(file, old);
-    let miss = || {
-        let misplaced_at =
-            memmem::find(&plain.bytes, needle.as_bytes()).map(|at| plain.line_of(at));
-        let miss = Miss {
-            misplaced_at,
-            ..Miss::new(file, &needle.lines().collect::<Vec<_>>())
-        };
-        Err(Fault::NoMatch {
-            part,
-            miss: Box::new(miss),
-        })
-    };
-    let starts = match *edit {
+    Ok(match *edit {
         _ if old.is_empty() => return invalid("the old text is empty"),
         _ if old == new => return invalid("the old and the new text are the same"),
-        Edit::Replace { all: true, .. } => memmem::find_iter(&plain.bytes, &needle).collect(),
+        Edit::Replace { all: true, .. } => memmem::find_iter(text, needle).collect(),
         Edit::Replace { all: false, .. } => {
             // Overlapping matches count: `aa` has no single place in `aaa`.
-            let from = |at: usize| Some(at + memmem::find(&plain.bytes[at..], needle.as_bytes())?);
+            let from = |at: usize| Some(at + memmem::find(&text[at..], needle.as_bytes())?);
             let starts: Vec<_> = std::iter::successors(from(0), |at| from(at + 1))
                 .take(MAX_CANDIDATES)
                 .collect();
             if starts.len() > 1 {
                 return Err(Fault::Ambiguous {
                     part,
-                    lines: starts.iter().map(|at| plain.line_of(*at)).collect(),
+                    lines: starts.iter().map(|at| line_of(text, *at)).collect(),
                 });
             }
             starts
         }
         Edit::Range { first, last, .. } => {
-            let lines = || {
-                plain
-                    .bytes
-                    .split_inclusive(|byte| *byte == b'\n')
-                    .map(<[u8]>::len)
-            };
+            let lines = || text.split_inclusive(|byte| *byte == b'\n').map(<[u8]>::len);
             if first == 0 || last < first || last > lines().count() {
                 return invalid("the range of lines is not within the file");
             }
             let range = lines().take(first - 1).sum()..lines().take(last).sum();
-            Vec::from_iter(
-                (plain.bytes[range.clone()] == *needle.as_bytes()).then_some(range.start),
-            )
+            Vec::from_iter((text[range.clone()] == *needle.as_bytes()).then_some(range.start))
         }
-    };
-    if starts.is_empty() {
-        miss()
-    } else {
-        Ok(starts)
-    }
+    })
+}
+
+fn line_of(text: &[u8], at: usize) -> usize {
+    memchr_iter(b'\n', &text[..at]).count() + 1
 }
 
 /// The ranges of the file's body to replace, and the text for each.
@@ -179,11 +216,11 @@ fn with_lf(file: &Editable, text: &str) -> String {
     }
 }
 
-fn splice(file: &Editable, places: &[Range<usize>], new: &[u8]) -> Result<Vec<u8>, Fault> {
+fn splice(file: &Editable, places: &[(&Range<usize>, &str)]) -> Result<Vec<u8>, Fault> {
     let (mut out, mut copied) = (file.bom.to_vec(), 0);
-    for place in places {
+    for (place, new) in places {
         out.extend_from_slice(&file.body[copied..place.start]);
-        out.extend_from_slice(new);
+        out.extend_from_slice(new.as_bytes());
         copied = place.end;
         check_size(out.len())?;
     }
@@ -216,10 +253,6 @@ impl Plain {
 
     fn original(&self, at: usize) -> usize {
         at + self.shortened.partition_point(|&lf| lf < at)
-    }
-
-    fn line_of(&self, at: usize) -> usize {
-        memchr_iter(b'\n', &self.bytes[..at]).count() + 1
     }
 }
 

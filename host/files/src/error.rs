@@ -49,12 +49,20 @@ pub enum Fault {
     ReadOnlyFile,
     #[error("another program has the file locked")]
     Locked,
-    #[error("the file is UTF-16, which cannot be edited")]
-    Utf16,
+    #[error("the file starts like UTF-16, but is not valid UTF-16")]
+    BrokenUtf16,
     #[error("the file holds NUL bytes: it is binary, or UTF-16 without a byte order mark")]
     Binary,
     #[error("the file is not UTF-8, and the new text would write U+FFFD over its real characters")]
     Lossy,
+    #[error(
+        "the file is not UTF-8, and the new text has characters beyond ASCII, which would be saved in another encoding than the file's"
+    )]
+    OtherEncoding,
+    #[error(
+        "the file is not UTF-8, and edit {part} may start in the middle of one of its characters"
+    )]
+    SplitsCharacter { part: usize },
     #[error("not a valid PNG, JPEG, GIF or WebP image ({0})")]
     BadImage(image::ImageError),
     #[error("the image is {width}x{height}, over the limit of {limit} pixels")]
@@ -70,6 +78,8 @@ pub enum Fault {
     BadEdit { part: usize, why: &'static str },
     #[error("something else changed it during this call")]
     ChangedMeanwhile,
+    #[error("it has changed since you read it, and replacing it whole would erase that change")]
+    ChangedSinceRead,
     #[error("it was changed since, in a way that cannot be merged")]
     Conflict,
     #[error("no copy of it was kept")]

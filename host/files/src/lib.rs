@@ -6,24 +6,29 @@
 mod change;
 mod edit;
 mod error;
+mod form;
+mod look_alike;
 mod miss;
 mod patch;
 mod paths;
 mod read;
 mod search;
+mod seen;
 #[cfg(test)]
 mod testing;
 mod text;
+mod version;
 #[cfg(test)]
 #[cfg(windows)]
 mod windows_tests;
 
 pub use change::{
     Action, ActionKind, Direction, Entry, FileDiff, FileStatus, Journal, MAX_KEPT_BYTES,
-    MAX_KEPT_ENTRIES, Needs, Plan, Recovery, Replayer, Step, StepOutcome, Writer, diff,
+    MAX_KEPT_ENTRIES, Needs, Plan, Recovery, Replaced, Replayer, Step, StepOutcome, Writer, diff,
 };
 pub use edit::{Edit, MAX_WRITE_BYTES, plan_delete, plan_edit, plan_write};
 pub use error::{Fault, FileError};
+pub use form::saved_like;
 pub use miss::Miss;
 pub use patch::{Patch, PatchError, Problem};
 pub use paths::{Hidden, Place, Replica, Root, Scope, ScopeSpec, slashed};
@@ -32,4 +37,6 @@ pub use read::{
     MAX_GLOB_MATCHES, MAX_IMAGE_BYTES, Span, Text, expand_glob, read, read_image,
 };
 pub use search::{Cut, Findings, Hit, Search, Target, search};
+pub use seen::{Claim, Seen};
 pub use text::MAX_EDIT_BYTES;
+pub use version::{Basis, Version};

@@ -4,7 +4,7 @@ use crate::Fault;
 
 /// Far above any source file, and small enough to hold several copies of.
 pub const MAX_EDIT_BYTES: u64 = 16 << 20;
-const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";
+pub(crate) const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";
 
 pub(crate) struct Editable<'a> {
     pub bom: &'a [u8],
@@ -17,9 +17,6 @@ pub(crate) struct Editable<'a> {
 impl<'a> Editable<'a> {
     pub fn new(bytes: &'a [u8]) -> Result<Self, Fault> {
         check_size(bytes.len())?;
-        if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
-            return Err(Fault::Utf16);
-        }
         if bytes.contains(&0) {
             return Err(Fault::Binary);
         }
@@ -28,28 +25,42 @@ impl<'a> Editable<'a> {
         } else {
             0
         });
-        let ending = match memchr::memchr(b'\n', body) {
-            Some(at) if body[..at].ends_with(b"\r") => "\r\n",
-            None if body.contains(&b'\r') => "\r",
-            Some(_) | None => "\n",
-        };
         Ok(Self {
             bom,
             body,
-            ending,
+            ending: first_ending(body),
             is_utf8: str::from_utf8(body).is_ok(),
         })
     }
 
-    /// Whether writing `text` mixes UTF-8 into a file in another encoding.
+    /// Refuses text that a file in another encoding than UTF-8 cannot take.
     ///
     /// A read shows that file's own characters as U+FFFD; writing those back would destroy them.
-    pub fn mixes_encodings(&self, text: &str) -> Result<bool, Fault> {
-        if !self.is_utf8 && text.contains('\u{fffd}') {
+    pub fn admit(&self, text: &str) -> Result<(), Fault> {
+        if self.is_utf8 || text.is_ascii() {
+            Ok(())
+        } else if text.contains('\u{fffd}') {
             Err(Fault::Lossy)
         } else {
-            Ok(!self.is_utf8 && !text.is_ascii())
+            Err(Fault::OtherEncoding)
         }
+    }
+
+    /// Whether the byte at `at` may be the second half of a character, though it looks like ASCII.
+    /// Shift-JIS, GBK and Big5 have such characters.
+    pub fn may_split_character(&self, at: usize) -> bool {
+        let before = self.body[..at].iter().rev();
+        !self.is_utf8
+            && matches!(self.body.get(at), Some(b'@'..=b'~'))
+            && before.take_while(|byte| !byte.is_ascii()).count() % 2 == 1
+    }
+}
+
+pub(crate) fn first_ending(body: &[u8]) -> &'static str {
+    match memchr::memchr(b'\n', body) {
+        Some(at) if body[..at].ends_with(b"\r") => "\r\n",
+        None if body.contains(&b'\r') => "\r",
+        Some(_) | None => "\n",
     }
 }
 
@@ -64,7 +75,7 @@ pub(crate) fn check_size(length: usize) -> Result<(), Fault> {
 }
 
 /// The lines of `bytes`, each as its text and its ending: LF, CRLF, CR, or none at the very end.
-pub(crate) fn split_lines(mut bytes: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
+pub(crate) fn split_lines(mut bytes: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> + Clone {
     std::iter::from_fn(move || {
         if bytes.is_empty() {
             return None;

@@ -156,9 +156,19 @@ impl Home {
         self.run_dir().join("daemon.lock")
     }
 
+    /// Held by whoever edits the settings.
+    pub fn config_lock_file(&self) -> PathBuf {
+        self.run_dir().join("config.lock")
+    }
+
     /// The daemon's list of the commands that run, for its successor after a crash.
     pub fn processes_file(&self) -> PathBuf {
         self.run_dir().join("processes")
+    }
+
+    /// Where the daemon keeps `apply_patch` for its jobs, and their channels.
+    pub fn patches_dir(&self) -> PathBuf {
+        self.run_dir().join("patches")
     }
 
     /// Depends on the home and the user alone, since a browser, a terminal and an MCP client

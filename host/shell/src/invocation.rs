@@ -57,6 +57,8 @@ pub(crate) struct StartOptions<'a> {
     pub terminal: bool,
     /// Where script files go.
     pub temp: &'a Path,
+    /// A folder to put back on the `PATH` after a login profile, which often sets that anew.
+    pub first_on_path: Option<&'a Path>,
 }
 
 impl Invocation {
@@ -77,6 +79,12 @@ impl Invocation {
         };
         if text.len() > MAX_INLINE_BYTES {
             text = format!(". {}", posix_quote(&self.file(&text, ".sh", options)?));
+        }
+        if let (true, Some(folder)) = (options.login, options.first_on_path) {
+            text = format!(
+                "PATH={}:$PATH; {text}",
+                posix_quote(&folder.to_string_lossy())
+            );
         }
         // Without `--`, a command that starts with a dash would be read as the shell's options.
         let flags = if options.login { "-lc" } else { "-c" };

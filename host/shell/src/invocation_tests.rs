@@ -23,6 +23,7 @@ fn for_cmd(script: &Script, terminal: bool) -> Invocation {
             login: false,
             terminal,
             temp: &temp,
+            first_on_path: None,
         },
     )
     .unwrap()

@@ -11,6 +11,7 @@ mod job;
 #[cfg(unix)]
 mod login;
 mod output;
+mod patches;
 mod process;
 mod runner;
 pub mod sandbox;
@@ -25,6 +26,7 @@ pub use helper::{Helper, HelperProcess, HelperSpec};
 pub use invocation::Script;
 pub use job::{Ending, INTERRUPT_GRACE, Job, Outcome, Status, Until};
 pub use output::{Event, Excerpt, Log, Page, Stream};
+pub use patches::{Channel, PatchAccess, PatchCommand, PatchRequest, run_if_called};
 pub use process::Wiring;
 pub use runner::{JobSpec, Runner};
 pub use sandbox::Sandbox;

@@ -11,7 +11,9 @@ use tokio::task::AbortHandle;
 use crate::invocation::{Invocation, StartOptions};
 use crate::process::{Launch, Trees};
 use crate::sandbox::{Confiner, Unavailable};
-use crate::{Environment, Error, Helper, HelperSpec, Job, Sandbox, Script, Shell, Wiring};
+use crate::{
+    Environment, Error, Helper, HelperSpec, Job, PatchAccess, Sandbox, Script, Shell, Wiring,
+};
 
 /// A command to run.
 #[derive(Clone, Debug)]
@@ -28,6 +30,8 @@ pub struct JobSpec {
     pub sandbox: Option<Sandbox>,
     /// More variables that the command must not see.
     pub withheld: Vec<String>,
+    /// With this, `apply_patch` is a program on its `PATH`.
+    pub patches: Option<PatchAccess>,
 }
 
 impl JobSpec {
@@ -42,6 +46,7 @@ impl JobSpec {
             timeout: None,
             sandbox: None,
             withheld: Vec::new(),
+            patches: None,
         }
     }
 }
@@ -136,11 +141,16 @@ impl Runner {
         for name in &spec.withheld {
             environment.remove(name);
         }
+        let patches = spec.patches.as_ref();
+        if let Some(patches) = patches {
+            patches.announce(&mut environment);
+        }
         let temp = std::env::temp_dir();
         let options = StartOptions {
             login: spec.login,
             terminal: spec.wiring == Wiring::Terminal,
             temp: &temp,
+            first_on_path: patches.map(|patches| patches.names.as_path()),
         };
         let Invocation {
             args,
@@ -154,7 +164,7 @@ impl Runner {
             None => start(launch),
             Some(sandbox) => {
                 self.confiner
-                    .start(sandbox, launch, spec.wiring, start)
+                    .start(sandbox, patches, launch, spec.wiring, start)
                     .await?
             }
         };
@@ -186,7 +196,7 @@ impl Runner {
             None => start(launch),
             Some(sandbox) => {
                 self.confiner
-                    .start(sandbox, launch, Wiring::Split, start)
+                    .start(sandbox, None, launch, Wiring::Split, start)
                     .await?
             }
         };

@@ -7,6 +7,9 @@ mod pipes;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
+    if let Some(code) = tabhand_shell::run_if_called() {
+        return code;
+    }
     cli::run().unwrap_or_else(|error| {
         eprintln!("tabhand: {}", cli::terminal::visible(&format!("{error:#}")));
         ExitCode::FAILURE

@@ -39,6 +39,12 @@ fn lines_of(body: &[u8]) -> Vec<&[u8]> {
     Vec::from_iter(lines.map(|line| line.strip_suffix(b"\n").unwrap_or(line)))
 }
 
+/// After a loose match, a new line takes the file's indentation and its look-alike characters.
+fn may_be_refitted(typed: &[u8], line: &[u8]) -> bool {
+    let [typed, line] = [typed, line].map(String::from_utf8_lossy);
+    typed.trim() == line.trim() || !typed.is_ascii() || !line.is_ascii()
+}
+
 fn check_content(before: &[u8], after: &[u8], chunks: &[&str]) {
     let marked = |sign| {
         chunks
@@ -50,8 +56,18 @@ fn check_content(before: &[u8], after: &[u8], chunks: &[&str]) {
     let after = after.strip_prefix(bom).expect("the file's BOM");
     let mut known = lines_of(&before[bom.len()..]);
     known.extend(marked('+').map(str::as_bytes));
+    let mut refitted = Vec::new();
     for line in lines_of(after) {
-        let place = known.iter().position(|other| *other == line);
+        match known.iter().position(|other| *other == line) {
+            Some(place) => drop(known.swap_remove(place)),
+            None => refitted.push(line),
+        }
+    }
+    refitted.sort_by_key(|line| !line.is_ascii());
+    for line in refitted {
+        let same = |other: &&[u8]| other.trim_ascii() == line.trim_ascii();
+        let place = (known.iter().position(same))
+            .or_else(|| known.iter().position(|other| may_be_refitted(other, line)));
         known.swap_remove(place.expect("a line that the file had, or the patch adds"));
     }
     // A blank line to remove may be absent, and one at the end may be only the missing last newline.

@@ -62,7 +62,8 @@ fn status(request: &Request, _: Nothing) -> Result<Status> {
             .iter()
             .map(|entry| JobView::of(entry))
             .collect(),
-        problem: (daemon.config.load().err())
+        problem: (daemon.store.check_present().err())
+            .or(daemon.config.load().err())
             .or(daemon.chats.failure.lock().clone())
             .map(|error| error.to_string()),
     })

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 use tabhand_chats::Armed;
+use tabhand_files::Basis;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::event::Event;
 use tabhand_protocol::wire::views::{Answer, ApprovalView, Ask, AskKind, Remembered, Rule};
@@ -25,6 +26,16 @@ pub struct Need {
     pub ask: Ask,
     /// Set when remembered prefixes can answer it: the call is one simple command.
     pub command: Option<SimpleCommand>,
+    /// Set when the card shows a diff.
+    pub change: Option<ShownChange>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ShownChange {
+    /// The files that the diff was made from.
+    pub basis: Basis,
+    /// A hash of its files and of the lines that it adds and removes, also past the card's end.
+    pub gist: u64,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -44,13 +55,24 @@ impl Need {
             target,
             detail,
         };
-        Self { ask, command: None }
+        Self {
+            ask,
+            command: None,
+            change: None,
+        }
     }
 
-    /// Whether a yes to this covers `other`, of the same call. A diff may differ by then, since
-    /// earlier calls of the message have run.
+    /// Whether a yes to this covers `other`, of the same call. The lines around a change may differ
+    /// by then, since earlier calls of the message have run; those that it changes may not.
     pub fn covers(&self, other: &Self) -> bool {
-        (self.ask.kind, &self.ask.target) == (other.ask.kind, &other.ask.target)
+        let gist = |need: &Self| need.change.as_ref().map(|change| change.gist);
+        (self.ask.kind, &self.ask.target, gist(self))
+            == (other.ask.kind, &other.ask.target, gist(other))
+    }
+
+    /// Whether the files are still as the card showed them. It reads them.
+    pub fn is_current(&self) -> bool {
+        (self.change.as_ref()).is_none_or(|change| change.basis.holds())
     }
 
     fn can_remember_kind(&self) -> bool {

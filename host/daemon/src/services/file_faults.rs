@@ -54,8 +54,11 @@ pub fn explain(FileError { path, fault }: FileError, rights: Option<&Rights>) ->
         Fault::TooManyPixels { .. } => (Code::TooLarge, "Make a smaller copy and view that.".into()),
         Fault::ReadOnlyFile => (Code::AccessDenied, "Ask the user whether it should be made writable.".into()),
         Fault::Locked => (Code::FileLocked, "Ask the user to close that program, then try again.".into()),
-        Fault::Utf16 | Fault::Binary => (Code::UnsupportedEncoding, "Convert it to UTF-8 first, or replace it whole.".into()),
-        Fault::Lossy => (Code::UnsupportedEncoding, "Leave those characters untouched, or convert the file to UTF-8 first.".into()),
+        Fault::Binary => (Code::UnsupportedEncoding, "Convert it to UTF-8 first, or replace it whole.".into()),
+        Fault::BrokenUtf16 => (Code::UnsupportedEncoding, "Mend it with a command, or delete it first.".into()),
+        Fault::OtherEncoding => (Code::UnsupportedEncoding, "Add only ASCII, or use a command that writes the file's encoding.".into()),
+        Fault::SplitsCharacter { .. } => (Code::UnsupportedEncoding, "Use a command that knows the file's encoding.".into()),
+        Fault::Lossy => (Code::UnsupportedEncoding, "Edit only the parts that are ASCII, or use a command that knows the file's encoding.".into()),
         Fault::BadImage(_) => (Code::InvalidImage, "Convert it to one of those first.".into()),
         Fault::BadPattern(_) | Fault::BadEdit { .. } => (Code::InvalidArguments, "Mend it and call again.".into()),
         Fault::NoMatch { miss, .. } => (Code::NoMatch, missed(miss, may_quote)),
@@ -65,6 +68,7 @@ pub fn explain(FileError { path, fault }: FileError, rights: Option<&Rights>) ->
             (Code::AmbiguousMatch, format!("It fits at lines {}. {advice}", lines.join(", ")))
         }
         Fault::ChangedMeanwhile => (Code::FileChanged, "Look at it again, then try again.".into()),
+        Fault::ChangedSinceRead => (Code::FileChanged, "Call `read` on it again, and keep what was changed.".into()),
         Fault::Conflict => (Code::UndoConflict, "Set those later edits aside first, or do it by hand from `tabhand diff`.".into()),
         Fault::NotKept => (Code::NotUndoable, "Restore it from a backup.".into()),
         Fault::TimedOut => (Code::Timeout, "Use a command to reach that far into the file.".into()),

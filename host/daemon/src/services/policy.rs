@@ -111,6 +111,8 @@ pub struct Policy {
 
 impl Policy {
     pub fn rights(&self, caller: &Caller) -> Result<Rights> {
+        // With the home, the settings have gone too, and the defaults may be wider.
+        self.store.check_present()?;
         let config = self.config.load()?;
         let folders = self.store.read(store::folders::all)?;
         if let Some(chat) = self.chats.armed(caller.identity())? {

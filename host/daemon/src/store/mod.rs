@@ -12,12 +12,15 @@ pub mod mascot;
 pub mod plugins;
 pub mod record;
 pub mod sessions;
+mod witness;
 
 use std::path::Path;
 
 use parking_lot::Mutex;
 use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
 use tabhand_protocol::error::{Code, Error, Result};
+
+use self::witness::{Evidence, Witness};
 
 /// Entry N takes a store from format N to N + 1. A released entry is never edited.
 const MIGRATIONS: &[&[&str]] = &[
@@ -34,16 +37,22 @@ const MIGRATIONS: &[&[&str]] = &[
         mascot::SCHEMA,
         jobs::SCHEMA,
     ],
-    &[tabhand_checkpoints::SCHEMA, changes::FORMAT_2],
+    &[
+        tabhand_checkpoints::SCHEMA,
+        changes::FORMAT_2,
+        witness::SCHEMA,
+    ],
 ];
 
 pub struct Store {
     writer: Mutex<Connection>,
+    witness: Witness,
 }
 
 impl Store {
     pub fn open(path: &Path) -> Result<Self> {
         Self::check_format(path)?;
+        let count = Witness::open_count(path)?;
         let connection = Connection::open(path)?;
         connection.set_prepared_statement_cache_capacity(96);
         connection.execute_batch(
@@ -53,26 +62,26 @@ impl Store {
         let format = format_of(&connection)?;
         let store = Self {
             writer: Mutex::new(connection),
+            witness: Witness::new(path, count),
         };
-        for (steps, next) in MIGRATIONS.iter().zip(1u32..).skip(format) {
+        if format < MIGRATIONS.len() {
             store.commit(|transaction| {
-                transaction.execute_batch(&steps.concat())?;
-                Ok(transaction.pragma_update(None, "user_version", next)?)
+                transaction.execute_batch(&MIGRATIONS[format..].concat().concat())?;
+                Ok(transaction.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?)
             })?;
         }
         Ok(store)
     }
 
-    /// Refuses a store that a later version wrote, and changes nothing.
+    /// Refuses a store that a later version wrote or that has lost something, and changes nothing.
     pub fn check_format(path: &Path) -> Result<()> {
+        let evidence = Evidence::gather(path)?;
         if !path.exists() {
             return Ok(());
         }
         let flags = OpenFlags::default() - OpenFlags::SQLITE_OPEN_CREATE;
-        let (found, known) = (
-            format_of(&Connection::open_with_flags(path, flags)?)?,
-            MIGRATIONS.len(),
-        );
+        let connection = Connection::open_with_flags(path, flags)?;
+        let (found, known) = (format_of(&connection)?, MIGRATIONS.len());
         if found > known {
             let message = format!(
                 "{} was written by a newer Tabhand (format {found}; this one knows {known}). \
@@ -81,7 +90,24 @@ impl Store {
             );
             return Err(Error::new(Code::VersionMismatch, message));
         }
-        Ok(())
+        evidence.check(&connection, found)
+    }
+
+    /// Refuses once the store's files have been deleted or replaced. It costs two system calls.
+    pub fn check_present(&self) -> Result<()> {
+        self.witness.check_present()
+    }
+
+    /// Whether another store has taken this one's place.
+    pub fn is_replaced(&self) -> bool {
+        self.witness.is_replaced()
+    }
+
+    /// For the daemon's exit: moves the write-ahead log into the store, so that its one file is whole.
+    pub fn consolidate(&self) {
+        if let Err(error) = (self.writer.lock()).execute_batch("PRAGMA wal_checkpoint(TRUNCATE)") {
+            tracing::warn!(%error, "the store's log stays beside it");
+        }
     }
 
     pub fn read<T>(&self, query: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
@@ -90,7 +116,23 @@ impl Store {
 
     /// One transaction, on the disk when this returns.
     pub fn commit<T>(&self, work: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
-        transact(&mut self.writer.lock(), work)
+        let mut connection = self.writer.lock();
+        let (value, count) = transact(&mut connection, |transaction| {
+            let before = transaction.total_changes();
+            let value = work(transaction)?;
+            // One that changes nothing needs no flush, and counting it would.
+            let is_counted = transaction.total_changes() != before;
+            Ok((
+                value,
+                is_counted
+                    .then(|| Witness::count(transaction))
+                    .transpose()?,
+            ))
+        })?;
+        if let Some(count) = count {
+            self.witness.repeat(count);
+        }
+        Ok(value)
     }
 
     /// One transaction that survives a killed daemon, but may be lost with the power until the

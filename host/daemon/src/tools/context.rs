@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use tabhand_desktop::Desktop;
+use tabhand_files::Seen;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::text::clip;
+use tabhand_shell::PatchCommand;
 use tokio_util::sync::CancellationToken;
 
 use super::Catalogue;
@@ -15,7 +17,7 @@ use crate::services::chats::Chats;
 use crate::services::identity::Caller;
 use crate::services::jobs::Jobs;
 use crate::services::mascot::Mascots;
-use crate::services::policy::{Policy, Rights};
+use crate::services::policy::{Owner, Policy, Rights};
 use crate::services::terms::Terms;
 use crate::services::worktrees::Worktrees;
 use crate::store::changes::Origin;
@@ -34,8 +36,10 @@ pub struct ToolServices {
     pub desktop: Arc<Desktop>,
     pub jobs: Arc<Jobs>,
     pub mascots: Arc<Mascots>,
+    pub patch_command: PatchCommand,
     pub policy: Arc<Policy>,
     pub scopes: Arc<Scopes>,
+    pub seen: Arc<Seen<Owner>>,
     pub worktrees: Arc<Worktrees>,
     /// Cancelled when the daemon begins to exit.
     pub stopping: CancellationToken,
@@ -95,8 +99,8 @@ impl Context {
         watch.ok_or_else(Self::cancelled)?.map(Some)
     }
 
-    /// Asks the user about those of `needs` that they have not allowed yet.
-    pub async fn permit(&self, mut needs: Vec<Need>) -> Result<()> {
+    /// Those of `needs` that the user has not allowed yet.
+    pub fn unanswered(&self, mut needs: Vec<Need>) -> Result<Vec<Need>> {
         needs.retain(|need| {
             !self
                 .terms
@@ -104,7 +108,27 @@ impl Context {
                 .iter()
                 .any(|granted| granted.covers(need))
         });
-        let needs = self.services.approvals.unanswered(&self.rights, needs)?;
+        self.services.approvals.unanswered(&self.rights, needs)
+    }
+
+    /// Gets the user's word for `needs`, then takes the caller's rights afresh. Returns `false` if
+    /// a file changed while the card waited: then the needs must be worked out and asked again.
+    pub(super) async fn obtain(&mut self, needs: Vec<Need>) -> Result<bool> {
+        let asked = self.unanswered(needs.clone())?;
+        self.permit(asked.clone()).await?;
+        let stands = asked.iter().all(Need::is_current);
+        if stands {
+            self.terms.granted.extend(needs);
+        }
+        // The user may have revoked something while the card waited.
+        self.terms.chat = self.rights.chat.as_ref().map(|chat| chat.id.clone());
+        *self = self.clone().renewed()?;
+        Ok(stands)
+    }
+
+    /// Asks the user about those of `needs` that they have not allowed yet.
+    pub async fn permit(&self, needs: Vec<Need>) -> Result<()> {
+        let needs = self.unanswered(needs)?;
         if needs.is_empty() {
             return Ok(());
         }

@@ -122,12 +122,12 @@ impl Dispatcher {
 
     async fn permit_and_run(&self, call: &Call, mut context: Context) -> Result<Output> {
         if context.rights.mode == Some(Mode::Ask) {
-            let needs = self.needs(call, &context).await?;
-            context.permit(needs.clone()).await?;
-            // The user may have revoked something while the card waited.
-            context.terms.granted.extend(needs);
-            context.terms.chat = context.rights.chat.as_ref().map(|chat| chat.id.clone());
-            context = context.renewed()?;
+            loop {
+                let needs = self.needs(call, &context).await?;
+                if context.obtain(needs).await? {
+                    break;
+                }
+            }
         }
         if context.terms.cancel.is_cancelled() {
             return Err(Context::cancelled());

@@ -10,7 +10,7 @@ use std::time::Duration;
 use cap_std::fs::{Dir, Metadata, OpenOptions};
 
 use super::trash::Trash;
-use super::{Entry, Step, step_at, system};
+use super::{Entry, Step, attributes, step_at, system};
 use crate::error::{At, is_lock};
 use crate::paths::is_missing;
 use crate::paths::names::caseless_path;
@@ -202,6 +202,13 @@ impl Batch<'_> {
         })
     }
 
+    /// The file whose owner and attributes go to the one that `step` writes.
+    fn predecessor<'s>(&'s self, step: &'s Step) -> Option<&'s Place> {
+        let source = (step.moved_from.as_ref()).and_then(|path| step_at(self.steps, path));
+        let Step { place, before, .. } = source.unwrap_or(step);
+        matches!(before, Entry::File { .. }).then_some(place)
+    }
+
     fn stage(&self, index: usize, step: &Step) -> io::Result<()> {
         let (folder, name) = (self.staging_folder(step)?, self.temporary(index, "new"));
         match &step.after {
@@ -209,9 +216,15 @@ impl Batch<'_> {
                 let mut options = OpenOptions::new();
                 system::keep_private(options.write(true).create_new(true), mode.is_some());
                 let mut file = folder.open_with(name, &options)?.into_std();
+                // One that is gone fails the check that follows the staging.
+                let old = mode.and_then(|_| self.predecessor(step)?.open_file().ok());
+                if let Some((old, metadata)) = old {
+                    system::inherit_owner(&file, &metadata);
+                    attributes::copy(&old.into_std(), &file)?;
+                }
                 file.write_all(bytes)?;
                 if let Some(mode) = mode {
-                    system::inherit(&file, *mode, step.place.metadata()?)?;
+                    system::set_mode(&file, *mode)?;
                 }
                 file.sync_all()
             }

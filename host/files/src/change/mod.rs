@@ -2,6 +2,10 @@
 //!
 //! Every tool, undo and rollback comes down to a list of [`Step`]s, and only `disk` writes them.
 
+#[cfg_attr(target_os = "macos", path = "attributes/macos.rs")]
+#[cfg_attr(windows, path = "attributes/windows.rs")]
+#[cfg_attr(not(any(windows, target_os = "macos")), path = "attributes/linux.rs")]
+mod attributes;
 mod diff;
 mod disk;
 mod draft;
@@ -81,7 +85,7 @@ pub struct Step {
 }
 
 /// Looks `path` up in steps that are sorted by path.
-fn step_at<'a>(steps: &'a [Step], path: &Path) -> Option<&'a Step> {
+pub(crate) fn step_at<'a>(steps: &'a [Step], path: &Path) -> Option<&'a Step> {
     steps
         .binary_search_by(|step| step.place.path.as_path().cmp(path))
         .ok()
@@ -117,8 +121,16 @@ pub enum ActionKind {
 pub struct Action {
     pub kind: ActionKind,
     pub path: String,
-    /// UTF-8 text went into a file that is in another encoding.
-    pub mixed_encodings: bool,
+    /// How many more hard links the file had. They keep the old content.
+    pub other_links: u64,
+}
+
+/// A file whose content a plan puts aside whole, and not line by line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Replaced {
+    pub path: PathBuf,
+    /// As the caller wrote it.
+    pub shown: String,
 }
 
 /// A change that has been worked out and checked, but not made.
@@ -127,6 +139,7 @@ pub struct Plan {
     /// By path, so a folder comes before what it holds. Empty if nothing would change.
     pub steps: Vec<Step>,
     pub actions: Vec<Action>,
+    pub replaced: Vec<Replaced>,
     pub needs: Needs,
 }
 

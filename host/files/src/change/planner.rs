@@ -1,23 +1,27 @@
 //! The operations that tools are made of, checked against a scope and tried on a draft.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::draft::Draft;
 use super::{
-    Action, ActionKind, Entry, MAX_KEPT_BYTES, MAX_KEPT_ENTRIES, Needs, Plan, disk, system,
+    Action, ActionKind, Entry, MAX_KEPT_BYTES, MAX_KEPT_ENTRIES, Needs, Plan, Replaced, disk,
+    system,
 };
 use crate::error::At;
 use crate::paths::Last;
 use crate::paths::names::{caseless, caseless_path};
 use crate::text::check_size;
-use crate::{Fault, FileError, MAX_EDIT_BYTES, Place, Scope};
+use crate::{Fault, FileError, MAX_EDIT_BYTES, Place, Scope, saved_like};
 
 pub(crate) struct Planner<'a> {
     scope: &'a Scope,
     draft: Draft,
     actions: Vec<Action>,
+    replaced: Vec<Replaced>,
+    /// A file that is deleted and added again is, in effect, replaced.
+    deleted: HashSet<PathBuf>,
     needs: Needs,
 }
 
@@ -27,6 +31,8 @@ impl<'a> Planner<'a> {
             scope,
             draft: Draft::new(MAX_KEPT_BYTES),
             actions: Vec::new(),
+            replaced: Vec::new(),
+            deleted: HashSet::new(),
             needs: Needs::default(),
         }
     }
@@ -40,28 +46,18 @@ impl<'a> Planner<'a> {
         }
     }
 
-    pub fn update(
-        &mut self,
-        path: &str,
-        bytes: Arc<[u8]>,
-        mixed_encodings: bool,
-    ) -> Result<(), FileError> {
+    pub fn update(&mut self, path: &str, bytes: Arc<[u8]>) -> Result<(), FileError> {
         let place = self.resolve(path, Last::CONTENT)?;
         self.put(&place, bytes).at(path)?;
         self.actions.push(Action {
-            mixed_encodings,
+            other_links: self.split_links(&place),
             ..self.action(ActionKind::Updated, &place)
         });
         self.needs.edit = true;
         Ok(())
     }
 
-    pub fn write(
-        &mut self,
-        path: &str,
-        bytes: &[u8],
-        create_folders: bool,
-    ) -> Result<(), FileError> {
+    pub fn write(&mut self, path: &str, text: &str, create_folders: bool) -> Result<(), FileError> {
         if path.ends_with(std::path::is_separator) {
             return Err(Fault::IsFolder.at(path));
         }
@@ -71,15 +67,27 @@ impl<'a> Planner<'a> {
         {
             return Err(Fault::NoParent.at(path));
         }
-        let replaced = self.put(&place, bytes.into()).at(path)?;
-        self.actions.push(self.action(
-            if replaced {
-                ActionKind::Replaced
-            } else {
-                ActionKind::Added
-            },
-            &place,
-        ));
+        if self.deleted.remove(&place.path) {
+            let step = self.draft.step(&place).at(path)?;
+            if let (Entry::File { .. }, Entry::Absent) = (&step.before, &step.after) {
+                step.after = step.before.clone();
+            }
+        }
+        let bytes = match self.draft.get(&place).at(path)? {
+            Entry::File { bytes, .. } => saved_like(&bytes, text).at(path)?.into(),
+            _ => text.as_bytes().into(),
+        };
+        let replaced = self.put(&place, bytes).at(path)?;
+        let kind = if replaced {
+            self.note_replaced(&place, path);
+            ActionKind::Replaced
+        } else {
+            ActionKind::Added
+        };
+        self.actions.push(Action {
+            other_links: self.split_links(&place),
+            ..self.action(kind, &place)
+        });
         self.needs.create = true;
         self.needs.edit |= replaced;
         Ok(())
@@ -112,6 +120,9 @@ impl<'a> Planner<'a> {
             return Err(Fault::IsFolder.at(to));
         }
         let replaced = self.check_replaceable(&target).at(to)? != Entry::Absent;
+        if replaced || self.deleted.contains(&target.path) {
+            self.note_replaced(&target, to);
+        }
         let origin = self
             .draft
             .step(&source)
@@ -130,7 +141,7 @@ impl<'a> Planner<'a> {
             &target,
         );
         self.actions.push(Action {
-            mixed_encodings: edit.is_some_and(|edit| edit.mixed_encodings),
+            other_links: self.split_links(&source) + self.split_links(&target),
             ..moved
         });
         self.needs.moves = true;
@@ -161,6 +172,7 @@ impl<'a> Planner<'a> {
         self.draft.set(&place, Entry::Absent).at(path)?;
         self.actions
             .push(self.action(ActionKind::Deleted { undoable }, &place));
+        self.deleted.insert(place.path);
         self.needs.delete = true;
         Ok(())
     }
@@ -183,6 +195,7 @@ impl<'a> Planner<'a> {
         Ok(Plan {
             steps,
             actions: self.actions,
+            replaced: self.replaced,
             needs: self.needs,
         })
     }
@@ -321,11 +334,27 @@ impl<'a> Planner<'a> {
         }
     }
 
+    fn note_replaced(&mut self, place: &Place, shown: &str) {
+        self.replaced.push(Replaced {
+            path: place.path.clone(),
+            shown: shown.to_owned(),
+        });
+    }
+
+    /// The other names of the file at `place`, if the draft parts it from them. Writing through a
+    /// hard link instead could change a file outside the approved folders.
+    fn split_links(&self, place: &Place) -> u64 {
+        match self.draft.changed(&place.path).map(|step| &step.before) {
+            Some(Entry::File { .. }) => system::link_count(place).saturating_sub(1),
+            _ => 0,
+        }
+    }
+
     fn action(&self, kind: ActionKind, place: &Place) -> Action {
         Action {
             kind,
             path: self.scope.show(&place.path),
-            mixed_encodings: false,
+            other_links: 0,
         }
     }
 }

@@ -25,13 +25,14 @@ pub(super) fn keep_private(options: &mut OpenOptions, has_own_mode: bool) {
     options.mode(if has_own_mode { 0o600 } else { 0o666 });
 }
 
-/// Gives a staged file its mode and, where the user may, the owner of the file that it replaces.
-pub(super) fn inherit(file: &File, mode: u32, replaced: Option<Metadata>) -> io::Result<()> {
-    if let Some(old) = replaced {
-        _ = fchown(file, Some(old.uid()), Some(old.gid()))
-            .or_else(|_| fchown(file, None, Some(old.gid())));
-    }
-    set_mode(file, mode)
+pub(super) fn link_count(file: &Place) -> u64 {
+    (file.metadata().ok().flatten()).map_or(1, |metadata| metadata.nlink())
+}
+
+/// Gives a staged file the owner of the one that it replaces, where the user may.
+pub(super) fn inherit_owner(file: &File, old: &Metadata) {
+    _ = fchown(file, Some(old.uid()), Some(old.gid()))
+        .or_else(|_| fchown(file, None, Some(old.gid())));
 }
 
 pub(super) fn set_folder_mode(folder: &Place, mode: u32) -> io::Result<()> {
@@ -46,7 +47,7 @@ pub(super) fn flush_folder(folder: &Place) -> io::Result<()> {
     where_supported(reopen(folder)?.sync_all())
 }
 
-fn set_mode(file: &File, mode: u32) -> io::Result<()> {
+pub(super) fn set_mode(file: &File, mode: u32) -> io::Result<()> {
     match file.set_permissions(Permissions::from_mode(mode)) {
         // The entry is ours, so a denial means a file system without modes, such as FAT.
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(()),

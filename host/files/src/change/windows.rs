@@ -1,4 +1,4 @@
-//! Windows has a read-only mark where Unix has modes; access rights come from the folder.
+//! Windows has a read-only mark where Unix has modes.
 
 use std::fs::File;
 use std::io;
@@ -22,7 +22,15 @@ pub(super) fn is_read_only(file: &Place) -> bool {
 
 pub(super) fn keep_private(_: &mut OpenOptions, _has_own_mode: bool) {}
 
-pub(super) fn inherit(file: &File, mode: u32, _replaced: Option<Metadata>) -> io::Result<()> {
+/// Only an open file tells.
+pub(super) fn link_count(file: &Place) -> u64 {
+    (file.open_file()).map_or(1, |(_, metadata)| cap_fs_ext::MetadataExt::nlink(&metadata))
+}
+
+/// Only an administrator may give a file away.
+pub(super) fn inherit_owner(_: &File, _old: &Metadata) {}
+
+pub(super) fn set_mode(file: &File, mode: u32) -> io::Result<()> {
     if mode & 0o222 != 0 {
         return Ok(());
     }

@@ -98,6 +98,8 @@ impl Joined {
 
 /// A chunk's lines, and the index of the file's line at which they apply.
 pub(super) struct Placed<'a> {
+    /// Counts the file's chunks from 1.
+    pub part: usize,
     pub start: usize,
     pub lines: Vec<&'a Line>,
 }
@@ -160,6 +162,7 @@ pub(super) fn locate<'a>(file: &Editable, chunks: &'a [Chunk]) -> Result<Vec<Pla
             });
         }
         placed.push(Placed {
+            part,
             start: found.start,
             lines: found.lines,
         });
@@ -317,7 +320,7 @@ fn ambiguous(part: usize, indexes: Vec<usize>) -> Fault {
     }
 }
 
-fn old_lines<'a>(lines: &[&'a Line]) -> Vec<&'a str> {
+pub(super) fn old_lines<'a>(lines: &[&'a Line]) -> Vec<&'a str> {
     let old = lines.iter().filter_map(|line| match line {
         Line::Keep(text) | Line::Remove(text) => Some(text.as_str()),
         Line::Add(_) => None,

@@ -1,15 +1,16 @@
 //! `apply_patch`: parse the text, locate its chunks, plan the result.
 
+mod fit;
+mod indent;
 mod locate;
 mod parse;
-
-use std::sync::Arc;
 
 pub use self::parse::{PatchError, Problem};
 use crate::change::Planner;
 use crate::error::At;
+use crate::form::in_own_encoding;
 use crate::text::{Editable, split_lines};
-use crate::{Fault, FileError, Plan, Scope};
+use crate::{Fault, FileError, Miss, Plan, Scope};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Patch {
@@ -53,9 +54,7 @@ impl Patch {
         let mut planner = Planner::new(scope);
         for operation in &self.operations {
             match operation {
-                Operation::Add { path, content } => {
-                    planner.write(path, content.as_bytes(), true)?
-                }
+                Operation::Add { path, content } => planner.write(path, content, true)?,
                 Operation::Delete { path } => planner.delete_file(path)?,
                 Operation::Update {
                     path,
@@ -64,10 +63,11 @@ impl Patch {
                 } => {
                     if !chunks.is_empty() {
                         let old = planner.content(path)?;
-                        let (new, mixed) = updated(&old, chunks).at(path)?;
+                        let update = |old: &[u8]| updated(old, chunks, is_markdown(path));
+                        let new = in_own_encoding(&old, update).at(path)?;
                         // Context that only comes with a move is no edit.
                         if move_to.is_none() || *new != *old {
-                            planner.update(path, new, mixed)?;
+                            planner.update(path, new.into())?;
                         }
                     }
                     if let Some(target) = move_to {
@@ -80,8 +80,15 @@ impl Patch {
     }
 }
 
-/// The file with its chunks applied, and whether that mixed two encodings.
-fn updated(bytes: &[u8], chunks: &[Chunk]) -> Result<(Arc<[u8]>, bool), Fault> {
+fn is_markdown(path: &str) -> bool {
+    let path = path.to_ascii_lowercase();
+    [".md", ".markdown", ".mdx"]
+        .iter()
+        .any(|ending| path.ends_with(ending))
+}
+
+/// The file with its chunks applied.
+fn updated(bytes: &[u8], chunks: &[Chunk], is_markdown: bool) -> Result<Vec<u8>, Fault> {
     let file = Editable::new(bytes)?;
     let mut out = Output {
         bytes: file.bom.to_vec(),
@@ -89,19 +96,36 @@ fn updated(bytes: &[u8], chunks: &[Chunk]) -> Result<(Arc<[u8]>, bool), Fault> {
         last_ending: 0,
     };
     let mut source = split_lines(file.body);
-    let (mut passed, mut mixed) = (0, false);
+    let mut passed = 0;
     for chunk in locate::locate(&file, chunks)? {
         source
             .by_ref()
             .take(chunk.start.saturating_sub(passed))
             .for_each(|line| out.push(line));
         passed = passed.max(chunk.start);
+        let old = locate::old_lines(&chunk.lines);
+        let found = source.clone().take(old.len());
+        let found: Vec<_> = found
+            .map(|(text, _)| String::from_utf8_lossy(text))
+            .collect();
+        let Some(added) = fit::new_lines(&file, &chunk.lines, &found, is_markdown) else {
+            let miss = Miss {
+                by_spacing: true,
+                ..Miss::new(&file, &old)
+            };
+            return Err(Fault::NoMatch {
+                part: chunk.part,
+                miss: Box::new(miss),
+            });
+        };
+        let mut added = added.into_iter();
         for line in chunk.lines {
             match line {
                 Line::Keep(_) => source.next().into_iter().for_each(|line| out.push(line)),
                 Line::Remove(_) => _ = source.next(),
-                Line::Add(text) => {
-                    mixed |= file.mixes_encodings(text)?;
+                Line::Add(_) => {
+                    let text = added.next().unwrap_or_default();
+                    file.admit(&text)?;
                     out.push((text.as_bytes(), b""));
                     continue;
                 }
@@ -113,7 +137,7 @@ fn updated(bytes: &[u8], chunks: &[Chunk]) -> Result<(Arc<[u8]>, bool), Fault> {
     if file.body.last().is_some_and(|last| !b"\r\n".contains(last)) {
         out.bytes.truncate(out.bytes.len() - out.last_ending);
     }
-    Ok((out.bytes.into(), mixed))
+    Ok(out.bytes)
 }
 
 struct Output<'a> {

@@ -12,9 +12,7 @@ fn update(before: impl AsRef<[u8]>, chunks: &str) -> Result<Vec<u8>, FileError> 
     let [Operation::Update { chunks, .. }] = &patch.operations[..] else {
         panic!("{patch:?}")
     };
-    updated(before.as_ref(), chunks)
-        .map(|(bytes, _)| bytes.to_vec())
-        .map_err(|fault| fault.at("f"))
+    updated(before.as_ref(), chunks, false).map_err(|fault| fault.at("f"))
 }
 
 #[track_caller]
@@ -56,8 +54,56 @@ fn what_would_be_damaged_is_refused() {
         update(b"caf\xe9\n", "-caf\u{fffd}\n+caf\u{fffd}s"),
         Fault::Lossy
     );
-    assert_fault!(update(b"\xff\xfea\0", "+b"), Fault::Utf16);
+    assert_fault!(update(b"caf\xe9\n", "+é"), Fault::OtherEncoding);
     assert_fault!(update(b"a\0", "+b"), Fault::Binary);
+}
+
+#[test]
+fn after_a_loose_match_new_lines_take_the_indentation_of_the_file() {
+    for (unit, chunk, added) in [
+        ("    ", "     c\n+    d", ">>d"),
+        ("    ", " b\n     c\n+    d\n+e", ">>d\n>e"),
+        ("    ", "     c\n+    d\n+        e\n+f", ">>d\n>>>e\n>f"),
+        ("    ", "     c\n+    d\n+      e", ">>d\n>>>e"),
+        (
+            "  ",
+            "         c\n+        d\n+\n+            e",
+            ">>d\n\n>>>e",
+        ),
+        ("\t", "         c\n+            d\n+    e", ">>>d\n>e"),
+        ("    ", " \t\tc\n+\t\t\td", ">>>d"),
+        // The context lacks its leading space, and the new lines are right.
+        (
+            "    ",
+            "    b\n        c\n+        d\n+            e",
+            ">>d\n>>>e",
+        ),
+        (
+            "  ",
+            " \u{a0}\u{a0}\u{a0}\u{a0}c\n+    d\n+     e",
+            ">>d\n>> e",
+        ),
+    ] {
+        let file = "a\n>b\n>>c\n";
+        let after = format!("{file}{added}\n");
+        check(&file.replace('>', unit), chunk, &after.replace('>', unit));
+    }
+}
+
+#[test]
+fn indentation_that_is_in_doubt_is_refused() {
+    for chunk in [
+        "     c\n+        d",
+        " b\n c\n+d",
+        "     c\n+    d\n+       e",
+        "        c\n+           d",
+    ] {
+        assert_fault!(
+            update("a\n    b\n        c\n", chunk),
+            Fault::NoMatch { miss, .. } if miss.by_spacing
+        );
+    }
+    check("a\n    b\n", "     b\n+\t c", "a\n    b\n\t c\n");
 }
 
 #[test]
@@ -229,7 +275,7 @@ proptest! {
             Err(error) => prop_assert!((1..=text.lines().count()).contains(&error.line)),
             Ok(patch) => for operation in patch.operations {
                 if let Operation::Update { chunks, .. } = operation {
-                    _ = updated(file.as_bytes(), &chunks);
+                    _ = updated(file.as_bytes(), &chunks, true);
                 }
             },
         }

@@ -50,7 +50,7 @@ pub(crate) fn look_alike(text: &str) -> String {
 }
 
 /// Characters with no width. HFS+ skips most of them when it compares names.
-fn is_invisible(c: char) -> bool {
+pub(crate) fn is_invisible(c: char) -> bool {
     matches!(c, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}')
 }
 

@@ -16,7 +16,8 @@ pub use self::image::{Image, MAX_IMAGE_BYTES, read_image};
 pub use self::lines::{Span, Text};
 use crate::error::At;
 use crate::paths::Last;
-use crate::{Fault, FileError, Place, Scope};
+use crate::version::Digesting;
+use crate::{Fault, FileError, MAX_EDIT_BYTES, Place, Scope, Version};
 
 const BUFFER_BYTES: usize = 64 << 10;
 /// The start of a file, which tells whether it is text and how its lines end.
@@ -29,6 +30,8 @@ pub struct Found {
     pub size: u64,
     pub modified: Option<SystemTime>,
     pub content: Content,
+    /// Set for text.
+    pub version: Option<Version>,
 }
 
 #[derive(Debug)]
@@ -46,8 +49,8 @@ pub fn read(scope: &Scope, path: &str, span: Span, deadline: Instant) -> Result<
     let Some(metadata) = place.metadata().at(path)? else {
         return Err(scope.not_found(&place).at(path));
     };
-    let content = if metadata.is_dir() {
-        folder::list(scope, &place).map(Content::Folder).at(path)?
+    let (content, version) = if metadata.is_dir() {
+        (Content::Folder(folder::list(scope, &place).at(path)?), None)
     } else {
         read_file(&place, span, deadline).at(path)?
     };
@@ -56,26 +59,32 @@ pub fn read(scope: &Scope, path: &str, span: Span, deadline: Instant) -> Result<
         size: metadata.len(),
         modified: metadata.modified().ok().map(|time| time.into_std()),
         content,
+        version,
     })
 }
 
-fn read_file(place: &Place, span: Span, deadline: Instant) -> Result<Content, Fault> {
+fn read_file(
+    place: &Place,
+    span: Span,
+    deadline: Instant,
+) -> Result<(Content, Option<Version>), Fault> {
     let (mut file, metadata) = place.open_file()?;
     if image::starts_like_one(&mut file)? {
-        return Ok(Content::Image);
+        return Ok((Content::Image, None));
     }
     file.rewind()?;
+    let mut file = Digesting::new(file, metadata.len() <= MAX_EDIT_BYTES);
     let mut decoded = DecodeReaderBytesBuilder::new()
         .utf8_passthru(true)
         .strip_bom(true)
-        .build(file);
+        .build(&mut file);
     let mut head = Vec::with_capacity(HEAD_BYTES);
     decoded
         .by_ref()
         .take(HEAD_BYTES as u64)
         .read_to_end(&mut head)?;
     if head.contains(&0) {
-        return Ok(Content::Binary);
+        return Ok((Content::Binary, None));
     }
     let ends_lines_with_cr = !head.contains(&b'\n') && head.trim_ascii_end().contains(&b'\r');
     let newline = if ends_lines_with_cr { b'\r' } else { b'\n' };
@@ -85,9 +94,12 @@ fn read_file(place: &Place, span: Span, deadline: Instant) -> Result<Content, Fa
         .chain(BufReader::with_capacity(buffer, decoded));
     let text = lines::take(reader, newline, span, metadata.len(), deadline)?;
     Ok(if text.text.contains('\0') {
-        Content::Binary
+        (Content::Binary, None)
     } else {
-        Content::Text(text)
+        (
+            Content::Text(text),
+            Some(Version::read(place, &metadata, file)),
+        )
     })
 }
 

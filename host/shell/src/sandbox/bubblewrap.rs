@@ -52,7 +52,7 @@ pub(super) fn wrap(program: &Path, layout: &Layout, launch: &mut Launch, wiring:
     for (path, access) in layout.rules.iter().filter(|(path, _)| *path != root) {
         match access {
             Access::Write => add("--bind", &[path, path]),
-            Access::Read => add("--ro-bind", &[path, path]),
+            Access::Read | Access::Pipes => add("--ro-bind", &[path, path]),
             Access::None if path.is_dir() => {
                 add("--tmpfs", &[path]);
                 emptied.push(path);

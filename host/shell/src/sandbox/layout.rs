@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::Sandbox;
-use crate::Environment;
+use crate::{Environment, PatchAccess};
 
 /// A git link file holds one path.
 const MAX_LINK_BYTES: u64 = 8 << 10;
@@ -15,6 +15,8 @@ const MAX_LINK_BYTES: u64 = 8 << 10;
 pub(super) enum Access {
     Write,
     Read,
+    /// As `Read`, and the FIFOs in it can be written to.
+    Pipes,
     None,
 }
 
@@ -82,6 +84,17 @@ impl Layout {
             layout.restrict(folder, Access::Read);
         }
         Ok(layout)
+    }
+
+    /// Shows `apply_patch` and the job's own channel. Other jobs' channels stay hidden.
+    pub fn admit(&mut self, patches: &PatchAccess) {
+        for path in existing([&patches.names, &patches.program]) {
+            if self.access(&path) == Access::None {
+                self.rules.insert(path, Access::Read);
+            }
+        }
+        let channel = existing(&patches.channel).pop();
+        self.rules.extend(channel.map(|path| (path, Access::Pipes)));
     }
 
     fn access(&self, path: &Path) -> Access {

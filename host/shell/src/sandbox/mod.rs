@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use tokio::sync::OnceCell;
 
 use crate::process::Launch;
-use crate::{Environment, Wiring};
+use crate::{Environment, PatchAccess, Wiring};
 
 #[cfg(target_os = "linux")]
 mod bubblewrap;
@@ -153,13 +153,17 @@ impl Confiner {
     pub async fn start<T: Send>(
         &self,
         sandbox: &Sandbox,
+        patches: Option<&PatchAccess>,
         mut launch: Launch,
         wiring: Wiring,
         start: impl FnOnce(Launch) -> io::Result<T> + Send,
     ) -> Result<io::Result<T>, Unavailable> {
         let program = self.program(&launch.environment).await?;
         let temp = self.temp()?;
-        let layout = Layout::new(sandbox, &temp, &launch.environment)?;
+        let mut layout = Layout::new(sandbox, &temp, &launch.environment)?;
+        if let Some(patches) = patches {
+            layout.admit(patches);
+        }
         for name in SERVICE_VARIABLES {
             launch.environment.remove(name);
         }

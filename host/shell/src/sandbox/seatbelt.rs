@@ -75,6 +75,9 @@ pub(super) fn wrap(program: &Path, layout: &Layout, launch: &mut Launch, wiring:
         profile += &match access {
             Access::Write => format!("(allow file-read* file-write* {inside})\n"),
             Access::Read => format!("(allow file-read* {inside})\n(deny file-write* {inside})\n"),
+            Access::Pipes => format!(
+                "(deny file-write* {inside})\n(allow file-read* file-write-data {inside})\n"
+            ),
             // Names may still be looked up, on the way to a worktree inside.
             Access::None => format!(
                 "(deny file-read* file-write* {inside})\n(allow file-read-metadata {inside})\n"

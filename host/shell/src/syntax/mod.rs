@@ -6,6 +6,7 @@ mod patch;
 mod prefix;
 
 pub use benign::is_benign_exit;
+pub(crate) use patch::PATCH_PROGRAMS;
 pub use patch::{PatchCall, patch_call};
 pub use prefix::{prefix_length, simple_words};
 

@@ -1,6 +1,6 @@
 //! Models trained on Codex call `apply_patch` as if it were a program.
 
-const PROGRAMS: [&str; 2] = ["apply_patch", "applypatch"];
+pub(crate) const PATCH_PROGRAMS: [&str; 2] = ["apply_patch", "applypatch"];
 const PATCH_START: &str = "*** Begin Patch";
 
 /// A command that is really a patch.
@@ -32,7 +32,7 @@ pub fn patch_call(command: &str) -> Option<PatchCall> {
         }
         None => (None, command),
     };
-    let arguments = PROGRAMS
+    let arguments = PATCH_PROGRAMS
         .iter()
         .find_map(|program| call.strip_prefix(program))?;
     let patch = match arguments.trim_start_matches([' ', '\t']).strip_prefix("<<") {

@@ -28,7 +28,7 @@ pub enum Config {
 impl Config {
     pub fn run(self, home: &Home) -> anyhow::Result<()> {
         home.create()?;
-        let file = ConfigFile::new(home.config_file());
+        let file = ConfigFile::new(home);
         match self {
             Self::Get { key: None } => print_table("", &json!(*file.load()?))?,
             Self::Get { key: Some(key) } => match file.get(&key)? {

@@ -68,7 +68,7 @@ fn pair<const BETWEEN: char>(text: &str) -> anyhow::Result<(String, String)> {
 impl Plugin {
     pub async fn run(self, home: &Home) -> anyhow::Result<()> {
         home.create()?;
-        let config = ConfigFile::new(home.config_file());
+        let config = ConfigFile::new(home);
         match self {
             Self::Add(add) => add.run(home, &config),
             Self::Import { file } => import(&config, &file),

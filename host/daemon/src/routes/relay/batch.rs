@@ -186,7 +186,9 @@ impl Batch {
             if needs.is_empty() {
                 Ok(needs)
             } else {
-                answer.clone().map(|()| needs)
+                // A call whose file changed while the card waited asks again when its turn comes.
+                let current = needs.into_iter().filter(Need::is_current);
+                answer.clone().map(|()| current.collect())
             }
         };
         needs.into_iter().map(permit).collect()

@@ -1,5 +1,6 @@
 //! The commands that run or have just ended: whose they are, and how many there may be.
 
+mod own_edits;
 pub mod refusal;
 pub mod sandbox;
 mod tracked;
@@ -11,12 +12,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use tabhand_files::Seen;
 use tabhand_ipc::Home;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::event::Event;
 use tabhand_shell::{JobSpec, Runner, Until};
 use tokio_util::sync::CancellationToken;
 
+use self::own_edits::OwnEdits;
 use crate::services::events::{Events, Subscriber};
 use crate::services::policy::{Owner, Rights};
 use crate::store::{self, Store};
@@ -36,6 +39,7 @@ const IDS_RESERVED: u32 = 100;
 
 pub struct Jobs {
     pub runner: Arc<Runner>,
+    seen: Arc<Seen<Owner>>,
     home: Home,
     store: Arc<Store>,
     events: Events,
@@ -56,6 +60,7 @@ impl Jobs {
     /// No job starts once `stopping` is cancelled.
     pub fn new(
         runner: Arc<Runner>,
+        seen: Arc<Seen<Owner>>,
         home: Home,
         store: Arc<Store>,
         events: Events,
@@ -63,6 +68,7 @@ impl Jobs {
     ) -> Self {
         Self {
             runner,
+            seen,
             home,
             store,
             events,
@@ -110,6 +116,7 @@ impl Jobs {
         for entry in self.all().iter().filter(|entry| entry.owner == *owner) {
             entry.abandon();
         }
+        self.seen.forget(owner);
     }
 
     /// For the daemon's exit: kills every job, and returns when they are gone.
@@ -192,6 +199,7 @@ impl Jobs {
                 .store
                 .commit_lazily(|store| store::jobs::reserve(store, IDS_RESERVED))?;
         }
+        let own_edits = OwnEdits::claim(self.seen.clone(), rights.owner.clone());
         let job = self.runner.start(&spec).await.map_err(refusal::of_shell)?;
         let entry = Arc::new(TrackedJob::new(
             unused_ids.start,
@@ -200,6 +208,7 @@ impl Jobs {
             spec,
             dialect,
             start,
+            own_edits,
         ));
         unused_ids.start += 1;
         // Done while the shell is still starting, so it adds nothing to the call's time.
@@ -224,6 +233,8 @@ async fn announce(events: Events, entry: Arc<TrackedJob>) {
         job,
         chat: chat.clone(),
     });
+    entry.job.wait(Until::Ended).await;
+    entry.own_edits.settle(entry.job.status());
     entry.job.wait(Until::Gone).await;
     events.publish(Event::JobEnded { job, chat });
 }

@@ -14,6 +14,7 @@ use tabhand_shell::{Dialect, Job, JobSpec, Outcome, Sandbox, Script, Status, Unt
 use ts_rs::TS;
 
 use super::Start;
+use super::own_edits::OwnEdits;
 use super::watch::JobWatch;
 use crate::services::chats::Chats;
 use crate::services::policy::Owner;
@@ -61,6 +62,7 @@ pub struct TrackedJob {
     pub drained: Mutex<Range<u64>>,
     /// It has printed a text that a call was waiting for, as a server does once it is up.
     pub is_ready: AtomicBool,
+    pub(super) own_edits: OwnEdits,
     told: Mutex<OwnerKnows>,
     pub watch: JobWatch,
 }
@@ -88,6 +90,7 @@ impl TrackedJob {
         spec: JobSpec,
         dialect: Dialect,
         start: Start,
+        own_edits: OwnEdits,
     ) -> Self {
         let command =
             tabhand_protocol::text::clip(&spec.script.commands().join("\n"), MAX_COMMAND_CHARS);
@@ -104,6 +107,7 @@ impl TrackedJob {
             start,
             drained: Mutex::default(),
             is_ready: AtomicBool::default(),
+            own_edits,
             told: Mutex::new(OwnerKnows::Nothing),
             watch: JobWatch::default(),
         }
@@ -138,6 +142,7 @@ impl TrackedJob {
     /// Notes that a result showed the owner `status`. A chat that was told of a running job is woken
     /// by its end, with what `report` then makes of it, unless a result tells it first.
     pub fn tell(self: &Arc<Self>, chats: &Arc<Chats>, status: Status, report: fn(&Self) -> Output) {
+        self.own_edits.settle(status);
         let now = if status.ending.is_some() {
             OwnerKnows::Ended
         } else {

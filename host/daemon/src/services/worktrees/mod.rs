@@ -152,7 +152,7 @@ impl Worktrees {
     pub fn strays(&self, chats: &Chats) -> Vec<PathBuf> {
         let in_use: Vec<_> = chats.read(|world| {
             let trees = world
-                .chats()
+                .all_chats()
                 .filter_map(|chat| chat.worker()?.worktree.as_ref());
             trees.map(|tree| tree.root.clone()).collect()
         });

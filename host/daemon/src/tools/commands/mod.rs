@@ -153,19 +153,27 @@ async fn start(
         .ok_or_else(Context::cancelled)?;
     let command = spec.script.commands().join("\n");
     let watch = context.watch(tool, Some(&command)).await?;
-    let entry = (context.services.jobs)
+    let (access, channel) = context.services.patch_command.open();
+    let spec = JobSpec {
+        patches: Some(access),
+        ..spec
+    };
+    let job = (context.services.jobs)
         .start(&context.rights, spec, start)
         .await?;
     if let Some(watch) = watch {
-        entry.watch.begin(watch).await;
+        job.watch.begin(watch).await;
         // Its changes are recorded even if no call asks about it again.
-        let entry = entry.clone();
+        let job = job.clone();
         tokio::spawn(async move {
-            entry.job.wait(Until::Ended).await;
-            entry.settle().await;
+            job.job.wait(Until::Ended).await;
+            job.settle().await;
         });
     }
-    Ok(entry)
+    if let Some(channel) = channel {
+        tokio::spawn(files::serve_patches(channel, job.clone(), context.clone()));
+    }
+    Ok(job)
 }
 
 /// How long to wait: what was `asked`, within what the route allows.

@@ -9,10 +9,13 @@ use tabhand_protocol::config::Toolset;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::output::{Output, Rest};
 
+use super::change::Made;
 use super::{Explain, blocking, change, scope};
 use crate::services::approvals::Need;
 use crate::services::policy::Capability;
 use crate::tools::{Context, Effect, Spec, Surface, Tool};
+
+pub(super) const SUCCESS: &str = "Success. Updated the following files:";
 
 pub struct ApplyPatch;
 
@@ -84,20 +87,31 @@ impl PatchCall {
 
     pub async fn run(self, context: Context) -> Result<Output> {
         blocking(context, move |context| {
-            let (started, scope) = (Instant::now(), self.scope(context)?);
-            let made = change::make(ApplyPatch::SPEC.name, &scope, || self.plan(&scope, context), context)?;
+            let started = Instant::now();
+            let made = self.apply(context)?;
             let seconds = started.elapsed().as_secs_f64();
-            let heading = format!("Exit code: 0\nWall time: {seconds:.1} seconds\nOutput:\nSuccess. Updated the following files:");
-            let rows = made.actions.iter().map(|action| match action.kind {
-                ActionKind::Added => format!("A {}\n", action.path),
-                ActionKind::Updated | ActionKind::Replaced | ActionKind::Moved { .. } => format!("M {}\n", action.path),
-                ActionKind::Deleted { .. } => format!("D {}\n", action.path),
-            });
-            let rest = Rest::Rows { advice: "The whole patch was applied.".to_owned() };
-            let output = Output { summary: made.summary, ..Output::text(heading).with(rows.collect::<String>(), rest) };
-            Ok(made.notes.into_iter().fold(output, |output, note| output.with(note, Rest::Heading)))
+            let heading =
+                format!("Exit code: 0\nWall time: {seconds:.1} seconds\nOutput:\n{SUCCESS}");
+            let advice = "The whole patch was applied.".to_owned();
+            let mut output = Output::text(heading).with(rows(&made), Rest::Rows { advice });
+            output.summary = made.summary;
+            made.notes
+                .into_iter()
+                .for_each(|note| output.add(note, Rest::Heading));
+            Ok(output)
         })
         .await
+    }
+
+    /// It blocks.
+    pub(super) fn apply(&self, context: &Context) -> Result<Made> {
+        let scope = self.scope(context)?;
+        change::make(
+            ApplyPatch::SPEC.name,
+            &scope,
+            || self.plan(&scope, context),
+            context,
+        )
     }
 
     fn scope(&self, context: &Context) -> Result<Scope> {
@@ -124,4 +138,17 @@ impl PatchCall {
                 Error::new(code, format!("apply_patch verification failed: {message}"))
             })
     }
+}
+
+/// One line for each file, as Codex prints it.
+pub(super) fn rows(made: &Made) -> String {
+    let rows = made.actions.iter().map(|action| {
+        let letter = match action.kind {
+            ActionKind::Added => 'A',
+            ActionKind::Updated | ActionKind::Replaced | ActionKind::Moved { .. } => 'M',
+            ActionKind::Deleted { .. } => 'D',
+        };
+        format!("{letter} {}\n", action.path)
+    });
+    rows.collect()
 }

@@ -11,7 +11,9 @@ use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::output::{Output, Rest};
 
 use super::read::{BAD_BYTES, BINARY, MAX_CALL_BYTES, add_listing, judge, next_image};
-use super::{Explain, blocking, counted, scan_deadline, scope, size, view_image, within};
+use super::{
+    Explain, blocking, counted, note_read, scan_deadline, scope, size, view_image, within,
+};
 use crate::services::policy::Capability;
 use crate::tools::{Context, Effect, Spec, Surface, Tool};
 
@@ -137,6 +139,7 @@ fn add(
     scope: &Scope,
     context: &Context,
 ) -> Result<Value> {
+    note_read(&found, context);
     let Found {
         path,
         size: size_bytes,

@@ -1,14 +1,16 @@
 //! The one way from a planned change to the disk: capabilities, approval, journal, write.
 
 use std::collections::HashSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
-use tabhand_files::{Action, ActionKind, Plan, Scope, Step, slashed};
+use tabhand_files::{Action, ActionKind, Basis, Plan, Scope, Step, slashed};
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::output::Summary;
 use tabhand_protocol::wire::views::{AskKind, Mode};
 
-use crate::services::approvals::Need;
+use super::Explain;
+use crate::services::approvals::{Need, ShownChange};
 use crate::services::changes::{self, Applied};
 use crate::services::policy::Capability;
 use crate::store::changes::Origin;
@@ -28,7 +30,7 @@ pub struct Made {
 
 /// What `ask` mode asks about a plan. One that fails asks nothing: running it tells why.
 pub fn needs(tool: &str, scope: &Scope, plan: Result<Plan>, context: &Context) -> Vec<Need> {
-    let allowed = plan.and_then(|plan| check_capabilities(&plan, context).map(|()| plan));
+    let allowed = plan.and_then(|plan| check(&plan, context).map(|()| plan));
     allowed
         .map(|plan| needs_of(tool, scope, &plan))
         .unwrap_or_default()
@@ -61,7 +63,7 @@ pub fn make(
         pruned_note,
     } = services.changes.make(origin, rights.chat.as_ref(), || {
         let plan = plan()?;
-        check_capabilities(&plan, context)?;
+        check(&plan, context)?;
         if rights.mode == Some(Mode::Ask) {
             check_approved(needs_of(tool, scope, &plan), context)?;
         }
@@ -71,6 +73,7 @@ pub fn make(
             Ok(plan)
         }
     })?;
+    services.seen.changed(&rights.owner, &plan);
     let summary = Summary {
         target: named(
             plan.actions
@@ -95,6 +98,12 @@ pub fn make(
     })
 }
 
+fn check(plan: &Plan, context: &Context) -> Result<()> {
+    check_capabilities(plan, context)?;
+    let seen = &context.services.seen;
+    seen.check(&context.rights.owner, plan).explain(context)
+}
+
 fn check_capabilities(Plan { needs, .. }: &Plan, context: &Context) -> Result<()> {
     let each = [
         (needs.create, Capability::Create),
@@ -108,20 +117,8 @@ fn check_capabilities(Plan { needs, .. }: &Plan, context: &Context) -> Result<()
 }
 
 /// The files may have changed since the user was asked, and the plan with them.
-fn check_approved(mut needs: Vec<Need>, context: &Context) -> Result<()> {
-    needs.retain(|need| {
-        !context
-            .terms
-            .granted
-            .iter()
-            .any(|granted| granted.covers(need))
-    });
-    if context
-        .services
-        .approvals
-        .unanswered(&context.rights, needs)?
-        .is_empty()
-    {
+fn check_approved(needs: Vec<Need>, context: &Context) -> Result<()> {
+    if context.unanswered(needs)?.is_empty() {
         return Ok(());
     }
     let message = "the files changed meanwhile, and this call now needs the user's approval. Nothing changed; call again.";
@@ -156,8 +153,15 @@ fn needs_of(tool: &str, scope: &Scope, plan: &Plan) -> Vec<Need> {
         ),
     ];
     let asks = asks.into_iter().filter(|(_, paths)| !paths.is_empty());
-    asks.map(|(kind, paths)| Need::new(kind, tool, paths.join(", "), whole_diff(scope, plan)))
-        .collect()
+    let need = |(kind, paths): (_, Vec<_>)| {
+        let (diff, gist) = whole_diff(scope, plan);
+        let basis = Basis::of(plan);
+        Need {
+            change: Some(ShownChange { basis, gist }),
+            ..Need::new(kind, tool, paths.join(", "), diff)
+        }
+    };
+    asks.map(need).collect()
 }
 
 /// Dot-files and `AGENTS.md` steer programs and models, so changing one can amount to running a command.
@@ -175,31 +179,37 @@ fn is_guarded(scope: &Scope, path: &Path) -> bool {
     })
 }
 
-fn whole_diff(scope: &Scope, plan: &Plan) -> String {
+/// The text of a card, and its [`ShownChange::gist`].
+fn whole_diff(scope: &Scope, plan: &Plan) -> (String, u64) {
     let (folder, mut text) = (scope.base().map(slashed), String::new());
     // As a move, a file would come to its guarded place unseen.
     let unlinked = |step: &Step| Step {
         moved_from: None,
         ..step.clone()
     };
+    let mut gist = DefaultHasher::new();
     for diff in tabhand_files::diff(&Vec::from_iter(plan.steps.iter().map(unlinked))) {
-        text += &changes::unified(
-            &changes::described(&diff, folder.as_deref()),
-            &diff.hunks.unwrap_or_default(),
-        );
-        if text.len() > MAX_CARD_BYTES {
-            text.truncate(text.floor_char_boundary(MAX_CARD_BYTES));
-            return text + "\n[the rest is too long to show]\n";
+        let described = changes::described(&diff, folder.as_deref());
+        let part = changes::unified(&described, &diff.hunks.unwrap_or_default());
+        let changed = part.lines().filter(|line| line.starts_with(['+', '-']));
+        changed.for_each(|line| line.hash(&mut gist));
+        diff.path.hash(&mut gist);
+        if text.len() <= MAX_CARD_BYTES {
+            text += &part;
         }
     }
-    text
+    if text.len() > MAX_CARD_BYTES {
+        text.truncate(text.floor_char_boundary(MAX_CARD_BYTES));
+        text += "\n[the rest is too long to show]\n";
+    }
+    (text, gist.finish())
 }
 
 fn notes(
     Action {
         kind,
         path,
-        mixed_encodings,
+        other_links,
     }: &Action,
 ) -> impl Iterator<Item = String> {
     let on_kind = match kind {
@@ -214,11 +224,16 @@ fn notes(
         | ActionKind::Moved { .. }
         | ActionKind::Deleted { .. } => None,
     };
-    let on_encoding =
-        mixed_encodings.then_some("is not UTF-8, but the new text was written as UTF-8");
-    on_kind
-        .into_iter()
-        .chain(on_encoding)
+    let on_links = (*other_links > 0).then(|| {
+        let others = tabhand_protocol::text::counted(
+            *other_links as usize,
+            "other name keeps",
+            "other names keep",
+        );
+        format!("was a hard link, and is now a file of its own: its {others} the old content")
+    });
+    (on_kind.map(str::to_owned).into_iter())
+        .chain(on_links)
         .map(move |note| format!("Note: {path} {note}."))
 }
 

@@ -5,6 +5,7 @@ mod catdesk_change;
 mod catdesk_read;
 mod change;
 mod find;
+mod patch_command;
 mod read;
 mod search;
 mod view_image;
@@ -27,6 +28,7 @@ pub use apply_patch::{ApplyPatch, PatchCall};
 pub use catdesk_change::{Delete, Edit, Write};
 pub use catdesk_read::ReadWhole;
 pub use find::Find;
+pub use patch_command::serve_patches;
 pub use read::Read;
 pub use search::Search;
 pub use view_image::ViewImage;
@@ -115,6 +117,13 @@ pub fn scope(context: &Context) -> Result<Scope> {
     Ok(Scope::new(
         context.services.scopes.scope_spec(&context.rights)?,
     ))
+}
+
+/// Notes that the caller is shown this file, as it is now.
+fn note_read(found: &tabhand_files::Found, context: &Context) {
+    if let Some(version) = &found.version {
+        (context.services.seen).saw(&context.rights.owner, version.clone());
+    }
 }
 
 /// Runs a tool's body where it may block.

@@ -13,7 +13,9 @@ use tabhand_protocol::config::Toolset;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::output::{Output, Rest, Verdict};
 
-use super::{Explain, blocking, counted, scan_deadline, scope, size, view_image, within};
+use super::{
+    Explain, blocking, counted, note_read, scan_deadline, scope, size, view_image, within,
+};
 use crate::services::policy::Capability;
 use crate::tools::{Context, Effect, Spec, Surface, Tool};
 
@@ -194,6 +196,7 @@ impl Reading<'_> {
             }
             Content::Binary => self.heading(&found.path, &format!("{BINARY}, {}", facts(&found))),
         }
+        note_read(&found, self.context);
         self.read += 1;
         Ok(())
     }

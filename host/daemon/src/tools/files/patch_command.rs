@@ -1,0 +1,55 @@
+//! Serves the patches that a job's own `apply_patch` program sends, as the caller that started it.
+
+use std::sync::Arc;
+
+use tabhand_protocol::error::Result;
+use tabhand_protocol::wire::views::Mode;
+use tabhand_shell::{Channel, PatchRequest, Until};
+use tokio::task::spawn_blocking;
+
+use super::PatchCall;
+use super::apply_patch::{SUCCESS, rows};
+use crate::services::jobs::TrackedJob;
+use crate::services::terms::Terms;
+use crate::tools::Context;
+
+/// Lasts as long as any process of `job`. `context` is that of the call that started it.
+pub async fn serve_patches(channel: Channel, job: Arc<TrackedJob>, mut context: Context) {
+    // The job may outlive its call, and what was allowed for the command says nothing of a patch.
+    context.terms = Terms {
+        chat: context.rights.chat.as_ref().map(|chat| chat.id.clone()),
+        message: context.terms.message.take(),
+        ..Terms::default()
+    };
+    let serving = channel.serve(|request| {
+        let context = context.clone();
+        async {
+            apply(request, context)
+                .await
+                .map_err(|error| error.to_string())
+        }
+    });
+    tokio::select! {
+        Err(error) = serving => tracing::warn!(job = job.id, %error, "a job's channel for patches broke"),
+        () = job.job.wait(Until::Gone) => {}
+    }
+}
+
+async fn apply(PatchRequest { folder, patch }: PatchRequest, context: Context) -> Result<String> {
+    let folder = Some(folder);
+    let call = Arc::new(PatchCall { patch, folder });
+    let mut context = context.renewed()?;
+    while context.rights.mode == Some(Mode::Ask) {
+        let (call, asker) = (call.clone(), context.clone());
+        let needs = spawn_blocking(move || call.needs(&asker)).await?;
+        if context.obtain(needs).await? {
+            break;
+        }
+    }
+    let made = spawn_blocking(move || call.apply(&context)).await??;
+    Ok(format!(
+        "{SUCCESS}\n{}{}",
+        rows(&made),
+        made.notes.join("\n")
+    ))
+}
