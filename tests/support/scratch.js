@@ -47,16 +47,18 @@ export class Folder {
 }
 
 export class Scratch {
-  /** The program that `run` starts. `setup` points it at the installed copy. */
-  binary = BINARY;
-
-  /** @param options.files the project's files, by relative path */
-  constructor({ files, env } = {}) {
+  /**
+   * @param options.files the project's files, by relative path
+   * @param options.project a folder to work in, in place of a scratch one
+   */
+  constructor({ files, env, project, binary = BINARY } = {}) {
+    /** The program that `run` starts. `setup` points it at the installed copy. */
+    this.binary = binary;
     // A short name, since the daemon's socket lies below and such paths are limited to 108 bytes.
     this.root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'th-')));
     this.home = this.folder('home');
     this.user = this.folder('user');
-    this.project = this.folder('project', files);
+    this.project = project ? new Folder(project, files) : this.folder('project', files);
     // A login shell resets PATH; like a real user's, this one's profile brings the tools back.
     this.user.write('.profile', `export PATH='${process.env.PATH}'\n`);
     this.env = {
