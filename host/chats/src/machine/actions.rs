@@ -130,7 +130,7 @@ impl World {
         let items = self.unconfirmed_items(id)?;
         let chat = self.edit(id)?;
         chat.drop_items(&items);
-        chat.delivery = None;
+        chat.abandon_delivery();
         chat.end_turn();
         if chat.conversation.is_none() && !chat.thread.by_hand {
             self.disarm(id);
@@ -143,7 +143,9 @@ impl World {
         self.check_text(chat, &text)?;
         self.check_room(chat, 1)?;
         chat.worker().map(check_in_service).transpose()?;
-        self.edit(id)?.push(Content::Queued(text));
+        let chat = self.edit(id)?;
+        chat.leave_unfinished_turn();
+        chat.push(Content::Queued(text));
         self.user_wrote(id);
         Ok(())
     }

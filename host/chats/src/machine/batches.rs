@@ -91,9 +91,15 @@ impl World {
         Ok(())
     }
 
-    /// The replies in hand no longer stand, so they lose their card and run nothing more.
-    pub(super) fn overtake_batches(&mut self, id: &ChatId) -> Handled {
-        if self.chat(id)?.batches.iter().any(|batch| !batch.overtaken) {
+    /// The replies in hand no longer stand, so they lose their card and run nothing more. If the
+    /// `newest` reply is among them, the user has let it run after the others were overtaken.
+    pub(super) fn overtake_batches(&mut self, id: &ChatId, newest: Option<&MessageId>) -> Handled {
+        let standing = self
+            .chat(id)?
+            .batches
+            .iter()
+            .rfind(|batch| !batch.overtaken);
+        if standing.is_some_and(|batch| Some(&batch.message) != newest) {
             for batch in &mut self.edit(id)?.batches {
                 batch.overtaken = true;
             }
@@ -131,6 +137,9 @@ impl World {
                 chat.note(OVERTAKEN_PARTLY);
             }
             chat.push(Content::Results(end.message));
+        } else {
+            // The model is in mid-task, which matters if the hand-off then fails.
+            chat.work.count_call(false);
         }
         let is_corrected = end.any_malformed || matches!(chat.role, Role::Superseded { .. });
         chat.thread.corrections = if is_corrected {

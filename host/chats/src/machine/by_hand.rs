@@ -74,7 +74,8 @@ impl World {
             ));
         }
         self.refuse_repeat(chat, &calls)?;
-        let was_read = self.can_read(chat) && !chat.awaits_reply() && chat.thread.turn.is_some();
+        let can_read = self.can_read(chat);
+        let was_read = can_read && !chat.awaits_reply() && chat.thread.turn.is_some();
         let message = MessageId(format!("pasted-{}", (self.random_name)(12)));
         let chat = self.edit(id)?;
         if calls.is_empty() && was_read {
@@ -84,6 +85,7 @@ impl World {
         chat.thread.tokens += estimate(text);
         chat.thread.unfinished = None;
         chat.spend_turn();
+        chat.thread.hand_work.pasted_during = chat.delivery.as_ref().map(|own| own.id.clone());
         // The reply shows that the message before it arrived.
         if chat.delivery.as_ref().is_some_and(|sent| sent.unconfirmed) {
             self.skip(id)?;
@@ -92,7 +94,11 @@ impl World {
         if calls.is_empty() {
             return Ok(self.final_answer(id, text)?);
         }
-        self.edit(id)?.thread.hand_work.pasted = Some(digest_of(&calls));
+        let hand_work = &mut self.edit(id)?.thread.hand_work;
+        hand_work.pasted = Some(digest_of(&calls));
+        if can_read {
+            hand_work.remember_read(&calls);
+        }
         self.writes.push(Write::EnterCalls {
             chat: id.clone(),
             message: message.clone(),
@@ -138,7 +144,16 @@ impl HandWork {
         self.copied_since_read = false;
     }
 
-    pub(super) fn was_pasted(&self, calls: &[WrittenCall]) -> bool {
+    /// Whether a reply that the page shows is the one that was pasted, and so has run.
+    pub(super) fn recognise_pasted(&mut self, calls: &[WrittenCall]) -> bool {
+        let was_pasted = self.was_pasted(calls);
+        if was_pasted && self.read.back() != self.pasted.as_ref() {
+            self.remember_read(calls);
+        }
+        was_pasted
+    }
+
+    fn was_pasted(&self, calls: &[WrittenCall]) -> bool {
         (self.pasted.as_ref()).is_some_and(|pasted| *pasted == digest_of(calls))
     }
 }

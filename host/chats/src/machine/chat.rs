@@ -139,14 +139,21 @@ impl Chat {
     /// Ends the turn. A reply that still comes for it runs as usual.
     pub(super) fn end_turn(&mut self) {
         if let Some(turn) = &mut self.thread.turn {
-            turn.answering = false;
+            (turn.answering, turn.unwatched) = (false, false);
         }
     }
 
     /// Ends the turn so that no reply to it runs unasked.
     pub(super) fn spend_turn(&mut self) {
         if let Some(turn) = &mut self.thread.turn {
-            (turn.answering, turn.spent) = (false, true);
+            (turn.answering, turn.unwatched, turn.spent) = (false, false, true);
+        }
+    }
+
+    /// Gives up the delivery, which may or may not have left.
+    pub(super) fn abandon_delivery(&mut self) {
+        if let Some(delivery) = self.delivery.take().filter(|own| !own.rides_along) {
+            self.thread.abandoned = Some(delivery.id);
         }
     }
 

@@ -63,6 +63,11 @@ impl World {
         if handoff != Handoff::Draining && !unsent {
             chat.note("The hand-off is off. Your calls work again in this chat.");
         }
+        // The brief has taken the place of the task's next step, or of a turn that fell short.
+        let was_at_work = chat.work.called && handoff != Handoff::Draining && !unsent;
+        if was_at_work || (chat.thread.unfinished.is_some() && chat.pause.is_none()) {
+            chat.push(Content::FollowUp("Go on with the task.".to_owned()));
+        }
         if let Handoff::Opening { successor } = handoff {
             self.disarm(&successor);
         }
@@ -98,6 +103,12 @@ impl World {
         if !chat.is_prime() || chat.conversation.is_none() {
             return Ok(());
         }
+        // A request that was on its way when the hand-off was cancelled has come back unsent.
+        let is_request = |content: &Content| *content == Content::BriefRequest;
+        if chat.work.handoff.is_none() && self.waiting(chat).any(|item| is_request(&item.content)) {
+            self.edit(id)?.withdraw(is_request);
+        }
+        let chat = self.chat(id)?;
         let settled = chat.batches.is_empty() && chat.delivery.is_none();
         let page = self.leaseholder(chat);
         let at_work = page.is_some_and(|page| {
@@ -192,7 +203,7 @@ impl World {
             self.fail_handoff(id);
             return Ok(());
         }
-        chat.delivery = None;
+        chat.abandon_delivery();
         chat.withdraw(|content| *content == Content::BriefRequest);
         let old = chat.clone();
         let mut next = self.new_chat(old.arming(), Role::Successor { prime: id.clone() });
@@ -223,11 +234,12 @@ impl World {
         let id = left.lead().clone();
         let chat = self.edit(&id)?;
         chat.drop_items(delivered);
+        chat.abandon_delivery();
         std::mem::swap(&mut chat.conversation, &mut left.conversation);
         std::mem::swap(&mut chat.thread, &mut left.thread);
         chat.thread.resumed_at = chat.thread.tokens;
         chat.drop_check();
-        (chat.work.handoff, chat.delivery) = (None, None);
+        chat.work.handoff = None;
         (left.role, left.outbox) = (Role::Superseded { by: id }, Vec::new());
         left.thread.held = None;
         self.roster.insert(left);

@@ -89,6 +89,8 @@ pub struct Thread {
     pub unfinished: Option<Unfinished>,
     #[serde(with = "stored")]
     pub held: Option<HeldReply>,
+    /// The last delivery that was given up though it may have left. Its request can still be seen.
+    pub abandoned: Option<DeliveryId>,
     /// Messages that have been dealt with.
     pub seen: VecDeque<MessageId>,
     /// An estimate of its length.
@@ -135,10 +137,12 @@ pub enum Unfinished {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct HandWork {
-    /// The latest replies that were read from the page, oldest first.
+    /// The latest replies of a page that could be read, oldest first.
     pub read: VecDeque<String>,
     /// The reply that was pasted since the last message.
     pub pasted: Option<String>,
+    /// The delivery that was on its way at that time. The pasted reply may be its answer.
+    pub pasted_during: Option<DeliveryId>,
     /// The last message that was copied out.
     pub copied: Option<DeliveryId>,
     /// A message was copied out after the last reply was read.
@@ -169,6 +173,9 @@ pub struct Launch {
 pub struct Turn {
     pub message: MessageId,
     pub answering: bool,
+    /// It was given up while no tab showed it, so how it ended is not known.
+    #[serde(default)]
+    pub unwatched: bool,
     /// No further reply to this message runs unasked.
     pub spent: bool,
 }

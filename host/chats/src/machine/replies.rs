@@ -9,7 +9,7 @@ use super::model::{Chat, Content, Role, Unfinished};
 use super::timers::Timer;
 use super::world::World;
 use crate::tokens::estimate;
-use tabhand_protocol::identity::{Attested, Identity};
+use tabhand_protocol::identity::Identity;
 use tabhand_protocol::wire::browser::AlertKind;
 use tabhand_protocol::wire::ids::{ChatId, ConversationId, MessageId};
 use tabhand_protocol::wire::page::{Ending, Obstacle, Reply};
@@ -25,14 +25,13 @@ Go on from there, in shorter replies; write a long file in several parts.";
 impl World {
     pub(super) fn replied(
         &mut self,
-        page: &Attested,
         conversation: &ConversationId,
         reply: &Reply,
         found: FoundCalls,
     ) -> Handled {
         self.saw_model(reply.model.as_deref());
-        self.arrived(page, conversation, reply.answers.as_ref())?;
         let id = self.armed_in(conversation)?;
+        self.arrived(&id, conversation, reply.answers.as_ref())?;
         let chat = self.edit(&id)?;
         let is_current = match &reply.answers {
             Some(asked) => chat.is_turn_of(asked),
@@ -40,6 +39,7 @@ impl World {
             None => reply.ending == Ending::Failed && chat.is_answering(),
         };
         let is_awaited = is_current && chat.awaits_reply();
+        let is_open = is_awaited || (is_current && chat.is_answering());
         let was_seen = |message: &Option<MessageId>| {
             (message.as_ref()).is_some_and(|message| chat.thread.seen.contains(message))
         };
@@ -55,10 +55,10 @@ impl World {
             self.check_answer(&id, reply.model.as_deref())?;
         }
         match reply.ending {
-            Ending::Failed if is_awaited => {
+            Ending::Failed if is_open => {
                 self.fell_short(&id, Unfinished::Failed, reply.notice.clone())
             }
-            Ending::OffersWork if is_awaited => self.fell_short(&id, Unfinished::OffersWork, None),
+            Ending::OffersWork if is_open => self.fell_short(&id, Unfinished::OffersWork, None),
             Ending::Failed | Ending::OffersWork => Err(Ignored::Stale),
             Ending::Stopped => {
                 let chat = self.edit(&id)?;
@@ -71,7 +71,9 @@ impl World {
                         tools_of(&found.calls).join(", ")
                     ));
                 }
-                if is_awaited {
+                // The tab in which Stop was pressed may have gone before it said so.
+                if is_open {
+                    chat.thread.unfinished = Some(Unfinished::Stopped);
                     self.stopped(&id)
                 } else {
                     Ok(())
@@ -94,15 +96,15 @@ impl World {
     /// An answer shows that the message before it arrived, even if its stream's start was missed.
     fn arrived(
         &mut self,
-        page: &Attested,
+        id: &ChatId,
         conversation: &ConversationId,
         asked: Option<&MessageId>,
     ) -> Handled {
-        let carrier = asked.and_then(|asked| self.carrier_of(page, asked));
-        match carrier.filter(|chat| chat.conversation.as_ref() == Some(conversation)) {
-            Some(chat) => self.delivered(&chat.id.clone(), conversation),
-            None => Ok(()),
+        let delivery = self.chat(id)?.delivery.as_ref();
+        if asked.is_some() && delivery.is_some_and(|own| own.message.as_ref() == asked) {
+            self.delivered(id, conversation)?;
         }
+        Ok(())
     }
 
     fn take_reply(
@@ -119,6 +121,9 @@ impl World {
         chat.thread.tokens += estimate(&reply.text);
         if let Some(message) = &reply.message {
             chat.see(message);
+        }
+        if chat.thread.hand_work.recognise_pasted(&calls) {
+            return Err(Ignored::Stale);
         }
         // Most of a brief is better than none, and a temporary chat gets no second message.
         let goes_on =
@@ -155,11 +160,15 @@ impl World {
         reason: HoldReason,
     ) -> Handled {
         let chat = self.edit(id)?;
-        if chat.thread.hand_work.was_pasted(&calls) {
+        if chat.thread.hand_work.recognise_pasted(&calls) {
             return Err(Ignored::Stale);
         }
+        // The request that replaced a reply in hand may have gone unseen.
+        self.overtake_batches(id, None)?;
+        let chat = self.edit(id)?;
         let Some(message) = chat.calling_message(reply, &calls) else {
             chat.thread.held = None;
+            chat.check_when_idle();
             return Ok(());
         };
         chat.thread.hand_work.remember_read(&calls);
@@ -179,12 +188,11 @@ impl World {
 
     pub(super) fn answered_twice(
         &mut self,
-        page: &Attested,
         conversation: &ConversationId,
         asked: Option<&MessageId>,
     ) -> Handled {
-        self.arrived(page, conversation, asked)?;
         let id = self.armed_in(conversation)?;
+        self.arrived(&id, conversation, asked)?;
         let chat = self.chat(&id)?;
         if !chat.awaits_reply() || asked.is_some_and(|asked| !chat.is_turn_of(asked)) {
             return Err(Ignored::Stale);
@@ -233,12 +241,13 @@ impl World {
         let shows_no_answer =
             page.is_none_or(|page| page.state.obstacle != Some(Obstacle::Answering));
         // With no tab to look at, the answer may be waiting in the conversation's history.
-        let has_failed = page.is_some() && chat.awaits_reply();
+        let has_failed = page.is_some();
         let is_unseen = chat.is_answering() && shows_no_answer;
         if self.lasted(id, Timer::TurnUnseen, is_unseen, TURN_LAPSES) {
-            self.edit(id)?.end_turn();
             if has_failed {
                 self.fell_short(id, Unfinished::Failed, None)?;
+            } else if let Some(turn) = &mut self.edit(id)?.thread.turn {
+                (turn.answering, turn.unwatched) = (false, true);
             }
         }
         Ok(())

@@ -10,7 +10,7 @@ use super::site;
 use super::world::World;
 use crate::tokens::estimate;
 use tabhand_protocol::identity::Attested;
-use tabhand_protocol::wire::ids::{ChatId, ConversationId, MessageId};
+use tabhand_protocol::wire::ids::{ChatId, ConversationId, DeliveryId, MessageId};
 use tabhand_protocol::wire::page::{History, Sent, Trouble};
 use tabhand_protocol::wire::views::{Pause, Warning};
 
@@ -34,7 +34,11 @@ impl World {
             return Err(Ignored::Stale);
         }
         let is_altered = is_carried && is_altered(chat, &sent.text);
-        let by_user = !is_carried || chat.delivery.as_ref().is_some_and(|own| own.rides_along);
+        let by_user = if is_carried {
+            chat.delivery.as_ref().is_some_and(|own| own.rides_along)
+        } else {
+            sent.regenerate || !holds(&sent.text, &chat.thread.abandoned)
+        };
         if chat.conversation.is_none() && !is_carried {
             // Its stream will name the conversation, as that of any first message does.
             self.claim(&id, page, Vec::new(), true)?.primer = false;
@@ -45,7 +49,7 @@ impl World {
         let chat = self.edit(&id)?;
         chat.lease_to(page);
         if by_user {
-            self.overtake_batches(&id)?;
+            self.overtake_batches(&id, None)?;
         }
         if sent.regenerate {
             self.edit(&id)?.regenerate(&sent.message);
@@ -53,6 +57,7 @@ impl World {
             let chat = self.edit(&id)?;
             chat.begin_turn(&sent.message, &sent.text);
             chat.decline_held();
+            (chat.thread.abandoned).take_if(|late| sent.text.contains(&late.0));
             if by_user {
                 chat.keep_users_words(&sent.text);
                 self.user_wrote(&id);
@@ -95,7 +100,7 @@ impl World {
     }
 
     /// The chat whose delivery left this document as that message.
-    pub(super) fn carrier_of(&self, page: &Attested, message: &MessageId) -> Option<&Chat> {
+    fn carrier_of(&self, page: &Attested, message: &MessageId) -> Option<&Chat> {
         self.live_chats().find(|chat| {
             chat.delivery.as_ref().is_some_and(|sent| {
                 sent.message.as_ref() == Some(message) && sent.document == *page.document()
@@ -207,11 +212,20 @@ impl World {
         let id = self.armed_in(&history.conversation)?;
         self.settle(&id, page, history)?;
         let chat = self.chat(&id)?;
-        let mut earlier = history.user_messages.iter().rev().skip(1);
-        if earlier.any(|message| chat.is_turn_of(&message.id)) {
-            // The user has written from somewhere else since.
+        let mut asked = history.user_messages.iter().rev();
+        let is_last = (asked.next()).is_some_and(|message| chat.is_turn_of(&message.id));
+        if asked.any(|message| chat.is_turn_of(&message.id)) {
+            // The user has written from somewhere else since, and may have let that reply run.
             self.edit(&id)?.spend_turn();
-            self.overtake_batches(&id)?;
+            let newest = history
+                .reply
+                .as_ref()
+                .and_then(|reply| reply.message.as_ref());
+            self.overtake_batches(&id, newest)?;
+        } else if is_last && history.reply.is_none() && chat.thread.unfinished.is_none() {
+            // The turn was given up while no tab showed it. This page can tell how it ends.
+            let turn = self.edit(&id)?.thread.turn.as_mut().ok_or(Ignored::Stale)?;
+            turn.answering |= turn.unwatched || !turn.spent;
         }
         Ok(())
     }
@@ -223,10 +237,14 @@ impl Chat {
             self.thread.turn = Some(Turn {
                 message: message.clone(),
                 answering: true,
+                unwatched: false,
                 spent: false,
             });
             self.thread.tokens += estimate(text);
-            self.thread.hand_work.pasted = None;
+            let hand_work = &mut self.thread.hand_work;
+            if !holds(text, &hand_work.pasted_during) {
+                hand_work.pasted = None;
+            }
             self.leave_unfinished_turn();
             self.drop_check();
         }
@@ -238,19 +256,17 @@ impl Chat {
         self.thread.turn = Some(Turn {
             message: message.clone(),
             answering: true,
+            unwatched: false,
             spent: !is_retry,
         });
         self.thread.unfinished = None;
-        if is_retry {
-            self.lift_turn_pause();
-        }
+        self.lift_turn_pause();
     }
 
     /// Keeps what the user wrote, without the text of Tabhand's that came with it. The words in a
     /// message that was copied out are kept already.
     fn keep_users_words(&mut self, text: &str) {
-        let copied = self.thread.hand_work.copied.as_ref();
-        if !copied.is_some_and(|delivery| text.contains(&delivery.0)) {
+        if !holds(text, &self.thread.hand_work.copied) {
             let addition = self
                 .delivery
                 .as_ref()
@@ -259,6 +275,10 @@ impl Chat {
                 .keep_request(&text[..addition.unwrap_or(text.len())]);
         }
     }
+}
+
+fn holds(text: &str, delivery: &Option<DeliveryId>) -> bool {
+    delivery.as_ref().is_some_and(|id| text.contains(&id.0))
 }
 
 fn carries_delivery(chat: &Chat, page: &Attested, sent: &Sent) -> bool {

@@ -70,15 +70,15 @@ impl World {
             PageEvent::TwoAnswers {
                 conversation,
                 answers,
-            } => self.answered_twice(page, &conversation, answers.as_ref())?,
+            } => self.answered_twice(&conversation, answers.as_ref())?,
             PageEvent::Reply {
                 conversation,
                 reply,
-            } => self.replied(page, &conversation, &reply, found)?,
+            } => self.replied(&conversation, &reply, found)?,
             PageEvent::History(history) => {
                 self.history_loaded(page, &history)?;
                 if let Some(reply) = &history.reply {
-                    self.replied(page, &history.conversation, reply, found)?;
+                    self.replied(&history.conversation, reply, found)?;
                 }
             }
         }

@@ -69,7 +69,7 @@ impl Timers {
         self.running.iter().any(|(id, ..)| id == chat)
     }
 
-    pub fn forget(&mut self, chat: &ChatId) {
-        self.running.retain(|(id, ..)| id != chat);
+    pub fn keep_for(&mut self, is_kept: impl Fn(&ChatId) -> bool) {
+        self.running.retain(|(id, ..)| is_kept(id));
     }
 }

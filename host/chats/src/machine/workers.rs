@@ -145,7 +145,8 @@ impl World {
         let (retired, has_worktree) = (worker.is_retired(), worker.worktree.is_some());
         worker.unsurveyed.push(lines.join("\n"));
         if retired {
-            (chat.outbox, chat.delivery, chat.thread.held) = (Vec::new(), None, None);
+            chat.abandon_delivery();
+            (chat.outbox, chat.thread.held) = (Vec::new(), None);
             chat.work.jobs.clear();
             self.effects.push(Effect::Interrupt {
                 chat: id.clone(),

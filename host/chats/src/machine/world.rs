@@ -122,6 +122,7 @@ impl World {
         let mut effects = std::mem::take(&mut self.effects);
         if answer.is_err() {
             self.roster.roll_back();
+            self.timers.keep_for(|chat| self.roster.get(chat).is_some());
             self.pages.append(&mut self.closing_pages);
             self.models = known_models;
             // Stop must end a job even when that job has filled the disk.
@@ -241,7 +242,7 @@ impl World {
     }
 
     pub(super) fn remove(&mut self, id: &ChatId) -> Option<Chat> {
-        self.timers.forget(id);
+        self.timers.keep_for(|chat| chat != id);
         self.roster.remove(id)
     }
 
