@@ -5,6 +5,7 @@ mod armed;
 pub mod budget;
 pub mod grammar;
 pub mod machine;
+pub mod stored_output;
 #[cfg(test)]
 #[path = "../../protocol/src/testing.rs"]
 mod testing;

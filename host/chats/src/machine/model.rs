@@ -290,6 +290,7 @@ pub enum Content {
     Results(MessageId),
     JobEnded {
         job: String,
+        #[serde(with = "stored")]
         report: Box<Output>,
     },
     /// A message from another agent of the team.

@@ -6,6 +6,8 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::stored_output::StoredOutput;
+use tabhand_protocol::output::Output;
 use tabhand_protocol::wire::ids::MessageId;
 use tabhand_protocol::wire::views::{
     Goal, HeldReply, HoldReason, Mode, ModelSwitch, Pause, PlanStep, StepStatus, Warning,
@@ -43,6 +45,19 @@ impl<T: Storable> Storable for Vec<T> {
     }
     fn from_stored(form: Self::Form) -> Self {
         form.into_iter().map(T::from_stored).collect()
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct StoredReport(#[serde(with = "StoredOutput")] Output);
+
+impl Storable for Box<Output> {
+    type Form = StoredReport;
+    fn into_stored(self) -> StoredReport {
+        StoredReport(*self)
+    }
+    fn from_stored(StoredReport(output): StoredReport) -> Self {
+        Self::new(output)
     }
 }
 

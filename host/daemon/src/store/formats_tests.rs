@@ -1,4 +1,5 @@
-use tabhand_protocol::error::Error;
+use tabhand_chats::machine::Content;
+use tabhand_protocol::error::{Code, Error};
 
 use super::*;
 use crate::store::connector::ConnectorSetup;
@@ -54,6 +55,14 @@ fn a_result_in_the_journal_keeps_its_form() {
         Output::from_stored(&refusal.to_stored().unwrap()),
         Ok(refusal)
     );
+}
+
+#[test]
+fn a_jobs_report_in_an_outbox_keeps_its_form() {
+    let report = r#"{"sections":[{"text":"t","rest":{"type":"heading"}}],"images":[],"verdict":"failed","summary":{"target":"a","added":0,"removed":0,"change":null}}"#;
+    let text = format!(r#"{{"type":"job_ended","value":{{"job":"7","report":{report}}}}}"#);
+    let content: Content = serde_json::from_str(&text).unwrap();
+    assert_eq!(serde_json::to_string(&content).unwrap(), text);
 }
 
 #[test]
