@@ -58,7 +58,8 @@ pub enum Identity {
 /// A caller with no proof: an MCP client on stdio, or a connector call from a phone.
 #[derive(Clone, Debug, PartialEq)]
 pub struct UnprovenCaller {
-    /// Owns its jobs: names its stdio connection, else its `openai/session`, else all strangers.
+    /// The owner of its jobs: its stdio connection, else its `openai/session`, else a name that all
+    /// callers with neither share.
     pub owner: String,
     /// The working directory of `tabhand mcp`.
     pub folder: Option<PathBuf>,

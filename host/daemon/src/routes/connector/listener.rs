@@ -26,7 +26,7 @@ const PORT_ATTEMPTS: usize = 20;
 const HEADER_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_HEADER_BYTES: usize = 64 << 10;
 /// Connections that have shown no secret yet: half the descriptors that macOS gives a process.
-const MAX_STRANGERS: usize = 128;
+const MAX_UNVERIFIED: usize = 128;
 /// When there are that many, each has this long to show one.
 const CROWDED_PATIENCE: Duration = Duration::from_millis(500);
 /// Lets refusals and the answers of cancelled calls leave before their connections close.
@@ -92,8 +92,8 @@ async fn accept(
     socket: TcpListener,
     closing: CancellationToken,
 ) {
-    let strangers = Arc::new(Semaphore::new(MAX_STRANGERS));
-    while let Ok(place) = strangers.clone().acquire_owned().await {
+    let unverified = Arc::new(Semaphore::new(MAX_UNVERIFIED));
+    while let Ok(place) = unverified.clone().acquire_owned().await {
         match socket.accept().await {
             Ok((stream, _)) => {
                 tokio::spawn(converse(
@@ -165,7 +165,7 @@ async fn discard_the_rest(mut stream: TcpStream) -> io::Result<u64> {
     tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
 }
 
-/// Holds a stranger's place until another needs it.
+/// Holds the place of a connection that has shown no secret, until another needs it.
 async fn crowded(place: OwnedSemaphorePermit) {
     loop {
         tokio::time::sleep(CROWDED_PATIENCE).await;
