@@ -9,7 +9,6 @@ use tabhand_protocol::wire::ids::{ChatId, MessageId};
 use tabhand_protocol::wire::page::Source;
 use tabhand_protocol::wire::record::{CallSummary, EntrySummary, Outcome};
 use tabhand_protocol::wire::views::HeldReply;
-use ts_rs::TS;
 
 use super::Request;
 use crate::services::record::summary;
@@ -20,13 +19,15 @@ use tabhand_protocol::call::Stage;
 /// A page draws far fewer replies at a time.
 const MAX_MESSAGES: usize = 100;
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct CardsWanted {
     source: Source,
     messages: Vec<MessageId>,
 }
 
-#[derive(Default, Serialize, TS)]
+#[derive(Default, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Cards {
     calls: BTreeMap<MessageId, Vec<CallSummary>>,
     held: Option<HeldReply>,

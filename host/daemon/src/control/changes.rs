@@ -11,9 +11,8 @@ use tabhand_protocol::wire::changes::{
     ChangesPage, ChangesQuery, ChosenChanges, DiffQuery, Replayed, Rewind,
 };
 use tabhand_protocol::wire::ids::ChatId;
-use ts_rs::TS;
 
-use super::Methods;
+use super::{Methods, WireType};
 use crate::daemon::Daemon;
 use crate::folders;
 use crate::services::changes::Choice;
@@ -43,8 +42,8 @@ fn add_blocking<P, R>(
     name: &'static str,
     method: fn(&Arc<Daemon>, P) -> Result<R>,
 ) where
-    P: DeserializeOwned + TS + Send + 'static,
-    R: Serialize + TS + Send + 'static,
+    P: DeserializeOwned + WireType + Send + 'static,
+    R: Serialize + WireType + Send + 'static,
 {
     methods.add_async(name, move |request, params| async move {
         tokio::task::spawn_blocking(move || method(&request.daemon, params)).await?

@@ -11,7 +11,6 @@ use tabhand_protocol::event::Event;
 use tabhand_protocol::identity::Identity;
 use tabhand_protocol::wire::ids::{ChatId, ConversationId, MessageId, TabId};
 use tabhand_protocol::wire::views::{Activity, ChatView, Goal, Mode};
-use ts_rs::TS;
 
 use super::{Methods, Request};
 use crate::daemon::Daemon;
@@ -27,7 +26,8 @@ const START_WAIT: Duration = Duration::from_secs(90);
 /// A hand-off goes on past this; only the command stops waiting for it.
 const COMPACT_WAIT: Duration = Duration::from_secs(240);
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct OneChat {
     chat: ChatId,
 }
@@ -129,30 +129,35 @@ fn view(daemon: &Daemon, chat: &ChatId) -> Result<ChatView> {
         .read(|world| Ok(world.view(world.known(chat)?)))
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct OneTab {
     tab: TabId,
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct SetMode {
     chat: ChatId,
     mode: Mode,
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct SetGoal {
     chat: ChatId,
     goal: Option<Goal>,
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct ChatText {
     chat: ChatId,
     text: String,
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct EditQueued {
     chat: ChatId,
     id: u64,
@@ -160,13 +165,15 @@ struct EditQueued {
     text: Option<String>,
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct RunReply {
     chat: ChatId,
     message: MessageId,
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct ArmTab {
     tab: TabId,
     folder: PathBuf,
@@ -217,7 +224,8 @@ fn arming(daemon: &Daemon, folder: &std::path::Path, mode: Mode, relay: bool) ->
     })
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct StartChat {
     task: String,
     folder: PathBuf,
@@ -337,7 +345,8 @@ fn why_not_sent(view: &ChatView) -> &'static str {
     }
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct CompactNamed {
     /// The start of a conversation's id. Null: the only chat that is armed in or around `folder`.
     start: Option<String>,

@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 use tabhand_protocol::error::Result;
 use tabhand_protocol::wire::ids::ChatId;
 use tabhand_shell::Until;
-use ts_rs::TS;
 
 use super::{Methods, Request};
 use crate::services::jobs::{JobId, JobState, TrackedJob};
@@ -18,7 +17,8 @@ pub fn register(methods: &mut Methods) {
     methods.add_async("jobs.stop", stop);
 }
 
-#[derive(Debug, Serialize, Deserialize, TS)]
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct JobView {
     pub id: JobId,
     /// Null unless an armed chat started it.
@@ -50,10 +50,11 @@ impl JobView {
     }
 }
 
-#[derive(Debug, Deserialize, TS)]
+#[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct ListJobs {
     /// Only those of this chat and its workers.
-    #[ts(optional)]
+    #[cfg_attr(test, ts(optional))]
     chat: Option<ChatId>,
 }
 
@@ -73,12 +74,14 @@ fn list(request: &Request, ListJobs { chat }: ListJobs) -> Result<Vec<JobView>> 
         .collect())
 }
 
-#[derive(Debug, Deserialize, TS)]
+#[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct OfJob {
     id: JobId,
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct JobOutput {
     job: JobView,
     /// The newest 64 KiB. Reading it takes nothing from the model.

@@ -29,7 +29,6 @@ use tabhand_protocol::error::{Code, Error, Result, parse_arguments};
 use tabhand_protocol::identity::Attested;
 use tabhand_protocol::wire::ids::BrowserId;
 use tabhand_protocol::wire::page::Source;
-use ts_rs::TS;
 
 use crate::daemon::Daemon;
 use crate::services::approvals::User;
@@ -53,7 +52,8 @@ pub fn table() -> Methods {
 }
 
 /// The parameters of a method that takes none.
-#[derive(Debug, Default, Serialize, Deserialize, TS)]
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Nothing {}
 
 pub struct Request {
@@ -83,6 +83,14 @@ impl Request {
     }
 }
 
+/// What a method takes or gives. Only the tests turn such a type into TypeScript.
+#[cfg(not(test))]
+pub trait WireType {}
+#[cfg(not(test))]
+impl<T> WireType for T {}
+#[cfg(test)]
+pub use ts_rs::TS as WireType;
+
 type Handler = Box<dyn Fn(Request, Value) -> BoxFuture<'static, Result<Value>> + Send + Sync>;
 
 #[derive(Default)]
@@ -96,8 +104,8 @@ impl Methods {
     /// A method that answers at once. It holds up its client meanwhile, so it must be quick.
     pub fn add<P, R>(&mut self, name: &'static str, method: fn(&Request, P) -> Result<R>)
     where
-        P: DeserializeOwned + TS + Send + 'static,
-        R: Serialize + TS + 'static,
+        P: DeserializeOwned + WireType + Send + 'static,
+        R: Serialize + WireType + 'static,
     {
         self.add_async(name, move |request, params| async move {
             method(&request, params)
@@ -109,8 +117,8 @@ impl Methods {
         name: &'static str,
         method: impl Fn(Request, P) -> F + Send + Sync + 'static,
     ) where
-        P: DeserializeOwned + TS + 'static,
-        R: Serialize + TS + 'static,
+        P: DeserializeOwned + WireType + 'static,
+        R: Serialize + WireType + 'static,
         F: Future<Output = Result<R>> + Send + 'static,
     {
         let handler = move |request, params| {

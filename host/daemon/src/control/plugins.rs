@@ -5,7 +5,6 @@ use tabhand_protocol::config::PluginConfig;
 use tabhand_protocol::error::{Error, Result};
 use tabhand_protocol::event::Event;
 use tabhand_protocol::wire::plugins::Imported;
-use ts_rs::TS;
 
 use super::{Methods, Request};
 use crate::services::plugins::settings;
@@ -24,14 +23,16 @@ pub fn register(methods: &mut Methods) {
     methods.add("plugins.restart", restart);
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct ListPlugins {
     /// Answers only when no plugin's tools are still being asked for.
-    #[ts(optional)]
+    #[cfg_attr(test, ts(optional))]
     wait: Option<bool>,
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct AddPlugin {
     name: String,
     /// A command line or a URL, as typed. Empty for browser mode.
@@ -55,7 +56,8 @@ fn add(request: &Request, AddPlugin { name, line }: AddPlugin) -> Result<()> {
     changed(request)
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct ImportPlugins {
     json: String,
 }
@@ -66,7 +68,8 @@ fn import(request: &Request, ImportPlugins { json }: ImportPlugins) -> Result<Im
     changed(request).map(|()| imported)
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct EnablePlugin {
     name: String,
     enabled: bool,
@@ -80,7 +83,8 @@ fn enable(request: &Request, EnablePlugin { name, enabled }: EnablePlugin) -> Re
     changed(request)
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct NamedPlugin {
     name: String,
 }

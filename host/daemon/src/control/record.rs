@@ -6,7 +6,6 @@ use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::event::Event;
 use tabhand_protocol::wire::ids::ChatId;
 use tabhand_protocol::wire::record::{ExportFormat, TimelinePage, Usage};
-use ts_rs::TS;
 
 use super::{Methods, Request};
 use crate::services::record::{export, reading};
@@ -61,36 +60,42 @@ pub fn register(methods: &mut Methods) {
     methods.add_async("record.delete", delete);
 }
 
-#[derive(Serialize, Deserialize, TS)]
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct RecordOf {
     pub chat: ChatId,
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct RecordItem {
     id: i64,
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct RecordPage {
     chat: ChatId,
     /// An entry's id. Null gives the newest page.
     before: Option<i64>,
 }
 
-#[derive(Serialize, Deserialize, TS)]
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct RecordSearch {
     pub query: String,
     pub offset: usize,
 }
 
-#[derive(Serialize, Deserialize, TS)]
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct RecordName {
     /// The start of a conversation's id.
     pub start: String,
 }
 
-#[derive(Serialize, Deserialize, TS)]
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct RecordExport {
     pub chat: ChatId,
     pub format: ExportFormat,

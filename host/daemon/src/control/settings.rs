@@ -9,7 +9,6 @@ use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::event::Event;
 use tabhand_protocol::wire::browser::CheckPage;
 use tabhand_protocol::wire::views::Answer;
-use ts_rs::TS;
 
 use super::{Methods, Nothing, Request};
 use crate::folders::{self, Folder};
@@ -53,7 +52,8 @@ pub fn register(methods: &mut Methods) {
     });
 }
 
-#[derive(Serialize, TS)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct Settings {
     /// Null while the file is broken; `problem` then names its line.
     config: Option<Config>,
@@ -70,7 +70,8 @@ fn get(request: &Request, _: Nothing) -> Result<Settings> {
     })
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct SetSetting {
     /// Dotted.
     key: String,
@@ -92,7 +93,8 @@ fn set(request: &Request, SetSetting { key, value }: SetSetting) -> Result<()> {
     Ok(())
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct AllowFolder {
     path: PathBuf,
     read_only: bool,
@@ -110,7 +112,8 @@ fn allow(request: &Request, allow: AllowFolder) -> Result<Folder> {
     Ok(folder)
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct RevokeFolder {
     path: PathBuf,
 }
@@ -132,13 +135,15 @@ fn revoke(request: &Request, RevokeFolder { path }: RevokeFolder) -> Result<()> 
     Ok(())
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct Answered {
     id: u64,
     answer: Answer,
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct Forget {
     id: i64,
 }
@@ -160,7 +165,8 @@ fn forget(request: &Request, Forget { id }: Forget) -> Result<()> {
     Ok(())
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct SetSelectors {
     overrides: Overrides,
 }

@@ -5,7 +5,6 @@ use tabhand_chats::machine::{Input, World};
 use tabhand_protocol::error::Result;
 use tabhand_protocol::wire::ids::ConversationId;
 use tabhand_protocol::wire::views::{BrowserView, ChatView};
-use ts_rs::TS;
 
 use super::jobs::JobView;
 use super::{Methods, Nothing, Request};
@@ -17,7 +16,8 @@ pub fn register(methods: &mut Methods) {
     methods.add("stop", stop);
 }
 
-#[derive(Debug, Serialize, Deserialize, TS)]
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Status {
     pub version: String,
     pub pid: u32,
@@ -69,7 +69,8 @@ fn status(request: &Request, _: Nothing) -> Result<Status> {
     })
 }
 
-#[derive(Debug, Default, Serialize, Deserialize, TS)]
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(default)]
 pub struct Stop {
     /// For an upgrade: chats go on under the next daemon.

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 use super::ids::{BrowserId, ChatId, DocumentId, TabId};
 use super::page::{PageCheck, SendOrder, SendOutcome};
 use super::views::Activity;
 
 /// Parameters of `hello`, the first request on a port. Until it succeeds nothing else is served.
-#[derive(Debug, Deserialize, TS)]
+#[derive(Debug, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Hello {
     /// The version in the extension's manifest.
     pub version: String,
@@ -21,13 +21,15 @@ pub struct Hello {
     pub tabs: Vec<TabId>,
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Welcome {
     pub version: String,
 }
 
 /// Parameters of `tab.gone`: a document ended, by navigation, reload, discard or closing.
-#[derive(Debug, Deserialize, TS)]
+#[derive(Debug, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct TabGone {
     pub tab: TabId,
     /// Null when the tab itself was closed.
@@ -41,7 +43,8 @@ pub trait Order: Serialize {
 }
 
 /// Opens a tab that is never discarded. While the tab opened for `key` exists, it is the answer.
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct OpenTab {
     pub key: String,
     pub url: String,
@@ -54,7 +57,8 @@ impl Order for OpenTab {
 }
 
 /// Closes a tab that the host had opened, unless it is its window's active tab.
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct CloseTab {
     pub tab: TabId,
 }
@@ -69,7 +73,8 @@ impl Order for SendOrder {
     type Answer = SendOutcome;
 }
 
-#[derive(Debug, Serialize, Deserialize, TS)]
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct CheckPage {
     pub tab: TabId,
 }
@@ -80,7 +85,8 @@ impl Order for CheckPage {
 }
 
 /// Answered once the host has heard all that the tab has seen so far: `false` if that takes too long.
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct CatchUp {
     pub tab: TabId,
 }
@@ -91,7 +97,8 @@ impl Order for CatchUp {
 }
 
 /// A real round trip, for `doctor`. Answered with the chatgpt.com tabs that are open.
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ListTabs {}
 
 impl Order for ListTabs {
@@ -100,7 +107,8 @@ impl Order for ListTabs {
 }
 
 /// A JSON-RPC notification from the host. The service worker passes each to the extension's pages.
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(tag = "method", content = "params", rename_all = "snake_case")]
 pub enum Notice {
     /// Sent after `hello` and on each change.
@@ -122,7 +130,8 @@ pub enum Notice {
     Fault { message: String },
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Standing {
     /// The tabs that show an armed chat.
     pub tabs: Vec<ArmedTab>,
@@ -134,7 +143,8 @@ pub struct Standing {
     pub causes: Vec<Activity>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ArmedTab {
     pub tab: TabId,
     pub chat: ChatId,
@@ -145,7 +155,8 @@ pub struct ArmedTab {
     pub mention_app: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum Topic {
     Chats,
@@ -158,7 +169,8 @@ pub enum Topic {
     Plugins,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum AlertKind {
     Approval,

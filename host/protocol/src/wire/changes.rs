@@ -4,12 +4,12 @@ use std::fmt;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 use super::ids::{ChatId, MessageId};
 
 /// What one call changed.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ChangeView {
     pub id: i64,
     pub chat: Option<ChatId>,
@@ -34,7 +34,8 @@ pub struct ChangeView {
     pub removed: u32,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ChangedFile {
     /// As the model saw it. Names the file in `changes.diff`, `changes.undo` and `changes.redo`.
     pub path: String,
@@ -50,13 +51,15 @@ pub struct ChangedFile {
 }
 
 /// Where git's `HEAD` was before and after a command, each such as `main at 1a2b3c4d5e`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct HeadMove {
     pub from: String,
     pub to: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum FileStatus {
     Added,
@@ -66,9 +69,10 @@ pub enum FileStatus {
 }
 
 /// Parameters of `changes.list`. Each one that is given narrows the list.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default)]
-#[ts(optional_fields = nullable)]
+#[cfg_attr(feature = "typescript", ts(optional_fields = nullable))]
 pub struct ChangesQuery {
     /// That chat and its workers.
     pub chat: Option<ChatId>,
@@ -83,7 +87,8 @@ pub struct ChangesQuery {
     pub all_files: Option<bool>,
 }
 
-#[derive(Debug, Serialize, Deserialize, TS)]
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ChangesPage {
     /// Newest first.
     pub changes: Vec<ChangeView>,
@@ -94,7 +99,8 @@ pub struct ChangesPage {
 }
 
 /// What a command can change in a folder beyond the reach of undo, ignored things apart.
-#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Uncovered {
     pub folder: String,
     /// Set if the folder has more entries than this, so that nothing in it is covered.
@@ -104,13 +110,15 @@ pub struct Uncovered {
     pub count: usize,
 }
 
-#[derive(Debug, Serialize, Deserialize, TS)]
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct DiffQuery {
     pub change: i64,
     pub file: String,
 }
 
-#[derive(Debug, Serialize, Deserialize, TS)]
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct DiffText {
     /// A unified diff. Null for a folder, a secret, or what is not text.
     pub text: Option<String>,
@@ -118,16 +126,18 @@ pub struct DiffText {
 }
 
 /// Parameters of `changes.undo` and `changes.redo`.
-#[derive(Debug, Serialize, Deserialize, TS)]
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ChosenChanges {
     pub changes: Vec<i64>,
     /// Only this file of them.
-    #[ts(optional = nullable)]
+    #[cfg_attr(feature = "typescript", ts(optional = nullable))]
     pub file: Option<String>,
 }
 
 /// Parameters of `changes.rewind`: the flags of `tabhand undo`, and the folder that it runs in.
-#[derive(Debug, Serialize, Deserialize, TS)]
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Rewind {
     pub folder: PathBuf,
     pub conversation: Option<String>,
@@ -136,7 +146,8 @@ pub struct Rewind {
 }
 
 /// What an undo or a redo did.
-#[derive(Debug, Default, Serialize, Deserialize, TS)]
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Replayed {
     pub changes: Vec<i64>,
     pub files: Vec<String>,
@@ -144,7 +155,8 @@ pub struct Replayed {
 }
 
 /// How an undo or a redo falls short of what was asked.
-#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Remark {
     /// `files` are the first of `count` that stay as they are.
@@ -167,7 +179,8 @@ pub enum Remark {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum LeftBecause {
     NotKept,

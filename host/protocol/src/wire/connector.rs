@@ -1,9 +1,9 @@
 //! The connector, as the panel and the command line see it.
 
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
-#[derive(Clone, Serialize, Deserialize, TS)]
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ConnectorState {
     pub on: bool,
     /// The URLs to give ChatGPT.
@@ -20,21 +20,24 @@ pub struct ConnectorState {
 }
 
 /// Secrets, or URLs that hold them. It is not `Debug`, so that none reaches a log.
-#[derive(Clone, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct PerSurface {
     pub core: String,
     pub desktop: String,
     pub plugins: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum TunnelProgram {
     Cloudflared,
     Ngrok,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct TunnelView {
     pub program: TunnelProgram,
     /// Null while it starts, and while it is down.
@@ -43,7 +46,8 @@ pub struct TunnelView {
     pub problem: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct LastCall {
     /// Milliseconds since 1970.
     pub time: i64,
@@ -53,19 +57,21 @@ pub struct LastCall {
 }
 
 /// What is left out stays as it was.
-#[derive(Debug, Default, Serialize, Deserialize, TS)]
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default)]
 pub struct TurnOn {
-    #[ts(optional)]
+    #[cfg_attr(feature = "typescript", ts(optional))]
     pub tunnel: Option<TunnelChoice>,
     /// Ends the present URLs and makes new ones.
-    #[ts(optional)]
+    #[cfg_attr(feature = "typescript", ts(optional))]
     pub rotate: Option<bool>,
-    #[ts(optional)]
+    #[cfg_attr(feature = "typescript", ts(optional))]
     pub port: Option<u16>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, TS, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, clap::ValueEnum)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum TunnelChoice {
     Cloudflared,
@@ -84,7 +90,8 @@ impl TunnelChoice {
 }
 
 /// What the widget shows of one call.
-#[derive(Serialize, TS)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct WidgetPayload {
     /// Whether it starts unfolded.
     pub open: bool,
@@ -100,7 +107,8 @@ pub struct WidgetPayload {
     pub mascot: Option<super::mascot::Mascot>,
 }
 
-#[derive(Serialize, TS)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct WidgetFile {
     pub file: super::changes::ChangedFile,
     /// Null for a binary file or a folder.

@@ -4,7 +4,6 @@ use std::fmt;
 
 use rusqlite::types::{Assign, FromSql, FromSqlResult, ToSql, ValueRef};
 use serde::{Deserialize, Deserializer, Serialize, de};
-use ts_rs::TS;
 
 /// ChatGPT's ids are UUIDs; anything much longer is not an id.
 const MAX_ID_BYTES: usize = 200;
@@ -12,7 +11,8 @@ const MAX_ID_BYTES: usize = 200;
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident,)*) => {$(
         $(#[$doc])*
-        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, TS)]
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+        #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
         pub struct $name(pub String);
 
         impl<'de> Deserialize<'de> for $name {

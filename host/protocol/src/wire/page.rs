@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 use super::ids::{ConversationId, DeliveryId, DocumentId, MessageId, TabId};
 
 /// The sender of a content script's message, copied by the service worker from what Chrome attests.
-#[derive(Clone, Debug, Deserialize, TS)]
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Source {
     pub origin: String,
     pub tab: TabId,
@@ -18,13 +18,15 @@ pub struct Source {
 
 /// Parameters of `page.event`. A document sends its events in order and repeats each until it is
 /// answered without error or refused as `INVALID_ARGUMENTS`; a repeat is harmless.
-#[derive(Debug, Deserialize, TS)]
+#[derive(Debug, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct PageReport {
     pub source: Source,
     pub event: PageEvent,
 }
 
-#[derive(Clone, Debug, Deserialize, TS, strum::IntoStaticStr)]
+#[derive(Clone, Debug, Deserialize, strum::IntoStaticStr)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum PageEvent {
     /// Sent at the start, on each change, and after each pairing once older events are through.
@@ -77,7 +79,8 @@ pub enum PageEvent {
     Touched,
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct PageState {
     pub place: Place,
     /// Why nothing can be sent now. A draft that holds a delivery id is ours, and no obstacle.
@@ -91,7 +94,8 @@ pub struct PageState {
     pub notice: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ModelWindow {
     pub slug: String,
     /// The size that ChatGPT states, which is more than a chat can use.
@@ -99,7 +103,8 @@ pub struct ModelWindow {
 }
 
 /// What the document shows.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Place {
     /// An empty chat, or one whose stream has not named it yet.
@@ -111,7 +116,8 @@ pub enum Place {
     Other,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum Obstacle {
     Answering,
@@ -133,7 +139,8 @@ pub enum Obstacle {
     Upload,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum Trouble {
     TooLong,
@@ -148,7 +155,8 @@ pub enum Trouble {
     LoggedOut,
 }
 
-#[derive(Clone, Debug, Deserialize, TS)]
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Sent {
     /// Null for the first message of a new chat.
     pub conversation: Option<ConversationId>,
@@ -161,7 +169,8 @@ pub struct Sent {
     pub effort: Option<String>,
 }
 
-#[derive(Clone, Debug, Deserialize, TS)]
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Reply {
     /// The final assistant message. Null when the turn ended without one.
     pub message: Option<MessageId>,
@@ -176,7 +185,8 @@ pub struct Reply {
     pub notice: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum Ending {
     Finished,
@@ -188,7 +198,8 @@ pub enum Ending {
     Failed,
 }
 
-#[derive(Clone, Debug, Deserialize, TS)]
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct History {
     pub conversation: ConversationId,
     /// The last 10 user messages of the current branch, oldest first.
@@ -197,21 +208,24 @@ pub struct History {
     pub reply: Option<Reply>,
 }
 
-#[derive(Clone, Debug, Deserialize, TS)]
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct UserMessage {
     pub id: MessageId,
     pub text: String,
 }
 
 /// Parameters of a page method that needs only its sender.
-#[derive(Debug, Deserialize, TS)]
+#[derive(Debug, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct FromPage {
     pub source: Source,
 }
 
 /// Parameters of `page.send`. A document clicks at most once for a delivery id, also across a
 /// reload of the extension, so the host may repeat the request.
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct SendOrder {
     pub tab: TabId,
     pub document: DocumentId,
@@ -228,7 +242,8 @@ pub struct SendOrder {
     pub mention_app: bool,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Attachment {
     pub name: String,
     pub mime: String,
@@ -236,7 +251,8 @@ pub struct Attachment {
 }
 
 /// The answer to `page.send`, within 90 s. An error instead means that the outcome is unknown.
-#[derive(Clone, Debug, PartialEq, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum SendOutcome {
     /// Send was clicked, now or earlier.
@@ -250,7 +266,8 @@ pub enum SendOutcome {
 }
 
 /// The answer to `page.check`. It holds no message text and no id.
-#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct PageCheck {
     /// `classic`, `app` or `unknown`.
     pub shell: String,
@@ -269,7 +286,8 @@ pub struct PageCheck {
     pub capture: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct SelectorHits {
     pub name: String,
     pub hits: u32,

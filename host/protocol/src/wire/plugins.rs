@@ -1,9 +1,9 @@
 //! Plugins, as the panel and the command line see them.
 
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
-#[derive(Debug, Serialize, Deserialize, TS)]
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct PluginView {
     pub name: String,
     /// Its command line or URL.
@@ -15,7 +15,8 @@ pub struct PluginView {
     pub tools: Vec<PluginToolView>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum PluginState {
     /// It starts when one of its tools is called.
@@ -25,7 +26,8 @@ pub enum PluginState {
     Failed,
 }
 
-#[derive(Debug, Serialize, Deserialize, TS)]
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct PluginToolView {
     pub name: String,
     pub description: String,
@@ -35,13 +37,15 @@ pub struct PluginToolView {
     pub reason: Option<String>,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize, TS)]
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Imported {
     pub added: Vec<String>,
     pub skipped: Vec<NotImported>,
 }
 
-#[derive(Debug, Serialize, Deserialize, TS)]
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct NotImported {
     pub name: String,
     pub reason: String,

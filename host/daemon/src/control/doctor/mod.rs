@@ -11,7 +11,6 @@ use serde::{Deserialize, Serialize};
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::event::Event;
 use tabhand_protocol::wire::page::PageCheck;
-use ts_rs::TS;
 
 use crate::control::{Methods, Nothing, Request};
 
@@ -35,21 +34,24 @@ pub fn register(methods: &mut Methods) {
     });
 }
 
-#[derive(Serialize, TS)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct LogView {
     /// Whether each step of a call is logged. It holds until the daemon exits.
     debug: bool,
     file: String,
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct SetLog {
     debug: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
-#[ts(rename = "DoctorVerdict")]
+#[cfg_attr(test, ts(rename = "DoctorVerdict"))]
 pub enum Verdict {
     Ok,
     /// Unavailable, but no setting asks for it.
@@ -69,8 +71,9 @@ impl Verdict {
     }
 }
 
-#[derive(Debug, Serialize, Deserialize, TS)]
-#[ts(rename = "DoctorCheck")]
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, ts(rename = "DoctorCheck"))]
 pub struct Check {
     pub name: String,
     pub verdict: Verdict,
@@ -118,8 +121,9 @@ impl Check {
     }
 }
 
-#[derive(Debug, Default, Serialize, Deserialize, TS)]
-#[ts(rename = "DoctorFindings")]
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, ts(rename = "DoctorFindings"))]
 pub struct Findings {
     pub checks: Vec<Check>,
     /// Of the daemon and of each paired browser.
@@ -148,7 +152,8 @@ impl Findings {
     }
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Diagnosis {
     pub checks: Vec<Check>,
     /// The text of a bug report.

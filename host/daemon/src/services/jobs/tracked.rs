@@ -11,7 +11,6 @@ use serde::{Deserialize, Serialize};
 use tabhand_protocol::output::{JobSeen, Output, Summary};
 use tabhand_protocol::wire::ids::ChatId;
 use tabhand_shell::{Dialect, Job, JobSpec, Outcome, Sandbox, Script, Status, Until};
-use ts_rs::TS;
 
 use super::Start;
 use super::own_edits::OwnEdits;
@@ -24,7 +23,8 @@ pub type JobId = i64;
 /// A command is kept to show, and a longer one is a file being written.
 const MAX_COMMAND_CHARS: usize = 2000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum JobState {
     Running,
