@@ -6,11 +6,15 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
+import { getEncoding } from 'js-tiktoken';
 import { resultsIn } from '../standin/protocol.js';
 import { connect } from '../support/mcp.js';
 import { PlayedChat } from '../support/played-chat.js';
 import { Folder, REPOSITORY, scratch } from '../support/scratch.js';
 import { toolReference } from '../support/tool-reference.js';
+
+/** Every request of a model carries the list, so it must stay short. */
+const MAX_LIST_TOKENS = 1600;
 
 const repository = new Folder(REPOSITORY);
 
@@ -35,6 +39,17 @@ test('the tools have the names and arguments that the manual gives', async (t) =
     catdesk,
   );
   const sets = { codex, catdesk, desktop };
+  const undescribed = Object.values(sets)
+    .flat()
+    .flatMap(({ name, inputSchema }) =>
+      Object.entries(inputSchema.properties)
+        .filter(([, schema]) => !schema.description)
+        .map(([argument]) => `${name}.${argument}`),
+    );
+  assert.deepEqual(undescribed, [], 'every argument needs a description');
+  const tokens = getEncoding('o200k_base').encode(JSON.stringify({ tools: usual })).length;
+  t.diagnostic(`the default tools/list takes ${tokens} tokens`);
+  assert.ok(tokens <= MAX_LIST_TOKENS, `the default tools/list takes ${tokens} tokens`);
   assertGenerated('tests/snapshots/tools.json', `${JSON.stringify(sets, null, 2)}\n`);
   assertGenerated('docs/tools.md', toolReference(sets));
 });

@@ -42,7 +42,7 @@ function notesOf(schema, required) {
   const most = schema.maximum ?? schema.maxItems ?? schema.maxLength;
   return [
     required && 'Required.',
-    schema.description,
+    schema.description.replace(/(?<!\.)$/, '.'),
     schema.default !== undefined && `Default: \`${JSON.stringify(schema.default)}\`.`,
     most !== undefined && `At most ${most}.`,
   ].filter(Boolean);

@@ -27,13 +27,21 @@ pub struct Agents;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Arguments {
+    /// What to do
     action: Action,
+    /// Your team's id; can be left out
     run_id: Option<String>,
+    /// spawn: text for every worker
     context: Option<String>,
+    /// spawn: one for each worker; worktree gives it its own git checkout
     workers: Option<Vec<Wanted>>,
+    /// message: a worker's name, or prime
     to: Option<String>,
+    /// message: what to say
     text: Option<String>,
+    /// message: several at once
     messages: Option<Vec<Message>>,
+    /// finish: your report
     result: Option<String>,
 }
 

@@ -203,6 +203,7 @@ struct PluginSchema;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Arguments {
+    /// The name of a plugin's tool
     tool: String,
 }
 

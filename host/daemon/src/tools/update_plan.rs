@@ -22,7 +22,9 @@ pub struct UpdatePlan;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Arguments {
+    /// All steps, in order
     plan: Vec<PlanStep>,
+    /// Why the plan changed
     explanation: Option<String>,
 }
 

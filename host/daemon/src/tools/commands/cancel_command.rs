@@ -19,6 +19,7 @@ pub struct CancelCommand;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Arguments {
+    /// The jobId from start_command
     job_id: JobName,
 }
 

@@ -24,18 +24,24 @@ pub struct ExecCommand;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Arguments {
+    /// The command
     cmd: Option<String>,
     /// Instead of cmd: up to 20, in one shell
     cmds: Option<Vec<String>>,
+    /// Folder to run in
     workdir: Option<String>,
-    /// Needed to take input
+    /// Use a terminal; needed to take input
     #[serde(default)]
     tty: bool,
+    /// How long to wait for its end
     yield_time_ms: Option<u64>,
     /// Return once output has this text
     wait_for: Option<String>,
+    /// Cut longer output
     max_output_tokens: Option<usize>,
+    /// Shell to use instead of the default
     shell: Option<String>,
+    /// Run as a login shell
     #[serde(default)]
     login: bool,
 }

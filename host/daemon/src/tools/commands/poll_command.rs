@@ -15,6 +15,7 @@ pub struct PollCommand;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Arguments {
+    /// The jobId from start_command
     job_id: JobName,
     /// The last nextCursor
     #[serde(default)]

@@ -22,7 +22,9 @@ pub struct RunCommand;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Arguments {
+    /// The command
     command: String,
+    /// Folder to run in
     cwd: Option<String>,
     /// In ms: 30000 by default, at most 120000
     timeout: Option<u64>,

@@ -21,7 +21,9 @@ pub struct StartCommand;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Arguments {
+    /// The command
     command: String,
+    /// Folder to run in
     cwd: Option<String>,
     /// In ms: 30 minutes by default, at most 24 hours
     timeout: Option<u64>,

@@ -30,11 +30,16 @@ pub struct WriteStdin;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Arguments {
+    /// The ID from exec_command
     session_id: JobId,
+    /// Text to type
     #[serde(default)]
     chars: String,
+    /// How long to wait for output
     yield_time_ms: Option<u64>,
+    /// Return once output has this text
     wait_for: Option<String>,
+    /// Cut longer output
     max_output_tokens: Option<usize>,
     /// Reread output from this byte
     offset: Option<u64>,

@@ -29,6 +29,7 @@ pub struct Computer;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Arguments {
+    /// The actions, in order.
     #[schemars(length(min = 1, max = 20))]
     actions: Vec<Step>,
     /// The screenshot whose pixels x, y, path and captureCrop are in.
@@ -36,12 +37,16 @@ pub struct Arguments {
     /// Screenshot of the active window afterwards.
     #[serde(default)]
     capture_after: bool,
+    /// The screenshot's greatest width.
     capture_max_width: Option<u32>,
+    /// Screenshot of this window afterwards.
     capture_window: Option<WindowId>,
-    /// All monitors.
+    /// Screenshot of all monitors afterwards.
     #[serde(default)]
     capture_full: bool,
+    /// Screenshot of this part of the frame afterwards, in full detail.
     capture_crop: Option<Crop>,
+    /// A condition to wait for after the actions.
     verify: Option<Expectation>,
 }
 

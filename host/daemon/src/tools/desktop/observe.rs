@@ -40,19 +40,22 @@ enum What {
 pub struct Arguments {
     /// active (default) or window: screenshot and controls. windows: the list. ui: controls only.
     what: Option<What>,
+    /// An id from the list of windows.
     window: Option<WindowId>,
     /// Filters windows or ui.
     #[serde(rename = "match")]
     text: Option<String>,
     /// Wait for a window with this in its title, and look at it.
     wait_for: Option<String>,
+    /// How long wait_for waits. Default 10000.
     #[schemars(range(max = MAX_WAIT_MS))]
     timeout_ms: Option<u32>,
-    /// Default true.
+    /// False leaves the picture out.
     screenshot: Option<bool>,
-    /// Default 1280.
+    /// The picture's width. Default 1280.
     #[schemars(range(min = *WIDTHS.start(), max = *WIDTHS.end()))]
     max_width: Option<u32>,
+    /// Controls or windows to list. Default 60.
     #[schemars(range(min = 1, max = MAX_ROWS))]
     max_elements: Option<u32>,
 }

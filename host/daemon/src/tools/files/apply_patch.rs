@@ -22,6 +22,7 @@ pub struct ApplyPatch;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Arguments {
+    /// The whole patch
     patch: String,
 }
 

@@ -22,8 +22,11 @@ pub struct Write;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WriteArguments {
+    /// The file
     path: String,
+    /// Its whole new text
     content: String,
+    /// Create missing parent folders
     #[serde(default)]
     create_dirs: bool,
 }
@@ -71,7 +74,9 @@ pub struct Edit;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct EditArguments {
+    /// The file
     path: String,
+    /// Each applies to the result of the one before
     edits: Vec<Operation>,
 }
 
@@ -162,7 +167,9 @@ pub struct Delete;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DeleteArguments {
+    /// The file, link or folder
     path: String,
+    /// Also delete what a folder holds
     #[serde(default)]
     recursive: bool,
 }

@@ -25,12 +25,14 @@ pub struct ReadWhole;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Arguments {
+    /// Files or folders
     #[serde(default)]
     #[schemars(length(max = MAX_PATHS), !default)]
     paths: Vec<String>,
     /// The older spelling, for one file.
     #[schemars(skip)]
     path: Option<String>,
+    /// First line to give
     start_line: Option<u64>,
 }
 

@@ -29,15 +29,23 @@ pub struct Find;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Arguments {
+    /// The text to find
     query: String,
+    /// Where to search
     path: Option<String>,
+    /// Search file names (default) or contents
     mode: Option<Mode>,
+    /// Only files that match this glob
     include: Option<String>,
+    /// Folder names to skip, replacing node_modules, build and the like
     exclude: Option<Vec<String>>,
+    /// Match letter case
     #[serde(default)]
     case_sensitive: bool,
+    /// Take query as a regex
     #[serde(default)]
     regex: bool,
+    /// Results to give, default 50
     #[schemars(range(max = MAX_RESULTS))]
     max_results: Option<usize>,
 }
@@ -56,8 +64,7 @@ impl Tool for Find {
         surface: Surface::Core(Toolset::Codex),
         effect: Effect::Reads,
         capabilities: &[Capability::Search],
-        description: "Find text in file names (default) or contents. Honours .gitignore. include: a glob. \
-                      exclude: folder names, replacing node_modules, build and the like.",
+        description: "Find text in file names or contents. Honours .gitignore.",
         brief: "{query, mode?:\"name\"|\"content\", path?, include?:glob, regex?} search; by name unless told",
         text_argument: Some("query"),
     };

@@ -35,10 +35,14 @@ pub struct Read;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Arguments {
+    /// Files, folders or globs
     #[schemars(length(max = MAX_PATHS))]
     paths: Vec<String>,
+    /// First line of each file
     start_line: Option<u64>,
+    /// Last line of each file
     end_line: Option<u64>,
+    /// Bytes per file, default 262144
     max_bytes: Option<usize>,
 }
 

@@ -22,23 +22,35 @@ pub struct Search;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Arguments {
+    /// The regex to find
     pattern: String,
+    /// Where to search
     path: Option<String>,
+    /// Only files that match this glob
     glob: Option<String>,
+    /// Take pattern as plain text
     #[serde(default)]
     fixed_strings: bool,
+    /// Ignore letter case
     #[serde(default)]
     case_insensitive: bool,
+    /// Also search dot-files
     #[serde(default)]
     include_hidden: bool,
+    /// Also search what .gitignore names
     #[serde(default)]
     no_ignore: bool,
+    /// Lines around each match; overrides before and after
     #[schemars(range(max = MAX_CONTEXT_LINES))]
     context: Option<usize>,
+    /// Lines before each match
     before: Option<usize>,
+    /// Lines after each match
     after: Option<usize>,
+    /// Matches in all, default 100
     #[schemars(range(max = MAX_RESULTS))]
     max_matches: Option<usize>,
+    /// Matches in one file
     max_matches_per_file: Option<usize>,
 }
 
@@ -49,7 +61,7 @@ impl Tool for Search {
         surface: Surface::Core(Toolset::Catdesk),
         effect: Effect::Reads,
         capabilities: &[Capability::Search],
-        description: "Search file contents with a regex, as ripgrep does. include_hidden adds dot-files.",
+        description: "Search file contents with a regex, as ripgrep does.",
         brief: "{pattern, path?, glob?, fixed_strings?, case_insensitive?, context?} regex search, as ripgrep",
         text_argument: Some("pattern"),
     };

@@ -16,6 +16,7 @@ pub struct ViewImage;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Arguments {
+    /// The image file
     path: String,
     /// Models that know Codex send it. An image is never resized, so it changes nothing.
     #[schemars(skip)]
