@@ -119,7 +119,7 @@ test('no path or link leads outside, to a hidden file or to Tabhand’s own', as
   );
   assert.deepEqual([tree(s.project.dir), tree(outside.dir)], before);
 
-  await s.configure({ hidden: ['mine'] });
+  await s.configure({ hidden: ['mine', '!.env'] });
   await mcp.ok('read', { paths: ['.env'] });
   await refused(mcp, 'PATH_HIDDEN', 'read', { paths: ['mine'] });
   s.home.write('config.toml', 'hidden = ["{mine"]\n');

@@ -115,7 +115,7 @@ test('only the top frame of chatgpt.com speaks for a chat', async () => {
 
 test('a large answer comes in parts that the browser accepts', async () => {
   const port = await paired();
-  const config = scratch.home.has('config.toml') ? scratch.home.read('config.toml') : '';
+  const config = scratch.home.has('config.toml') ? scratch.home.read('config.toml') : '#';
   const globs = Array.from({ length: 600 }, (_, index) => `${'漢"'.repeat(200)}${index}`);
   scratch.home.write(
     'config.toml',

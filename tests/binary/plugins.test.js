@@ -377,7 +377,7 @@ describe('plugins', { concurrency: 2 }, () => {
     );
     assert.match(s.home.read('config.toml'), /^# Mine\.\n\[plugins\.kept\]\ncommand = "kept"\n/);
     assert.equal((await listed(s))['My-Server'].source, 'node "a b" 8080');
-    const broken = await s.run(['plugin', 'import', '-'], { input: '{\n"mcpServers": {,}' });
+    const broken = await s.run(['plugin', 'import', '-'], { input: '{\n"mcpServers": {x}' });
     assert.match(broken.stderr, /nothing was imported.*line 2/);
   });
 

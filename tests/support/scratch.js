@@ -60,7 +60,11 @@ export class Scratch {
     this.user = this.folder('user');
     this.project = project ? new Folder(project, files) : this.folder('project', files);
     // A login shell resets PATH; like a real user's, this one's profile brings the tools back.
-    this.user.write('.profile', `export PATH='${process.env.PATH}'\n`);
+    // It also sets the user's own variables, since commands get none from the daemon's starter.
+    const exported = Object.entries({ ...env, PATH: process.env.PATH })
+      .filter(([, value]) => value !== undefined)
+      .map(([name, value]) => `export ${name}='${value}'\n`);
+    this.user.write('.profile', exported.join(''));
     this.env = {
       PATH: process.env.PATH,
       LANG: 'C.UTF-8',

@@ -50,7 +50,7 @@ export class World extends Scratch {
       fs.rmSync(this.project.path(name), { recursive: true });
     }
     for (const [name, content] of Object.entries(files)) this.project.write(name, content);
-    fs.rmSync(this.home.path('config.toml'), { force: true });
+    this.home.write('config.toml', '# The defaults.\n');
     await this.configure(config);
     await this.paired();
   }

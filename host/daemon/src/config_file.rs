@@ -21,6 +21,8 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 /// An edit takes milliseconds, so this is room for hundreds on a slow disk.
 const MAX_TURN_WAIT: Duration = Duration::from_secs(30);
 const TURN_STEP: Duration = Duration::from_millis(5);
+/// A blank file would be taken for one that is being saved, and change nothing.
+const NOTHING_SET: &str = "# Every setting has its default.\n";
 
 pub struct ConfigFile {
     path: PathBuf,
@@ -33,6 +35,8 @@ struct Reading {
     stamp: Option<Stamp>,
     text: Result<String>,
     config: Result<Arc<Config>>,
+    /// The settings that the file last gave, which outlast a moment in which it is blank.
+    last_valid: Option<Arc<Config>>,
     /// Counts the times that the text was found to differ.
     revision: u64,
 }
@@ -43,6 +47,7 @@ impl ConfigFile {
             stamp: None,
             text: Ok(String::new()),
             config: Ok(Arc::default()),
+            last_valid: None,
             revision: 0,
         });
         Self {
@@ -65,20 +70,39 @@ impl ConfigFile {
     fn refreshed(&self) -> MutexGuard<'_, Reading> {
         let mut last = self.last_read.lock();
         let stamp = Stamp::of(&self.path);
-        if stamp.is_some() && stamp == last.stamp {
+        // A link that leads nowhere has the stamp of a missing file.
+        let is_same = stamp.is_some() && stamp == last.stamp;
+        if is_same && !(stamp == Some(Stamp::Missing) && self.path.is_symlink()) {
             return last;
         }
         let text = self.text();
         // A failure to read may pass without any change to the file.
         last.stamp = stamp.filter(|_| text.is_ok());
         if text != last.text {
-            last.config = text
-                .clone()
-                .and_then(|text| self.parse(&text).map(Arc::new));
+            last.config = match &text {
+                Ok(text) if is_blank(text) && last.revision > 0 => self.while_blank(&last),
+                Ok(text) => self.parse(text).map(Arc::new),
+                Err(error) => Err(error.clone()),
+            };
             last.text = text;
             last.revision += 1;
         }
+        if let Ok(config) = last.config.clone() {
+            last.last_valid = Some(config);
+        }
         last
+    }
+
+    /// An editor empties or removes the file while it saves, and the defaults may be wider.
+    fn while_blank(&self, last: &Reading) -> Result<Arc<Config>> {
+        tracing::info!("the settings' file is empty or missing, so its last settings hold");
+        last.last_valid.clone().ok_or_else(|| {
+            let path = self.path.display();
+            let message = format!(
+                "{path} was broken, and is now empty or missing. Save it, or run `tabhand stop` to go on with the defaults."
+            );
+            Error::new(Code::ConfigInvalid, message)
+        })
     }
 
     /// The value in force for a dotted key.
@@ -111,7 +135,7 @@ impl ConfigFile {
             .turn()
             .map_err(|error| self.unusable("locked", &error))?;
         let saved = self.bytes()?;
-        let text = text_of(&saved);
+        let text = text_of(&saved).replace(NOTHING_SET, "");
         let mut document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| {
             self.broken(&text, error.span(), error.message())
         })?;
@@ -137,7 +161,10 @@ impl ConfigFile {
             (_, Some(item)) => drop(table.insert(last, item)),
             (_, None) => drop(table.remove(last)),
         }
-        let edited = document.to_string();
+        let mut edited = document.to_string();
+        if is_blank(&edited) {
+            edited = NOTHING_SET.to_owned();
+        }
         if let Err(error) = decode(&edited) {
             // Where the file was broken before, that comes first.
             self.parse(&text)?;
@@ -182,7 +209,15 @@ impl ConfigFile {
 
     fn bytes(&self) -> Result<Vec<u8>> {
         match read_bytes(&self.path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                match dangling_link(&self.path) {
+                    Some(link) => {
+                        let cause = format!("the link {} leads nowhere", link.display());
+                        Err(self.unusable("read", &io::Error::other(cause)))
+                    }
+                    None => Ok(Vec::new()),
+                }
+            }
             bytes => bytes.map_err(|error| self.unusable("read", &error)),
         }
     }
@@ -203,6 +238,16 @@ impl ConfigFile {
         let message = format!("{path} cannot be {verb}: {cause}. Check the file and its folder.");
         Error::new(Code::ConfigInvalid, message)
     }
+}
+
+fn is_blank(text: &str) -> bool {
+    text.trim().is_empty()
+}
+
+/// The link at or above `path` whose target is missing, as on a drive that is not mounted.
+fn dangling_link(path: &Path) -> Option<&Path> {
+    let nearest = (path.ancestors()).find(|path| path.symlink_metadata().is_ok())?;
+    (nearest.is_symlink() && !nearest.exists()).then_some(nearest)
 }
 
 fn decode(text: &str) -> Result<Config, toml_edit::de::Error> {

@@ -92,11 +92,34 @@ impl Home {
             .into_iter()
             .chain(&inner)
             .try_for_each(|dir| {
-                create_private_dir(dir).map_err(|error| {
+                create_private_dir(dir, || self.holds_only_our_own(dir)).map_err(|error| {
                     let message = format!("cannot create the folder {}: {error}", dir.display());
                     io::Error::new(error.kind(), message)
                 })
             })
+    }
+
+    /// A folder that the user has other things in is not ours to close. The store and the socket
+    /// are private in any case.
+    fn holds_only_our_own(&self, dir: &Path) -> bool {
+        let own = [
+            self.config_file(),
+            self.selectors_file(),
+            self.config.join("AGENTS.md"),
+            self.data.join(RECEIPT_NAME),
+            self.bin_dir(),
+            self.extension_dir(),
+            self.log_dir(),
+            self.log_file(),
+            self.log_file().with_extension("log.old"),
+            self.run_dir(),
+            self.store_dir(),
+            self.worktrees_dir(),
+        ];
+        let mut entries = fs::read_dir(dir).into_iter().flatten().flatten();
+        dir == self.store_dir()
+            || dir == self.run_dir()
+            || entries.all(|entry| own.contains(&entry.path()))
     }
 
     /// The value of `TABHAND_HOME` that names this home, if it is all in one folder.
@@ -242,7 +265,7 @@ pub fn resolve(path: &Path) -> PathBuf {
 }
 
 #[cfg(unix)]
-fn create_private_dir(dir: &Path) -> io::Result<()> {
+fn create_private_dir(dir: &Path, may_close: impl Fn() -> bool) -> io::Result<()> {
     use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
     const STICKY: u32 = 0o1000;
 
@@ -253,7 +276,7 @@ fn create_private_dir(dir: &Path) -> io::Result<()> {
     let found = fs::metadata(dir)?;
     // A folder that others share, such as /tmp, is not ours to close.
     let ours = found.uid() == rustix::process::geteuid().as_raw() && found.mode() & STICKY == 0;
-    if ours && found.mode() & 0o077 != 0 {
+    if ours && found.mode() & 0o077 != 0 && may_close() {
         fs::set_permissions(dir, fs::Permissions::from_mode(found.mode() & 0o700))?;
     }
     Ok(())
@@ -261,7 +284,7 @@ fn create_private_dir(dir: &Path) -> io::Result<()> {
 
 /// The user's profile hands its owner-only access list down to new folders.
 #[cfg(not(unix))]
-fn create_private_dir(dir: &Path) -> io::Result<()> {
+fn create_private_dir(dir: &Path, _may_close: impl Fn() -> bool) -> io::Result<()> {
     fs::create_dir_all(dir)
 }
 

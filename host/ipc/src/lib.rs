@@ -6,6 +6,8 @@ mod lock;
 mod session;
 mod socket;
 mod start;
+#[cfg(any(windows, test))]
+mod user_block;
 
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]

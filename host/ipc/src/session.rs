@@ -21,6 +21,16 @@ const SYSTEMD_SECONDS: &str = "1";
 
 type Variables = Vec<(OsString, OsString)>;
 
+/// The SSH agent of the program that started this process, if it did not pass that on.
+pub fn missing_agent() -> Option<(&'static str, OsString)> {
+    const AGENT: &str = "SSH_AUTH_SOCK";
+    let block = parents_block().filter(|_| env::var_os(AGENT).is_none())?;
+    let mut entries = block.split(|&byte| byte == 0);
+    let value =
+        entries.find_map(|entry| entry.strip_prefix(AGENT.as_bytes())?.strip_prefix(b"="))?;
+    Some((AGENT, OsStr::from_bytes(value).to_owned()))
+}
+
 /// The desktop's variables that this process lacks: as the program that started it has them, or
 /// else as the desktop published them to systemd. An empty `DISPLAY` asks for none.
 pub fn missing_variables() -> Variables {
@@ -32,10 +42,13 @@ pub fn missing_variables() -> Variables {
     found
 }
 
-fn from_parent() -> Option<Variables> {
+fn parents_block() -> Option<Vec<u8>> {
     let parent = std::os::unix::process::parent_id();
-    let block = fs::read(format!("/proc/{parent}/environ")).ok()?;
-    select(block.split(|&byte| byte == 0))
+    fs::read(format!("/proc/{parent}/environ")).ok()
+}
+
+fn from_parent() -> Option<Variables> {
+    select(parents_block()?.split(|&byte| byte == 0))
 }
 
 fn from_systemd() -> Option<Variables> {

@@ -54,7 +54,9 @@ impl Detached {
             .stderr(log);
         // An MCP client passes on few variables, and the daemon serves every later caller too.
         #[cfg(target_os = "linux")]
-        command.envs(crate::session::missing_variables());
+        command
+            .envs(crate::session::missing_variables())
+            .envs(crate::session::missing_agent());
         if let Some(dir) = home.single_dir() {
             command.env(HOME_VARIABLE, dir);
         }

@@ -236,8 +236,9 @@ fn environment_block(home: &Home) -> Vec<u16> {
     let own = home
         .single_dir()
         .map(|dir| (HOME_VARIABLE.into(), dir.into()));
-    let mut variables: Vec<(OsString, OsString)> = inherited.chain(own).collect();
-    variables.sort_by_cached_key(|(name, _)| name.to_ascii_uppercase());
+    let starter: Vec<(OsString, OsString)> = inherited.chain(own).collect();
+    let user = crate::user_block::of_user().unwrap_or_else(|_| starter.clone());
+    let variables = crate::user_block::for_daemon(user, starter);
     let entries = variables.iter().flat_map(|(name, value)| {
         name.encode_wide()
             .chain([u16::from(b'=')])

@@ -18,7 +18,7 @@ pub struct Config {
     /// Unset, it means the usual build caches.
     pub sandbox_writable: Option<Vec<String>>,
     pub sandbox_network: bool,
-    /// Globs as in `.gitignore`: the last match decides, and `!` makes an exception.
+    /// What the user adds to the default globs, or takes from them. See `hidden_patterns`.
     pub hidden: Vec<String>,
     pub shell: Option<String>,
     pub capabilities: Capabilities,
@@ -33,29 +33,13 @@ pub struct Config {
 
 impl Default for Config {
     fn default() -> Self {
-        let hidden = [
-            ".env",
-            ".env.*",
-            "!.env.example",
-            "id_rsa",
-            "id_dsa",
-            "id_ecdsa",
-            "id_ecdsa_sk",
-            "id_ed25519",
-            "id_ed25519_sk",
-            "*.pem",
-            "*.key",
-            "*.p12",
-            "*.pfx",
-            "*.ppk",
-        ];
         Self {
             read_only: false,
             toolset: Toolset::Codex,
             sandbox: Sandbox::Off,
             sandbox_writable: None,
             sandbox_network: true,
-            hidden: hidden.map(String::from).into(),
+            hidden: Vec::new(),
             shell: None,
             capabilities: Capabilities::default(),
             agents: AgentsConfig::default(),

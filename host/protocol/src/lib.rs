@@ -6,6 +6,7 @@ pub mod config;
 pub mod digest;
 pub mod error;
 pub mod event;
+pub mod hidden;
 pub mod identity;
 pub mod output;
 #[cfg(test)]

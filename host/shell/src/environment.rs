@@ -14,6 +14,43 @@ const WITHHELD: [&str; 6] = [
     "NGROK_AUTHTOKEN",
 ];
 
+/// What the MCP SDKs pass to a server, and what one needs to open a window, as a browser does.
+#[cfg(not(windows))]
+const MINIMAL: &[&str] = &[
+    "HOME",
+    "LOGNAME",
+    "PATH",
+    "SHELL",
+    "TERM",
+    "USER",
+    "LANG",
+    "TMPDIR",
+    "DISPLAY",
+    "WAYLAND_DISPLAY",
+    "XAUTHORITY",
+    "XDG_RUNTIME_DIR",
+];
+/// What the MCP SDKs pass to a server, and what one needs to find and start other programs.
+#[cfg(windows)]
+const MINIMAL: &[&str] = &[
+    "APPDATA",
+    "HOMEDRIVE",
+    "HOMEPATH",
+    "LOCALAPPDATA",
+    "PATH",
+    "PROCESSOR_ARCHITECTURE",
+    "PROGRAMFILES",
+    "SYSTEMDRIVE",
+    "SYSTEMROOT",
+    "TEMP",
+    "USERNAME",
+    "USERPROFILE",
+    "COMSPEC",
+    "PATHEXT",
+    "PROGRAMFILES(X86)",
+    "TMP",
+];
+
 const UTF8_LOCALE: &str = if cfg!(target_os = "macos") {
     "en_US.UTF-8"
 } else {
@@ -72,6 +109,13 @@ impl Environment {
         let folders = std::env::split_paths(self.get("PATH")?).filter(|path| path.is_absolute());
         let path = std::env::join_paths(folders).ok()?;
         which::which_in_global(program, Some(path)).ok()?.next()
+    }
+
+    pub(crate) fn minimal(&self) -> Self {
+        (MINIMAL
+            .iter()
+            .filter_map(|name| Some((name, self.get(name)?))))
+        .collect()
     }
 
     pub(crate) fn for_commands(&self) -> Self {

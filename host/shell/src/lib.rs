@@ -15,6 +15,8 @@ mod patches;
 mod process;
 mod runner;
 pub mod sandbox;
+#[cfg(unix)]
+mod session;
 mod shell;
 pub mod syntax;
 #[cfg(test)]

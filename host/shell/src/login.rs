@@ -12,7 +12,7 @@ use memchr::memmem;
 use rustix::process::{Pid, Signal};
 use tokio::io::{AsyncRead, AsyncReadExt};
 
-use crate::Environment;
+use crate::{Environment, session};
 
 /// Version managers such as nvm load in interactive shells only, so that kind is tried first. An
 /// rc file that waits for a key or hands over to tmux fails it, and the second kind skips that file.
@@ -24,12 +24,14 @@ const ATTEMPTS: [(&[&str], Duration); 2] = [
 const MAX_OUTPUT_BYTES: u64 = 8 << 20;
 /// Valid in POSIX shells, fish and nushell. The marks are spelt in two parts so that they are not
 /// found in an echo of the script itself.
-const SCRIPT: &str =
-    "/usr/bin/printf %s-begin tabhand-env; /usr/bin/env -0; /usr/bin/printf %s-end tabhand-env";
+const SCRIPT: &str = "/usr/bin/printf %s-begin tabhand-env; /usr/bin/env -0; \
+    /usr/bin/printf %s TABHAND_UMASK=; /bin/sh -c umask; /usr/bin/printf %s-end tabhand-env";
+/// The script gives the shell's umask as one more variable.
+const UMASK: &str = "TABHAND_UMASK";
 const BEGIN: &[u8] = b"tabhand-env-begin";
 const END: &[u8] = b"tabhand-env-end";
 /// These describe the shell that was asked, not the user's settings.
-const OF_THAT_SHELL: [&str; 4] = ["PWD", "OLDPWD", "SHLVL", "_"];
+const OF_THAT_SHELL: [&str; 5] = ["PWD", "OLDPWD", "SHLVL", "_", UMASK];
 /// What a login would have put in `SHELL`, for a daemon started without one.
 const USUAL_SHELL: &str = if cfg!(target_os = "macos") {
     "/bin/zsh"
@@ -37,36 +39,54 @@ const USUAL_SHELL: &str = if cfg!(target_os = "macos") {
     "/bin/sh"
 };
 
-/// The login shell's environment, or `own` if the shell does not give one in time.
-pub(crate) async fn read(own: Environment) -> Environment {
+/// The login shell's environment and umask, or the session's if the shell does not answer in time.
+/// Of `own`, the daemon's variables, only those that describe the session are passed on.
+pub(crate) async fn read(own: &Environment) -> (Environment, u32) {
+    let (mut session, umask) = (session::variables(own).await, session::umask());
     let shell = PathBuf::from(own.get("SHELL").unwrap_or(USUAL_SHELL.as_ref()));
     for (flags, limit) in ATTEMPTS {
-        match ask(&shell, flags, &own, limit).await {
-            Ok(login) => return merge(login, &own),
+        match ask(&shell, flags, &session, umask, limit).await {
+            Ok(login) => {
+                let set = (login.get(UMASK)).and_then(|text| session::parse_umask(text.to_str()?));
+                return (merge(login, own), set.unwrap_or(umask));
+            }
             Err(error) => tracing::warn!(?shell, ?flags, %error, "no login environment"),
         }
     }
-    own
+    if let Some(path) = own.get("PATH") {
+        session.set("PATH", path);
+    }
+    (session, umask)
 }
 
 async fn ask(
     shell: &Path,
     flags: &[&str],
-    own: &Environment,
+    session: &Environment,
+    umask: u32,
     limit: Duration,
 ) -> io::Result<Environment> {
     let mut command = tokio::process::Command::new(shell);
-    command.args(flags).arg(SCRIPT).env_clear().envs(own.iter());
+    command
+        .args(flags)
+        .arg(SCRIPT)
+        .env_clear()
+        .envs(session.iter());
     command
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(Stdio::null());
-    if let Some(home) = own.get("HOME").filter(|home| Path::new(home).is_dir()) {
+    if let Some(home) = session.get("HOME").filter(|home| Path::new(home).is_dir()) {
         command.current_dir(home);
     }
-    // SAFETY: setsid is async-signal-safe. Without it an interactive shell would take over the
-    // terminal of a daemon that runs in one.
-    unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
+    // Without a session of its own, an interactive shell would take over the terminal of a daemon
+    // that runs in one.
+    let detach = move || {
+        session::set_umask(umask);
+        Ok(rustix::process::setsid().map(drop)?)
+    };
+    // SAFETY: umask and setsid are async-signal-safe.
+    unsafe { command.pre_exec(detach) };
     let mut child = command.spawn()?;
     let stdout = child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
     let mut unanswered = KillGroup(child.id().and_then(|id| Pid::from_raw(id.cast_signed())));
@@ -117,7 +137,7 @@ fn parse(output: &[u8]) -> Option<Environment> {
     Some(variables.collect::<Environment>()).filter(|found| found.get("PATH").is_some())
 }
 
-/// Debian's `/etc/profile` replaces `PATH`, so the folders that it dropped go back at the end.
+/// The folders of the daemon's own `PATH` go last, where they can shadow no program of the login's.
 fn merge(mut login: Environment, own: &Environment) -> Environment {
     let mut folders = Vec::new();
     for path in [login.get("PATH"), own.get("PATH")].into_iter().flatten() {

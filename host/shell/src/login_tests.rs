@@ -8,7 +8,7 @@ async fn with_files(profile: &str, bashrc: &str) -> Environment {
     let mut own =
         Environment::from_iter([("SHELL", "/bin/bash"), ("PATH", "/only/ours:/usr/bin:/bin")]);
     own.set("HOME", home.path());
-    read(own).await
+    read(&own).await.0
 }
 
 #[tokio::test]
@@ -39,7 +39,11 @@ async fn an_interactive_shell_that_hangs_or_hands_over_is_asked_again_plainly() 
 }
 
 #[tokio::test]
-async fn a_shell_that_is_missing_leaves_the_inherited_environment() {
-    let own = Environment::from_iter([("SHELL", "/nowhere/zsh"), ("PATH", "/bin")]);
-    assert_eq!(read(own.clone()).await, own);
+async fn a_shell_that_is_missing_leaves_the_path_and_nothing_that_the_starter_exported() {
+    let own = Environment::from_iter([("SHELL", "/nowhere/zsh"), ("PATH", "/bin"), ("MINE", "1")]);
+    let (found, _) = read(&own).await;
+    assert_eq!(
+        [found.get("PATH"), found.get("MINE")],
+        [own.get("PATH"), None]
+    );
 }

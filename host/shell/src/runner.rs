@@ -56,6 +56,7 @@ impl JobSpec {
 struct Login {
     environment: Environment,
     for_commands: Environment,
+    for_plugins: Environment,
     shell: Option<Shell>,
 }
 
@@ -75,9 +76,13 @@ impl Runner {
     pub fn new(ledger: &Path) -> Self {
         Self::with_environment(ledger, async {
             let own = Environment::inherited();
-            // Windows has no login shell: every program inherits the user's environment.
+            // Windows has no login shell: there the daemon is started with the user's variables.
             #[cfg(unix)]
-            let own = crate::login::read(own).await;
+            let own = {
+                let (login, umask) = crate::login::read(&own).await;
+                crate::session::set_umask(umask);
+                login
+            };
             own
         })
     }
@@ -89,11 +94,14 @@ impl Runner {
         let login = Arc::new(SetOnce::new());
         let found = login.clone();
         let reading = tokio::spawn(async move {
-            let environment = environment.await;
-            let (for_commands, shell) = (environment.for_commands(), Shell::usual(&environment));
+            let login = environment.await;
+            let (for_commands, shell) = (login.for_commands(), Shell::usual(&login));
+            let (for_plugins, inherited) = (login.minimal(), Environment::inherited());
+            let environment = inherited.iter().chain(login.iter()).collect();
             let _ = found.set(Login {
                 environment,
                 for_commands,
+                for_plugins,
                 shell,
             });
         });
@@ -112,7 +120,8 @@ impl Runner {
         self.confiner.remove_temp();
     }
 
-    /// The login environment. Waits for it, for eight seconds at most.
+    /// The login environment over the daemon's own, for Tabhand's helpers and for the variables
+    /// that a setting names. Waits for it, for nine seconds at most.
     pub async fn environment(&self) -> &Environment {
         &self.login.wait().await.environment
     }
@@ -173,10 +182,24 @@ impl Runner {
 
     pub async fn start_helper(&self, spec: &HelperSpec) -> Result<Helper, Error> {
         let login = self.login.wait().await;
-        let mut environment = match spec.sandbox {
-            None => login.environment.clone(),
-            Some(_) => login.for_commands.clone(),
+        let environment = match spec.sandbox {
+            None => &login.environment,
+            Some(_) => &login.for_commands,
         };
+        self.start_in(environment.clone(), spec).await
+    }
+
+    /// Starts somebody else's program, which gets few variables beside those of `spec`.
+    pub async fn start_plugin(&self, spec: &HelperSpec) -> Result<Helper, Error> {
+        let environment = self.login.wait().await.for_plugins.clone();
+        self.start_in(environment, spec).await
+    }
+
+    async fn start_in(
+        &self,
+        mut environment: Environment,
+        spec: &HelperSpec,
+    ) -> Result<Helper, Error> {
         for (name, value) in &spec.env {
             environment.set(name, value);
         }

@@ -103,6 +103,19 @@ impl World {
         }
     }
 
+    pub(super) fn forget_words(&mut self, id: &ChatId) -> Result<()> {
+        let workers = self.workers_of(id).into_iter();
+        let workers: Vec<_> = workers.map(|(chat, _)| chat.id.clone()).collect();
+        for member in workers.iter().chain([id]) {
+            let chat = self.edit(member)?;
+            chat.work.requests.clear();
+            if let Role::Worker(worker) = &mut chat.role {
+                worker.report = None;
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn set_mode(&mut self, id: &ChatId, mode: Mode) -> Result<()> {
         let lead = self.known(id)?.lead().clone();
         let lead = self.edit(&lead)?;

@@ -64,6 +64,8 @@ pub enum UserAction {
     Stop,
     Continue,
     Disarm,
+    /// The record was deleted, so the words that are kept only to be repeated go too.
+    ForgetWords,
     SetMode(Mode),
     SetGoal(Option<Goal>),
     Compact,

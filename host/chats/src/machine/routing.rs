@@ -95,6 +95,7 @@ impl World {
             }
             UserAction::Continue => self.resume(id),
             UserAction::Disarm => self.disarm(id),
+            UserAction::ForgetWords => self.forget_words(id)?,
             UserAction::SetMode(mode) => self.set_mode(id, mode)?,
             UserAction::SetGoal(goal) => self.set_goal(id, goal)?,
             UserAction::Compact => self.compact(id)?,

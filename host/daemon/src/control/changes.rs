@@ -35,6 +35,28 @@ pub fn register(methods: &mut Methods) {
         replay_chosen(daemon, chosen, Direction::Redo)
     });
     add_blocking(methods, "changes.rewind", rewind);
+    methods.add_async(
+        "changes.forget",
+        |request, ForgetHistory { folder }| async move {
+            request.user()?;
+            tokio::task::spawn_blocking(move || forget(&request.daemon, &folder)).await?
+        },
+    );
+}
+
+#[derive(serde::Deserialize, TS)]
+struct ForgetHistory {
+    /// Absolute, with links resolved. It need not exist.
+    folder: std::path::PathBuf,
+}
+
+fn forget(daemon: &Daemon, folder: &Path) -> Result<usize> {
+    let folder = folders::typed(folder)?;
+    if folder.is_dir() {
+        // This brings the history of a folder that was renamed to its new name.
+        daemon.changes.filter(None, Some(&folder))?;
+    }
+    (daemon.changes.checkpoints).forget(&folder, &daemon.home.worktrees_dir())
 }
 
 fn add_blocking<P, R>(

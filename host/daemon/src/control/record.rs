@@ -2,6 +2,7 @@
 
 use rusqlite::{Connection, OpenFlags};
 use serde::{Deserialize, Serialize};
+use tabhand_chats::machine::{Input, UserAction};
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::event::Event;
 use tabhand_protocol::wire::ids::ChatId;
@@ -177,10 +178,13 @@ async fn delete(request: Request, RecordOf { chat }: RecordOf) -> Result<()> {
             .commit(|store| stored::delete(store, &chat))?
             .then_some(())
             .ok_or_else(gone)?;
+        if daemon.chats.read(|world| world.get(&chat).is_some()) {
+            (daemon.chats).handle(Input::User(chat.clone(), UserAction::ForgetWords))?;
+        }
         daemon
             .events
             .publish(Event::RecordChanged { chat: Some(chat) });
-        daemon.store.read(stored::shrink)
+        daemon.store.scrub()
     })
     .await?
 }

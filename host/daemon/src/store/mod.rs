@@ -11,6 +11,7 @@ pub mod journal;
 pub mod mascot;
 pub mod plugins;
 pub mod record;
+pub mod scrubbing;
 pub mod sessions;
 mod witness;
 
@@ -57,7 +58,7 @@ impl Store {
         connection.set_prepared_statement_cache_capacity(96);
         connection.execute_batch(
             "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-             PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 16777216",
+             PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16777216",
         )?;
         let format = format_of(&connection)?;
         let store = Self {

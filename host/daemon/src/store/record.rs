@@ -208,8 +208,15 @@ pub fn prune(store: &Connection, oldest: i64, max_bytes: i64, most: usize) -> Re
     Ok(dropped > 0)
 }
 
-/// Whether it was there.
+/// Also deletes the records of its workers, those of its earlier armings included. Whether it was there.
 pub fn delete(store: &Connection, chat: &ChatId) -> Result<bool> {
+    store.execute(
+        "DELETE FROM record_chats WHERE id != ?1 AND id IN (
+           SELECT chat FROM conversations WHERE chat != lead AND (lead = ?1 OR lead IN (
+             SELECT chat FROM conversations
+             WHERE id IN (SELECT conversation FROM record_conversations WHERE chat = ?1))))",
+        [chat],
+    )?;
     Ok(store.execute("DELETE FROM record_chats WHERE id = ?", [chat])? > 0)
 }
 

@@ -92,7 +92,7 @@ impl Context {
                 folder: Some(tabhand_files::slashed(folder)),
             },
             command: command.map(|command| clip(command, MAX_WATCHED_COMMAND_CHARS)),
-            hidden: self.rights.config.hidden.clone(),
+            hidden: self.rights.config.hidden_patterns(),
         };
         let watch = self.services.changes.checkpoints.watch(folder, chat, call);
         let watch = self.terms.cancel.run_until_cancelled(watch).await;

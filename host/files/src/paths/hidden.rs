@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use ignore::gitignore::{Gitignore, GitignoreBuilder, Glob};
 
 use super::names::{caseless, slashed};
 use super::windows;
@@ -26,7 +26,9 @@ impl Hidden {
     pub fn new(patterns: &[impl AsRef<str>]) -> Result<Self, FileError> {
         let mut relative = GitignoreBuilder::new(".");
         let mut absolute = GitignoreBuilder::new(".");
-        for pattern in patterns {
+        for (index, pattern) in patterns.iter().enumerate() {
+            // A glob's place in the list stands as its origin, so that the last match of both sets decides.
+            let place = || Some(index.to_string().into());
             let pattern = pattern.as_ref();
             let (sign, glob) = pattern
                 .strip_prefix('!')
@@ -34,12 +36,12 @@ impl Hidden {
             let glob = slashed(&super::resolve::expand_home(glob));
             let line = format!("{sign}{}", caseless(&glob));
             relative
-                .add_line(None, &line)
+                .add_line(place(), &line)
                 .map_err(|error| invalid(pattern, &error))?;
             if glob.starts_with('/') || windows::has_drive(&glob) {
                 let line = format!("{sign}/{}", with_real_folder(&glob).trim_start_matches('/'));
                 absolute
-                    .add_line(None, &line)
+                    .add_line(place(), &line)
                     .map_err(|error| invalid(pattern, &error))?;
             }
         }
@@ -56,10 +58,13 @@ impl Hidden {
             relative: below_root,
             absolute: whole,
         } = &*self.0;
-        below_root.matched(relative, is_folder).is_ignore()
-            || whole
-                .matched(absolute.trim_start_matches('/'), is_folder)
-                .is_ignore()
+        let matches = [
+            below_root.matched(relative, is_folder),
+            whole.matched(absolute.trim_start_matches('/'), is_folder),
+        ];
+        let place = |glob: &&Glob| glob.from()?.to_str()?.parse::<usize>().ok();
+        let globs = matches.iter().filter_map(|found| found.inner().copied());
+        (globs.max_by_key(place)).is_some_and(|last| !last.is_whitelist())
     }
 }
 

@@ -8,6 +8,7 @@ mod connector;
 mod diff;
 mod doctor;
 mod folders;
+mod forget;
 mod log;
 mod plugin;
 mod reasons;
@@ -50,6 +51,8 @@ enum Command {
     Diff(diff::Diff),
     /// Take back the newest change that a file tool made in this folder
     Undo(undo::Undo),
+    /// Delete a folder's undo history, with the copies of its files
+    Forget(forget::Forget),
     /// List remembered approvals, or withdraw one
     Approvals(approvals::Approvals),
     /// Read or change a setting
@@ -100,6 +103,7 @@ impl Command {
             Self::Revoke(revoke) => revoke.run(&home).await?,
             Self::Diff(diff) => diff.run(&home).await?,
             Self::Undo(undo) => undo.run(&home).await?,
+            Self::Forget(forget) => forget.run(&home).await?,
             Self::Approvals(approvals) => approvals.run(&home).await?,
             Self::Config(config) => config.run(&home)?,
             Self::Mcp => crate::pipes::mcp::run(&home).await?,

@@ -66,6 +66,12 @@ impl Upkeep {
         Ok(pruned)
     }
 
+    /// Waits for any checkpoint that is being taken.
+    pub(super) fn sweep_now(&self) -> Result<()> {
+        let _alone = self.storing.write();
+        self.store.commit_lazily(|store| pruning::sweep(store))
+    }
+
     /// If a checkpoint is being taken, this is left for the next pruning.
     pub fn sweep(&self) -> Result<()> {
         let alone = self.storing.try_write();

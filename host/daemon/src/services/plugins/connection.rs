@@ -160,7 +160,9 @@ impl Connection {
         retired: &CancellationToken,
         limit: Duration,
     ) -> Result<Self, Fault> {
-        let source = Source::of(settings).map_err(|flaw| Fault::Misconfigured(flaw.to_string()))?;
+        let source = super::variables::expanded(settings, host.runner.environment().await)
+            .and_then(|settings| Source::of(&settings))
+            .map_err(|flaw| Fault::Misconfigured(flaw.to_string()))?;
         let open = async |lifecycle| {
             let health = Health::new(retired);
             match &source {

@@ -6,6 +6,7 @@ mod plugin;
 mod program;
 pub mod publish;
 pub mod settings;
+mod variables;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -116,7 +116,7 @@ pub async fn start(
 ) -> Result<Pipes, Fault> {
     let mut spec = spec.clone();
     spec.env.splice(0..0, own_caches(host));
-    let started = host.runner.start_helper(&spec).await;
+    let started = host.runner.start_plugin(&spec).await;
     let Helper {
         stdin,
         stdout,

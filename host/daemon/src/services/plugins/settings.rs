@@ -37,6 +37,14 @@ pub enum Flaw {
     Header(String),
     #[error("it uses the old SSE transport; ask its makers for a Streamable HTTP URL")]
     OldTransport,
+    #[error(
+        "it uses the variable `{0}`, which is not set; export it in your shell's profile, then run `tabhand stop`"
+    )]
+    Unset(String),
+    #[error(
+        "only its own client can fill in {0}; write the value there, or `${{NAME}}` for a variable"
+    )]
+    Unfillable(String),
     #[error("{0}")]
     Shape(String),
 }
@@ -186,7 +194,13 @@ fn try_add(file: &ConfigFile, name: &str, settings: &PluginConfig) -> Result<Res
     if file.load()?.plugins.contains_key(name) {
         return Ok(Err(Flaw::Taken));
     }
-    if let Err(flaw) = Source::of(settings) {
+    match Source::of(settings) {
+        // It can be judged only once its variables are filled in.
+        Err(Flaw::Url) if settings.url.as_ref().is_some_and(|url| url.contains("${")) => {}
+        Err(flaw) => return Ok(Err(flaw)),
+        Ok(_) => {}
+    }
+    if let Err(flaw) = super::variables::check_fillable(settings) {
         return Ok(Err(flaw));
     }
     // Defaults are left out of the file.
@@ -214,6 +228,7 @@ struct ImportedServer {
     headers: BTreeMap<String, String>,
     r#type: String,
     disabled: bool,
+    enabled: Option<bool>,
 }
 
 fn imported_plugin(entry: &Value) -> Result<PluginConfig, Flaw> {
@@ -239,7 +254,7 @@ fn imported_plugin(entry: &Value) -> Result<PluginConfig, Flaw> {
         cwd: entry.cwd,
         url: entry.url,
         headers: entry.headers,
-        enabled: !entry.disabled,
+        enabled: !entry.disabled && entry.enabled != Some(false),
         ..PluginConfig::default()
     })
 }
@@ -247,8 +262,12 @@ fn imported_plugin(entry: &Value) -> Result<PluginConfig, Flaw> {
 /// Adds each server of an `mcpServers` file that can be added. It changes no plugin that exists.
 pub fn import(file: &ConfigFile, json: &str) -> Result<Imported> {
     let refused = |cause: &str| Error::invalid(format!("nothing was imported: {cause}."));
-    let document: Value = serde_json::from_str(json.trim_start_matches('\u{feff}'))
-        .map_err(|error| refused(&format!("this is not plain JSON ({error})")))?;
+    // Comments and trailing commas become spaces, so an error keeps its line.
+    let mut plain = json.trim_start_matches('\u{feff}').to_owned() + "\n";
+    json_strip_comments::strip(&mut plain)
+        .map_err(|error| refused(&format!("this is not JSON ({error})")))?;
+    let document: Value = serde_json::from_str(&plain)
+        .map_err(|error| refused(&format!("this is not JSON ({error})")))?;
     let servers = (document["mcpServers"]
         .as_object()
         .or(document["servers"].as_object()))

@@ -15,8 +15,8 @@ use super::usage;
 use crate::config_file::ConfigFile;
 use crate::services::chats::Chats;
 use crate::services::events::Events;
-use crate::store::Store;
 use crate::store::record::{self as stored, NewEntry};
+use crate::store::{Store, scrubbing};
 
 /// Past this the oldest entries go, whatever their age.
 const MAX_RECORD_BYTES: i64 = 1024 * 1024 * 1024;
@@ -190,12 +190,17 @@ impl Recorder {
         } else {
             super::now() - i64::from(days) * DAY_MS
         };
+        let mut has_dropped = false;
         while self
             .store
             .commit_lazily(|store| stored::prune(store, oldest, MAX_RECORD_BYTES, PRUNE_BATCH))?
         {
             self.store.read(stored::shrink)?;
             self.events.publish(Event::RecordChanged { chat: None });
+            has_dropped = true;
+        }
+        if has_dropped {
+            self.store.read(scrubbing::empty_log)?;
         }
         Ok(())
     }

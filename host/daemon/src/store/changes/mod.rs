@@ -1,5 +1,6 @@
 //! The undo history: each change, the files that it shows, and the steps that replay it.
 
+pub mod forgetting;
 pub mod homes;
 pub mod pruning;
 mod schema;

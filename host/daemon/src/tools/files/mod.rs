@@ -15,6 +15,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use tabhand_files::{Fault, FileError, Hidden, Replica, Root, Scope, ScopeSpec};
 use tabhand_ipc::Home;
+use tabhand_protocol::config::Config;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::output::Output;
 use tabhand_protocol::text::{counted, size};
@@ -49,12 +50,13 @@ impl Scopes {
         Self { home, hidden }
     }
 
-    fn hidden(&self, patterns: &[String]) -> Result<Hidden> {
+    fn hidden(&self, config: &Config) -> Result<Hidden> {
+        let patterns = &config.hidden;
         let mut cached = self.hidden.lock();
         if let Some((_, hidden)) = cached.as_ref().filter(|(known, _)| known == patterns) {
             return Ok(hidden.clone());
         }
-        let hidden = Hidden::new(patterns).map_err(|error| {
+        let hidden = Hidden::new(&config.hidden_patterns()).map_err(|error| {
             Error::new(
                 Code::ConfigInvalid,
                 format!("in `hidden`, {error}. Nothing ran; the user must mend config.toml."),
@@ -105,7 +107,7 @@ impl Scopes {
         Ok(ScopeSpec {
             roots: roots.collect(),
             base: rights.workspace().ok().map(Into::into),
-            hidden: self.hidden(&rights.config.hidden)?,
+            hidden: self.hidden(&rights.config)?,
             own: self.home.own_dirs(),
             replica,
         })

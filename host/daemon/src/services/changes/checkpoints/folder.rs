@@ -117,6 +117,14 @@ impl Folder {
         call
     }
 
+    /// Drops the baseline from memory, unless a call needs it. No checkpoint is taken while the
+    /// result lives.
+    pub fn unload(&self) -> impl Sized {
+        let mut seen = self.seen.lock();
+        seen.take_if(|_| !self.is_watched());
+        seen
+    }
+
     pub fn is_watched(&self) -> bool {
         !self.calls_in(|_| true).is_empty()
     }

@@ -1,6 +1,7 @@
 //! Finds what commands and plugins change, by comparing their folder before and after.
 
 mod folder;
+mod forgetting;
 mod recording;
 mod watch;
 
