@@ -274,9 +274,9 @@ export type Config = { read_only: boolean, toolset: Toolset, sandbox: Sandbox,
  */
 sandbox_writable: Array<string> | null, sandbox_network: boolean,
 /**
- * Globs as in `.gitignore`: the last match decides, and `!` makes an exception.
+ * What the user adds to the default globs, or takes from them. See `hidden_patterns`.
  */
-hidden: Array<string>, shell: string | null, capabilities: Capabilities, agents: AgentsConfig, recording: RecordingConfig, relay: RelayConfig, connector: ConnectorConfig, compact: CompactConfig, goal: GoalConfig, plugins: { [key in string]: PluginConfig }, };
+hidden: Array<string>, mask_secrets: boolean, shell: string | null, capabilities: Capabilities, agents: AgentsConfig, recording: RecordingConfig, relay: RelayConfig, connector: ConnectorConfig, compact: CompactConfig, goal: GoalConfig, plugins: { [key in string]: PluginConfig }, };
 
 export type ConnectorConfig = { result_tokens: number, public_url: string | null, widget: Widget, };
 
@@ -377,6 +377,12 @@ export type Folder = {
 path: string, read_only: boolean, };
 
 export type Forget = { id: number, };
+
+export type ForgetHistory = {
+/**
+ * Absolute, with links resolved. It need not exist.
+ */
+folder: string, };
 
 /**
  * Parameters of a page method that needs only its sender.
@@ -1037,6 +1043,7 @@ export interface Methods {
   'approvals.pending': { params: Nothing; result: Array<ApprovalView> };
   'approvals.remembered': { params: Nothing; result: Array<Remembered> };
   'changes.diff': { params: DiffQuery; result: DiffText };
+  'changes.forget': { params: ForgetHistory; result: number };
   'changes.list': { params: ChangesQuery; result: ChangesPage };
   'changes.redo': { params: ChosenChanges; result: Replayed };
   'changes.rewind': { params: Rewind; result: Replayed };

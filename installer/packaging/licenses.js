@@ -6,6 +6,7 @@ import path from 'node:path';
 const TARGETS = ['x86_64-unknown-linux-gnu', 'x86_64-pc-windows-msvc', 'aarch64-apple-darwin'];
 const NOTICE = /licen[cs]e|copying|copyright|notice/i;
 const VENDOR = 'extension/vendor';
+const FORMATS = 'host/secrets/formats';
 const RULE = '='.repeat(78);
 
 const cargo = (...args) =>
@@ -47,6 +48,7 @@ for (const { name, version, license, repository, authors, manifest_path } of shi
   }
 }
 for (const file of noticesIn(VENDOR)) note(`the extension's ${path.relative(VENDOR, file)}`, file);
+for (const file of noticesIn(FORMATS)) note('the token formats of gitleaks', file);
 for (const [text, names] of holders) {
   console.log(`\n${RULE}\n${[...names].join(', ')}\n${RULE}\n\n${text}`);
 }

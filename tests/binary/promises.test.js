@@ -96,7 +96,10 @@ test('the config and the store of 0.1.0 open whole', async (t) => {
   const input = fixture('store.sql').replaceAll('@PROJECT@', s.project.dir);
   execFileSync('python3', ['-c', load, s.home.path('store/tabhand.db')], { input });
 
-  assert.equal(await s.tabhand('config', 'get'), fixture('config-get.txt'));
+  // Later releases print further keys.
+  const settings = (await s.tabhand('config', 'get')).split('\n');
+  for (const line of fixture('config-get.txt').split('\n'))
+    assert.ok(settings.includes(line), line);
   const { folders, chats } = await s.status();
   assert.deepEqual(folders, [{ path: s.project.dir, read_only: false }]);
   const prime = chats.find(({ conversation }) => conversation === 'fixture-conversation');

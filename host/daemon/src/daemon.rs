@@ -28,6 +28,7 @@ use crate::services::notices::Notices;
 use crate::services::plugins::{PluginHost, Plugins};
 use crate::services::policy::Policy;
 use crate::services::record::Recorder;
+use crate::services::secrets::Secrets;
 use crate::services::selectors::Selectors;
 use crate::services::worktrees::Worktrees;
 use crate::store::Store;
@@ -72,6 +73,7 @@ impl Daemon {
         let chats = Arc::new(chats);
         // A new runner kills what a daemon that crashed left running.
         let runner = Arc::new(Runner::new(&home.processes_file()));
+        let secrets = Arc::new(Secrets::new(runner.clone(), &home, &store)?);
         let browsers = Arc::new(Browsers::default());
         let desktop = Arc::new(Desktop::default());
         let identities = Arc::new(Identities::new(lock, store.clone()));
@@ -113,8 +115,13 @@ impl Daemon {
         });
         events.subscribe(&head_start);
         tokio::spawn(worktrees.clone().tidy_strays(worktrees.strays(&chats)));
-        let recorder =
-            Recorder::start(config.clone(), store.clone(), chats.clone(), events.clone())?;
+        let recorder = Recorder::start(
+            config.clone(),
+            store.clone(),
+            chats.clone(),
+            secrets.clone(),
+            events.clone(),
+        )?;
         let built_in = tools::built_in();
         let reserved = built_in.iter().map(|tool| tool.spec().name.to_owned());
         let plugin_host = PluginHost {
@@ -146,7 +153,7 @@ impl Daemon {
             plugins.clone(),
             events.clone(),
         ));
-        let scopes = Arc::new(Scopes::new(home.clone()));
+        let scopes = Arc::new(Scopes::new(home.clone(), secrets.clone()));
         let program = std::env::current_exe().unwrap_or_else(|_| home.binary());
         let for_tools = ToolServices {
             approvals: approvals.clone(),
@@ -159,6 +166,7 @@ impl Daemon {
             patch_command: PatchCommand::new(home.patches_dir(), program),
             policy: policy.clone(),
             scopes: scopes.clone(),
+            secrets: secrets.clone(),
             seen,
             worktrees: worktrees.clone(),
             stopping: stopping.clone(),
@@ -198,6 +206,7 @@ impl Daemon {
             identities,
             runner,
             scopes,
+            secrets,
             worktrees: worktrees.clone(),
             pending: Default::default(),
         });

@@ -60,9 +60,13 @@ pub fn plan_delete(scope: &Scope, path: &str, recursive: bool) -> Result<Plan, F
 pub fn plan_edit(scope: &Scope, path: &str, edits: &[Edit]) -> Result<(Plan, usize), FileError> {
     let mut planner = Planner::new(scope);
     let mut replaced = 0;
-    let bytes = in_own_encoding(&planner.content(path)?, |bytes| {
+    let (content, mut edits) = (planner.content(path)?, edits.to_vec());
+    let texts = (edits.iter_mut())
+        .flat_map(|(Edit::Replace { old, new, .. } | Edit::Range { old, new, .. })| [old, new]);
+    scope.unmask(texts.collect(), &content).at(path)?;
+    let bytes = in_own_encoding(&content, |bytes| {
         let mut bytes = Cow::from(bytes);
-        for (part, edit) in (1..).zip(edits) {
+        for (part, edit) in (1..).zip(&edits) {
             let (new, places) = edited(&Editable::new(&bytes)?, edit, part)?;
             (bytes, replaced) = (new.into(), replaced + places);
         }

@@ -76,6 +76,8 @@ pub enum Fault {
     Ambiguous { part: usize, lines: Vec<usize> },
     #[error("edit {part} is invalid: {why}")]
     BadEdit { part: usize, why: &'static str },
+    #[error("{0} stands for a secret that this file does not hold, and a mask is never written")]
+    Mask(String),
     #[error("something else changed it during this call")]
     ChangedMeanwhile,
     #[error("it has changed since you read it, and replacing it whole would erase that change")]

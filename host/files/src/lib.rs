@@ -8,6 +8,7 @@ mod edit;
 mod error;
 mod form;
 mod look_alike;
+mod masks;
 mod miss;
 mod patch;
 mod paths;
@@ -29,6 +30,7 @@ pub use change::{
 pub use edit::{Edit, MAX_WRITE_BYTES, plan_delete, plan_edit, plan_write};
 pub use error::{Fault, FileError};
 pub use form::saved_like;
+pub use masks::Masks;
 pub use miss::Miss;
 pub use patch::{Patch, PatchError, Problem};
 pub use paths::{Hidden, Place, Replica, Root, Scope, ScopeSpec, slashed};

@@ -7,6 +7,7 @@ use crate::text::{Editable, shown_lines};
 
 const SHOWN_LINES: usize = 8;
 const SHOWN_CHARS: usize = 240;
+const SHOWN_OF_ONE_WORD: usize = 8;
 /// These keep a miss in a huge file quick.
 const MAX_COMPARED_LINES: usize = 20_000;
 const MAX_VOTES: usize = 200_000;
@@ -100,17 +101,23 @@ fn by_likeness(body: &[u8], sought: &[&str]) -> Option<usize> {
         .iter()
         .enumerate()
         .max_by_key(|(_, line)| line.trim().len())?;
-    let longest = clip(longest.trim());
+    let start = |line: &str| line.trim().chars().take(SHOWN_CHARS).collect::<String>();
+    let longest = start(longest);
     (shown_lines(body).take(MAX_COMPARED_LINES).enumerate())
-        .map(|(index, line)| (strsim::sorensen_dice(&clip(line.trim()), &longest), index))
+        .map(|(index, line)| (strsim::sorensen_dice(&start(&line), &longest), index))
         .filter(|(likeness, _)| *likeness >= MIN_LIKENESS)
         .min_by(|a, b| b.0.total_cmp(&a.0))
         .map(|(_, index)| index.saturating_sub(offset))
 }
 
+/// It cuts between words, since half of a secret would not be known for one.
 fn clip(line: &str) -> String {
+    let is_of_word = |c: char| c.is_ascii_graphic() && !"\"'`".contains(c);
     match line.char_indices().nth(SHOWN_CHARS) {
-        Some((end, _)) => format!("{}…", &line[..end]),
+        Some((end, _)) => match line[..end].trim_end_matches(is_of_word) {
+            "" => format!("{}…", &line[..SHOWN_OF_ONE_WORD]),
+            words => format!("{words}…"),
+        },
         None => line.to_owned(),
     }
 }

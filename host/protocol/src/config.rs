@@ -20,6 +20,7 @@ pub struct Config {
     pub sandbox_network: bool,
     /// What the user adds to the default globs, or takes from them. See `hidden_patterns`.
     pub hidden: Vec<String>,
+    pub mask_secrets: bool,
     pub shell: Option<String>,
     pub capabilities: Capabilities,
     pub agents: AgentsConfig,
@@ -40,6 +41,7 @@ impl Default for Config {
             sandbox_writable: None,
             sandbox_network: true,
             hidden: Vec::new(),
+            mask_secrets: true,
             shell: None,
             capabilities: Capabilities::default(),
             agents: AgentsConfig::default(),

@@ -11,7 +11,7 @@ use tokio::sync::{mpsc, watch};
 use tokio::time::{sleep, timeout};
 
 use crate::process::{Reader, Signal, Started, Tree, Writer};
-use crate::{Error, Log, Stream};
+use crate::{Error, Filters, Log, Stream};
 
 /// How long a command has to end by itself after Ctrl-C, before its tree is killed.
 pub const INTERRUPT_GRACE: Duration = Duration::from_secs(2);
@@ -97,7 +97,12 @@ pub struct Job {
 }
 
 impl Job {
-    pub(crate) fn watch(process: Started, limit: Option<Duration>, files: Vec<TempPath>) -> Self {
+    pub(crate) fn watch(
+        process: Started,
+        limit: Option<Duration>,
+        filters: Option<Filters>,
+        files: Vec<TempPath>,
+    ) -> Self {
         let (state, watched) = watch::channel(State {
             log: Log::default(),
             ending: None,
@@ -114,7 +119,14 @@ impl Job {
             started: Instant::now(),
         };
         tokio::spawn(async move {
-            supervise(process, &state, first_stop(stops, limit), writes).await;
+            supervise(
+                process,
+                &state,
+                first_stop(stops, limit),
+                writes,
+                filters.as_ref(),
+            )
+            .await;
             drop(files);
         });
         job
@@ -266,6 +278,7 @@ async fn supervise(
     state: &watch::Sender<State>,
     stop: impl Future<Output = Stop>,
     writes: mpsc::Receiver<String>,
+    filters: Option<&Filters>,
 ) {
     let Started {
         tree,
@@ -277,11 +290,14 @@ async fn supervise(
     let terminal = input.is_some();
     let typist = input.map(|input| tokio::spawn(type_into(input, writes)));
     let output = pin!(async {
-        tokio::join!(record(stdout, Stream::Stdout, terminal, state), async {
-            if let Some(stderr) = stderr {
-                record(stderr, Stream::Stderr, terminal, state).await;
+        tokio::join!(
+            record(stdout, Stream::Stdout, terminal, filters, state),
+            async {
+                if let Some(stderr) = stderr {
+                    record(stderr, Stream::Stderr, terminal, filters, state).await;
+                }
             }
-        });
+        );
     });
     let mut running = Running {
         exit: Settled {
@@ -342,7 +358,14 @@ async fn type_into(mut input: Writer, mut writes: mpsc::Receiver<String>) {
 }
 
 /// Logs a stream as text until it ends. A terminal ends with an error, not with an empty read.
-async fn record(mut reader: Reader, stream: Stream, terminal: bool, state: &watch::Sender<State>) {
+async fn record(
+    mut reader: Reader,
+    stream: Stream,
+    terminal: bool,
+    filters: Option<&Filters>,
+    state: &watch::Sender<State>,
+) {
+    let mut filter = filters.map(|Filters(make)| make());
     let mut decoder = encoding_rs::UTF_8.new_decoder_without_bom_handling();
     let mut escapes = anstream::adapter::StripStr::new();
     let mut bytes = Vec::with_capacity(READ_BYTES);
@@ -356,6 +379,9 @@ async fn record(mut reader: Reader, stream: Stream, terminal: bool, state: &watc
         let _ = decoder.decode_to_string(&bytes, &mut text, ended);
         if terminal {
             text = escapes.strip_next(&text).collect();
+        }
+        if let Some(filter) = &mut filter {
+            text = filter(&text, ended);
         }
         if !text.is_empty() {
             state.send_modify(|state| state.log.push(stream, &text));

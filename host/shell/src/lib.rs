@@ -5,6 +5,7 @@
 
 mod environment;
 mod error;
+mod filter;
 mod helper;
 mod invocation;
 mod job;
@@ -24,6 +25,7 @@ mod testing;
 
 pub use environment::Environment;
 pub use error::Error;
+pub use filter::{Filter, Filters};
 pub use helper::{Helper, HelperProcess, HelperSpec};
 pub use invocation::Script;
 pub use job::{Ending, INTERRUPT_GRACE, Job, Outcome, Status, Until};

@@ -12,7 +12,8 @@ use crate::invocation::{Invocation, StartOptions};
 use crate::process::{Launch, Trees};
 use crate::sandbox::{Confiner, Unavailable};
 use crate::{
-    Environment, Error, Helper, HelperSpec, Job, PatchAccess, Sandbox, Script, Shell, Wiring,
+    Environment, Error, Filters, Helper, HelperSpec, Job, PatchAccess, Sandbox, Script, Shell,
+    Wiring,
 };
 
 /// A command to run.
@@ -32,6 +33,7 @@ pub struct JobSpec {
     pub withheld: Vec<String>,
     /// With this, `apply_patch` is a program on its `PATH`.
     pub patches: Option<PatchAccess>,
+    pub filters: Option<Filters>,
 }
 
 impl JobSpec {
@@ -47,6 +49,7 @@ impl JobSpec {
             sandbox: None,
             withheld: Vec::new(),
             patches: None,
+            filters: None,
         }
     }
 }
@@ -177,7 +180,12 @@ impl Runner {
                     .await?
             }
         };
-        Ok(Job::watch(process.map_err(failed)?, spec.timeout, files))
+        Ok(Job::watch(
+            process.map_err(failed)?,
+            spec.timeout,
+            spec.filters.clone(),
+            files,
+        ))
     }
 
     pub async fn start_helper(&self, spec: &HelperSpec) -> Result<Helper, Error> {

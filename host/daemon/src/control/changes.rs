@@ -44,7 +44,8 @@ pub fn register(methods: &mut Methods) {
     );
 }
 
-#[derive(serde::Deserialize, TS)]
+#[derive(serde::Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct ForgetHistory {
     /// Absolute, with links resolved. It need not exist.
     folder: std::path::PathBuf,

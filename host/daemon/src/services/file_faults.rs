@@ -67,6 +67,7 @@ pub fn explain(FileError { path, fault }: FileError, rights: Option<&Rights>) ->
             let advice = "Add lines around it (in a patch, or an `@@` line) that only one place has.";
             (Code::AmbiguousMatch, format!("It fits at lines {}. {advice}", lines.join(", ")))
         }
+        Fault::Mask(_) => (Code::InvalidArguments, "A mask can only stay in the file that showed it. Read the file again, or refer to the secret by a variable, or ask the user to put it in.".into()),
         Fault::ChangedMeanwhile => (Code::FileChanged, "Look at it again, then try again.".into()),
         Fault::ChangedSinceRead => (Code::FileChanged, "Call `read` on it again, and keep what was changed.".into()),
         Fault::Conflict => (Code::UndoConflict, "Set those later edits aside first, or do it by hand from `tabhand diff`.".into()),

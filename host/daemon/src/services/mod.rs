@@ -13,6 +13,7 @@ pub mod notices;
 pub mod plugins;
 pub mod policy;
 pub mod record;
+pub mod secrets;
 pub mod selectors;
 pub mod terms;
 pub mod worktrees;

@@ -9,6 +9,7 @@ mod formats;
 pub mod jobs;
 pub mod journal;
 pub mod mascot;
+pub mod masks;
 pub mod plugins;
 pub mod record;
 pub mod scrubbing;
@@ -42,6 +43,7 @@ const MIGRATIONS: &[&[&str]] = &[
         tabhand_checkpoints::SCHEMA,
         changes::FORMAT_2,
         witness::SCHEMA,
+        masks::SCHEMA,
     ],
 ];
 

@@ -18,6 +18,7 @@ use crate::services::identity::Caller;
 use crate::services::jobs::Jobs;
 use crate::services::mascot::Mascots;
 use crate::services::policy::{Owner, Policy, Rights};
+use crate::services::secrets::{Masking, Secrets};
 use crate::services::terms::Terms;
 use crate::services::worktrees::Worktrees;
 use crate::store::changes::Origin;
@@ -39,6 +40,7 @@ pub struct ToolServices {
     pub patch_command: PatchCommand,
     pub policy: Arc<Policy>,
     pub scopes: Arc<Scopes>,
+    pub secrets: Arc<Secrets>,
     pub seen: Arc<Seen<Owner>>,
     pub worktrees: Arc<Worktrees>,
     /// Cancelled when the daemon begins to exit.
@@ -72,6 +74,10 @@ impl Context {
     /// The same call, with the caller's rights as they are now.
     pub(super) fn renewed(self) -> Result<Self> {
         Self::new(self.services, self.caller, self.terms)
+    }
+
+    pub fn masking(&self) -> Masking {
+        self.services.secrets.masking(&self.rights.config)
     }
 
     /// For a tool that runs long enough for the user to change their mind.

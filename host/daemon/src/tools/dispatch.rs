@@ -1,4 +1,4 @@
-//! The one way from any route to any tool: identify, permit, run, record.
+//! The one way from any route to any tool: identify, permit, run, mask, record.
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
@@ -13,10 +13,12 @@ use tabhand_protocol::output::Output;
 use tabhand_protocol::wire::views::Mode;
 use tracing::Instrument;
 
-use super::{AnyTool, Context, ToolServices};
+use super::agents::Agents;
+use super::{AnyTool, Context, Effect, Tool, ToolServices};
 use crate::services::approvals::Need;
 use crate::services::identity::Caller;
 use crate::services::record::Recorder;
+use crate::services::secrets::Look;
 use crate::services::terms::Terms;
 
 pub struct Dispatcher {
@@ -78,6 +80,10 @@ impl Dispatcher {
             mode = context.rights.mode.map(tracing::field::debug),
             "identified"
         );
+        let (secrets, rights) = (&self.services.secrets, context.rights.clone());
+        let look = self.look_for(call, &context);
+        let learning = (context.terms.cancel).run_until_cancelled(secrets.learn(&rights, look));
+        let learnt = learning.await.unwrap_or_else(|| Err(Context::cancelled()));
         let recorded = self.recorder.begin(&context.rights, &context.terms, call);
         // A relayed call is in the journal already.
         if let Some(recorded) = &recorded
@@ -87,20 +93,39 @@ impl Dispatcher {
         {
             return error.into();
         }
-        let outcome = AssertUnwindSafe(self.permit_and_run(call, context))
-            .catch_unwind()
-            .await;
+        let outcome = AssertUnwindSafe(async {
+            learnt?;
+            let outcome = self.permit_and_run(call, context).await;
+            // A command may have made the hidden file that it prints.
+            if look == Look::Whole {
+                secrets.learn(&rights, look).await?;
+            }
+            outcome
+        })
+        .catch_unwind()
+        .await;
         let outcome = outcome.unwrap_or_else(|_| {
             Err(Error::internal(format!(
                 "`{}` crashed, and may have run in part",
                 call.tool
             )))
         });
-        let output = outcome.unwrap_or_else(Output::from);
+        let mut output = outcome.unwrap_or_else(Output::from);
+        secrets.masking(&rights.config).output(&mut output);
         if let Some(recorded) = recorded {
             recorded.end(&output);
         }
         output
+    }
+
+    /// How far to look for new secrets: the further, the more a tool could come upon.
+    fn look_for(&self, call: &Call, context: &Context) -> Look {
+        let tool = (self.services.catalogue).find(&context.rights.config, &call.tool);
+        match tool.map(|tool| tool.spec().effect) {
+            Ok(Effect::Acts) => Look::Whole,
+            Ok(Effect::Reads) => Look::Top,
+            Ok(Effect::ChangesFiles | Effect::Notes) | Err(_) => Look::Files,
+        }
     }
 
     /// What the user would be asked about `call` if it ran now.
@@ -117,6 +142,10 @@ impl Dispatcher {
         let config = &context.rights.config;
         let tool = self.services.catalogue.find(config, &call.tool)?;
         tool.spec().check(config, context.rights.mode)?;
+        // A letter to another chat may well quote a mask.
+        if tool.spec().effect == Effect::Acts && tool.spec().name != Agents::SPEC.name {
+            context.masking().check_no_mask(call)?;
+        }
         Ok(tool)
     }
 

@@ -73,9 +73,18 @@ impl<'a> Planner<'a> {
                 step.after = step.before.clone();
             }
         }
-        let bytes = match self.draft.get(&place).at(path)? {
-            Entry::File { bytes, .. } => saved_like(&bytes, text).at(path)?.into(),
-            _ => text.as_bytes().into(),
+        let old = match self.draft.get(&place).at(path)? {
+            Entry::File { bytes, .. } => Some(bytes),
+            _ => None,
+        };
+        let mut text = text.to_owned();
+        (self
+            .scope
+            .unmask(vec![&mut text], old.as_deref().unwrap_or_default()))
+        .at(path)?;
+        let bytes = match old {
+            Some(old) => saved_like(&old, &text).at(path)?.into(),
+            None => text.as_bytes().into(),
         };
         let replaced = self.put(&place, bytes).at(path)?;
         let kind = if replaced {

@@ -48,6 +48,14 @@ enum Line {
     Add(String),
 }
 
+impl Chunk {
+    fn texts(&mut self) -> impl Iterator<Item = &mut String> {
+        let lines = (self.lines.iter_mut())
+            .map(|(Line::Keep(text) | Line::Remove(text) | Line::Add(text))| text);
+        self.anchors.iter_mut().chain(lines)
+    }
+}
+
 impl Patch {
     /// Works out what the patch would do. Each operation sees the result of those before it.
     pub fn plan(&self, scope: &Scope) -> Result<Plan, FileError> {
@@ -63,7 +71,10 @@ impl Patch {
                 } => {
                     if !chunks.is_empty() {
                         let old = planner.content(path)?;
-                        let update = |old: &[u8]| updated(old, chunks, is_markdown(path));
+                        let mut chunks = chunks.clone();
+                        let texts = chunks.iter_mut().flat_map(Chunk::texts);
+                        scope.unmask(texts.collect(), &old).at(path)?;
+                        let update = |old: &[u8]| updated(old, &chunks, is_markdown(path));
                         let new = in_own_encoding(&old, update).at(path)?;
                         // Context that only comes with a move is no edit.
                         if move_to.is_none() || *new != *old {

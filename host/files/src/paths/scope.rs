@@ -1,10 +1,11 @@
 //! What one caller may reach, and the rules that a resolved path must pass.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::names::{below, caseless_path, slashed};
 use super::{Hidden, Place};
-use crate::Fault;
+use crate::{Fault, Masks};
 
 /// An approved folder. Where two are nested, the inner one says whether its files may change.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,6 +41,7 @@ pub struct Scope {
     hidden: Hidden,
     own: Vec<String>,
     replica: Option<Replica<String>>,
+    pub(crate) masks: Option<Arc<dyn Masks>>,
 }
 
 /// A rule that grants compares `path` exactly; one that denies compares `caseless`.
@@ -78,7 +80,13 @@ impl Scope {
                 folder: caseless_path(&real(folder)),
                 original: caseless_path(&real(original)),
             }),
+            masks: None,
         }
+    }
+
+    /// With these, what is read is masked, and what is written holds no mask.
+    pub fn with_masks(self, masks: Option<Arc<dyn Masks>>) -> Self {
+        Self { masks, ..self }
     }
 
     pub fn roots(&self) -> impl Iterator<Item = Root> {
@@ -106,6 +114,11 @@ impl Scope {
         matches!(self.admit(path, false), Err(Fault::Hidden))
     }
 
+    /// The same for a folder, and so for all that it holds.
+    pub fn hides_folder(&self, path: &Path) -> bool {
+        matches!(self.admit(path, true), Err(Fault::Hidden))
+    }
+
     /// Lets a resolved path be read, or says why not.
     pub(crate) fn admit(&self, path: &Path, is_folder: bool) -> Result<Place, Fault> {
         let root = self.roots.iter().find(|root| path.starts_with(&root.path));
@@ -126,7 +139,7 @@ impl Scope {
     }
 
     /// [`Self::admit`] for an entry of a folder that was admitted already.
-    pub(crate) fn admit_child(&self, path: &Path, is_folder: bool) -> Result<(), Fault> {
+    pub fn admit_child(&self, path: &Path, is_folder: bool) -> Result<(), Fault> {
         let whole = caseless_path(path);
         if self.is_own(&whole) {
             Err(Fault::Own)

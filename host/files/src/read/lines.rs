@@ -5,7 +5,8 @@ use std::time::Instant;
 
 use memchr::{memchr_iter, memrchr};
 
-use crate::Fault;
+use crate::masks::MARGIN_BYTES;
+use crate::{Fault, Scope};
 
 /// A larger file is not read to its end just to count its lines.
 const MAX_COUNTED_BYTES: u64 = 64 << 20;
@@ -32,16 +33,19 @@ pub struct Text {
     pub bad_bytes: bool,
 }
 
+/// The text has the masks of `scope`, also for a secret that begins or ends outside the span.
 pub(super) fn take(
     mut reader: impl BufRead,
     newline: u8,
     span: Span,
     size: u64,
     deadline: Instant,
+    scope: Option<&Scope>,
 ) -> Result<Text, Fault> {
     let (skipped, last) = (span.first.saturating_sub(1), span.last.unwrap_or(u64::MAX));
-    // A few bytes past the limit show whether there is more, and complete a split character.
-    let room = span.max_bytes.saturating_add(4);
+    // What lies past the limit shows whether there is more, and completes a character or a secret.
+    let room = span.max_bytes.saturating_add(MARGIN_BYTES);
+    let (mut before, mut after) = (Vec::new(), Vec::new());
     let mut kept = Vec::with_capacity(room.min(usize::try_from(size).unwrap_or(room)));
     let (mut ended, mut open_line) = (0, false);
     let total_lines = loop {
@@ -57,7 +61,10 @@ pub(super) fn take(
                 .nth(ahead as usize - 1)
                 .map_or(0, |at| at + 1),
         };
-        let wanted = block.get(end_of(skipped)..end_of(last)).unwrap_or_default();
+        let start = end_of(skipped);
+        before.extend_from_slice(&block[start.saturating_sub(MARGIN_BYTES)..start]);
+        before.drain(..before.len().saturating_sub(MARGIN_BYTES));
+        let wanted = block.get(start..end_of(last)).unwrap_or_default();
         kept.extend_from_slice(&wanted[..wanted.len().min(room - kept.len())]);
         (ended, open_line) = (ended + breaks, last_byte != newline);
         let length = block.len();
@@ -76,7 +83,8 @@ pub(super) fn take(
     if more {
         let whole_lines = memrchr(newline, &kept[..span.max_bytes]).map(|at| at + 1);
         line_cut = whole_lines.is_none();
-        kept.truncate(whole_lines.unwrap_or_else(|| character_start(&kept, span.max_bytes)));
+        after =
+            kept.split_off(whole_lines.unwrap_or_else(|| character_start(&kept, span.max_bytes)));
     }
     let (text, bad_bytes) = encoding_rs::UTF_8.decode_without_bom_handling(&kept);
     let text = if newline == b'\r' {
@@ -85,7 +93,10 @@ pub(super) fn take(
         text.into_owned()
     };
     Ok(Text {
-        text,
+        text: match scope {
+            Some(scope) => scope.masked(&before, text, if line_cut { &after } else { &[] }),
+            None => text,
+        },
         line_cut,
         more,
         total_lines,

@@ -52,7 +52,7 @@ pub fn read(scope: &Scope, path: &str, span: Span, deadline: Instant) -> Result<
     let (content, version) = if metadata.is_dir() {
         (Content::Folder(folder::list(scope, &place).at(path)?), None)
     } else {
-        read_file(&place, span, deadline).at(path)?
+        read_file(scope, &place, span, deadline).at(path)?
     };
     Ok(Found {
         path: scope.show(&place.path),
@@ -64,6 +64,7 @@ pub fn read(scope: &Scope, path: &str, span: Span, deadline: Instant) -> Result<
 }
 
 fn read_file(
+    scope: &Scope,
     place: &Place,
     span: Span,
     deadline: Instant,
@@ -92,7 +93,7 @@ fn read_file(
     let reader = head
         .as_slice()
         .chain(BufReader::with_capacity(buffer, decoded));
-    let text = lines::take(reader, newline, span, metadata.len(), deadline)?;
+    let text = lines::take(reader, newline, span, metadata.len(), deadline, Some(scope))?;
     Ok(if text.text.contains('\0') {
         (Content::Binary, None)
     } else {

@@ -82,7 +82,7 @@ proptest! {
     ) {
         let span = Span { first, last: Some(first + length), max_bytes };
         let reader = BufReader::with_capacity(block, source.as_bytes());
-        let found = super::lines::take(reader, b'\n', span, source.len() as u64, far_off()).unwrap();
+        let found = super::lines::take(reader, b'\n', span, source.len() as u64, far_off(), None).unwrap();
         let wanted: String = source.split_inclusive('\n').skip(first as usize - 1).take(length as usize + 1).collect();
         prop_assert!(wanted.starts_with(&found.text) && found.text.len() <= max_bytes && !found.bad_bytes);
         prop_assert_eq!(found.more, wanted.len() > max_bytes);

@@ -8,6 +8,7 @@ use grep_matcher::Matcher;
 use grep_searcher::{Searcher, Sink, SinkContext, SinkMatch};
 
 use super::{Cut, Hit, Run};
+use crate::Scope;
 
 /// A longer line is shown around its match.
 const SHOWN_CHARS: usize = 300;
@@ -61,11 +62,17 @@ impl Sink for FileHits<'_> {
             .ok()
             .flatten()
             .map_or(0, |found| found.start());
-        Ok(self.add_match(line.line_number(), excerpt(line.bytes(), at)))
+        Ok(self.add_match(
+            line.line_number(),
+            excerpt(self.run.scope, line.bytes(), at),
+        ))
     }
 
     fn context(&mut self, _: &Searcher, line: &SinkContext<'_>) -> io::Result<bool> {
-        let (path, text) = (self.run.scope.show(self.path), excerpt(line.bytes(), 0));
+        let (path, text) = (
+            self.run.scope.show(self.path),
+            excerpt(self.run.scope, line.bytes(), 0),
+        );
         self.hits.push(Hit {
             path,
             line: line.line_number(),
@@ -77,7 +84,8 @@ impl Sink for FileHits<'_> {
 }
 
 /// A line without its ending, cut to the part around byte `at` if it is long.
-fn excerpt(line: &[u8], at: usize) -> String {
+fn excerpt(scope: &Scope, line: &[u8], at: usize) -> String {
+    let (line, at) = scope.masked_around(line, at);
     let from = |start: usize| {
         let end = line.len().min(start + 4 * (SHOWN_CHARS + 2));
         let text = String::from_utf8_lossy(&line[start..end]);

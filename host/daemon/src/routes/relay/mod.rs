@@ -23,6 +23,7 @@ use crate::services::chats::{Chats, insist};
 use crate::services::events::Events;
 use crate::services::identity::Identities;
 use crate::services::record::Recorder;
+use crate::services::secrets::Secrets;
 use crate::services::worktrees::Worktrees;
 use crate::store::Store;
 use crate::tools::files::Scopes;
@@ -39,6 +40,7 @@ pub struct Relay {
     pub recorder: Arc<Recorder>,
     pub runner: Arc<Runner>,
     pub scopes: Arc<Scopes>,
+    pub secrets: Arc<Secrets>,
     pub store: Arc<Store>,
     pub worktrees: Arc<Worktrees>,
     pub pending: pending::PendingMessages,

@@ -12,6 +12,7 @@ use tabhand_protocol::wire::views::Mode;
 
 use super::Relay;
 use crate::services::policy::Rights;
+use crate::services::secrets::Look;
 use crate::store;
 use crate::tools::{AnyTool, Audience};
 
@@ -53,6 +54,9 @@ pub async fn primer(relay: &Arc<Relay>, chat: &Chat, room: usize) -> String {
         return text;
     };
     let mode = rights.mode.unwrap_or(Mode::ReadOnly);
+    if relay.secrets.learn(&rights, Look::Whole).await.is_err() {
+        return text;
+    }
     relay.catalogue.discover().await;
     text += "\nTools:";
     for tool in usable(relay, chat, &rights.config, mode) {
@@ -101,6 +105,7 @@ pub async fn primer(relay: &Arc<Relay>, chat: &Chat, room: usize) -> String {
             "\nThe project's AGENTS.md{more}:\n{kept}\n(End of AGENTS.md)"
         );
     }
+    relay.secrets.masking(&rights.config).text(&mut text);
     text
 }
 

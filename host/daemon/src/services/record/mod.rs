@@ -22,6 +22,7 @@ use tabhand_protocol::wire::record::EntrySummary;
 
 use crate::services::events::Subscriber;
 use crate::services::policy::Rights;
+use crate::services::secrets::Masking;
 use crate::services::terms::Terms;
 use crate::store::record::NewEntry;
 use writer::{CallEnding, RecordWrite};
@@ -30,10 +31,10 @@ use writer::{CallEnding, RecordWrite};
 const MAX_IMAGE_BYTES: usize = 8 * 1024 * 1024;
 
 impl Recorder {
-    fn is_on(&self) -> bool {
-        self.config
-            .load()
-            .is_ok_and(|config| config.recording.enabled)
+    /// What masks an entry, if recording is on.
+    fn masking(&self) -> Option<Masking> {
+        let config = self.config.load().ok()?;
+        (config.recording.enabled).then(|| self.secrets.masking(&config))
     }
 
     /// Notes a call as running, if it is an armed chat's and recording is on.
@@ -47,7 +48,7 @@ impl Recorder {
             .chat
             .as_ref()
             .filter(|_| rights.config.recording.enabled)?;
-        let call = summary::kept_call(call);
+        let call = summary::kept_call(&self.secrets.masking(&rights.config).call(call));
         let entry = Arc::default();
         let new = call_entry(
             &chat.id,
@@ -68,11 +69,16 @@ impl Recorder {
 
     /// A repeat of the message's id changes nothing.
     fn message(&self, seen: &SeenMessage) {
-        if !self.is_on() {
+        let Some(masking) = self.masking() else {
             return;
-        }
-        let body = summary::kept(&seen.text);
-        let summary = summary::of_message(seen.author, &body, seen.letter.as_ref());
+        };
+        let (mut text, mut letter) = (seen.text.clone(), seen.letter.clone());
+        masking.text(&mut text);
+        letter
+            .iter_mut()
+            .for_each(|letter| masking.text(&mut letter.text));
+        let body = summary::kept(&text);
+        let summary = summary::of_message(seen.author, &body, letter.as_ref());
         self.queue(RecordWrite::Said(NewEntry {
             chat: seen.chat.clone(),
             conversation: Some(seen.conversation.clone()),
@@ -85,10 +91,11 @@ impl Recorder {
 
     /// A relayed call that did not reach the dispatcher, or whose end the dispatcher never saw.
     fn not_run(&self, chat: &ChatId, message: &MessageId, call: &Call, output: &Output) {
-        if self.is_on() {
-            let call = summary::kept_call(call);
+        if let Some(masking) = self.masking() {
+            let (call, mut output) = (summary::kept_call(&masking.call(call)), output.clone());
+            masking.output(&mut output);
             let new = call_entry(chat, None, Some(message), &call);
-            self.queue(RecordWrite::NotRun(new, ending(call, output, None)));
+            self.queue(RecordWrite::NotRun(new, ending(call, &output, None)));
         }
     }
 }

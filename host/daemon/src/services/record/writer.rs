@@ -15,6 +15,7 @@ use super::usage;
 use crate::config_file::ConfigFile;
 use crate::services::chats::Chats;
 use crate::services::events::Events;
+use crate::services::secrets::Secrets;
 use crate::store::record::{self as stored, NewEntry};
 use crate::store::{Store, scrubbing};
 
@@ -74,6 +75,7 @@ type Queued = (RecordWrite, OwnedSemaphorePermit);
 pub struct Recorder {
     pub(super) config: Arc<ConfigFile>,
     pub(super) store: Arc<Store>,
+    pub(super) secrets: Arc<Secrets>,
     chats: Arc<Chats>,
     events: Events,
     notes: mpsc::UnboundedSender<Queued>,
@@ -87,6 +89,7 @@ impl Recorder {
         config: Arc<ConfigFile>,
         store: Arc<Store>,
         chats: Arc<Chats>,
+        secrets: Arc<Secrets>,
         events: Events,
     ) -> Result<Arc<Self>> {
         store.commit_lazily(|store| stored::abandon_running(store))?;
@@ -95,6 +98,7 @@ impl Recorder {
         let recorder = Arc::new(Self {
             config,
             store,
+            secrets,
             chats,
             events,
             notes,

@@ -156,6 +156,7 @@ async fn start(
     let (access, channel) = context.services.patch_command.open();
     let spec = JobSpec {
         patches: Some(access),
+        filters: context.masking().for_jobs(),
         ..spec
     };
     let job = (context.services.jobs)

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use tabhand_files::{ActionKind, Patch, Plan, Scope, ScopeSpec};
+use tabhand_files::{ActionKind, Patch, Plan, Scope};
 use tabhand_protocol::config::Toolset;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::output::{Output, Rest};
@@ -120,10 +120,7 @@ impl PatchCall {
             return scope(context);
         };
         let base = Some(scope(context)?.folder(folder).explain(context)?);
-        Ok(Scope::new(ScopeSpec {
-            base,
-            ..context.services.scopes.scope_spec(&context.rights)?
-        }))
+        (context.services.scopes).scope_from(&context.rights, base)
     }
 
     fn plan(&self, scope: &Scope, context: &Context) -> Result<Plan> {

@@ -10,6 +10,8 @@ mod read;
 mod search;
 mod view_image;
 
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -23,6 +25,7 @@ use tabhand_protocol::text::{counted, size};
 use super::Context;
 use crate::services::file_faults;
 use crate::services::policy::{Capability, Rights};
+use crate::services::secrets::Secrets;
 use crate::tools::within;
 
 pub use apply_patch::{ApplyPatch, PatchCall};
@@ -40,14 +43,19 @@ const SCAN_TIME: Duration = Duration::from_secs(10);
 /// Turns a caller's rights into the scope that the file engine enforces.
 pub struct Scopes {
     home: Home,
+    secrets: Arc<Secrets>,
     /// The `hidden` setting and its compiled form, which takes longer to make than a read.
     hidden: Mutex<Option<(Vec<String>, Hidden)>>,
 }
 
 impl Scopes {
-    pub fn new(home: Home) -> Self {
+    pub fn new(home: Home, secrets: Arc<Secrets>) -> Self {
         let hidden = Mutex::default();
-        Self { home, hidden }
+        Self {
+            home,
+            secrets,
+            hidden,
+        }
     }
 
     fn hidden(&self, config: &Config) -> Result<Hidden> {
@@ -70,7 +78,7 @@ impl Scopes {
     pub fn agents_md(&self, rights: &Rights) -> Option<String> {
         const MAX_BYTES: usize = 64 << 10;
         rights.require(Capability::Read).ok()?;
-        let scope = Scope::new(self.scope_spec(rights).ok()?);
+        let scope = self.scope(rights).ok()?;
         let span = tabhand_files::Span {
             first: 1,
             last: None,
@@ -93,7 +101,12 @@ impl Scopes {
         })
     }
 
-    fn scope_spec(&self, rights: &Rights) -> Result<ScopeSpec> {
+    pub fn scope(&self, rights: &Rights) -> Result<Scope> {
+        self.scope_from(rights, rights.workspace().ok().map(Into::into))
+    }
+
+    /// Relative paths start at `base`.
+    fn scope_from(&self, rights: &Rights, base: Option<PathBuf>) -> Result<Scope> {
         let roots = rights.folders.iter().map(|folder| Root {
             path: folder.path.clone(),
             writable: !folder.read_only,
@@ -104,21 +117,20 @@ impl Scopes {
                 original: chat.folder.clone(),
             })
         });
-        Ok(ScopeSpec {
+        let spec = ScopeSpec {
             roots: roots.collect(),
-            base: rights.workspace().ok().map(Into::into),
+            base,
             hidden: self.hidden(&rights.config)?,
             own: self.home.own_dirs(),
             replica,
-        })
+        };
+        Ok(Scope::new(spec).with_masks(self.secrets.masking(&rights.config).for_files()))
     }
 }
 
 /// What the caller may reach.
 pub fn scope(context: &Context) -> Result<Scope> {
-    Ok(Scope::new(
-        context.services.scopes.scope_spec(&context.rights)?,
-    ))
+    context.services.scopes.scope(&context.rights)
 }
 
 /// Notes that the caller is shown this file, as it is now.
