@@ -14,6 +14,8 @@
   const MAX_CLICKED = 256;
   /** Ends the contest with a page that wraps `fetch` again whenever we do. */
   const MAX_WRAPPERS = 8;
+  /** More chunks than the network hands over in one task. */
+  const READS_AHEAD = 32;
   const WATCHED_PATH =
     /^\/backend-\w+\/(f\/)?(models|paragen_submission|stop_conversation|conversation|conversations?\/[^/]+(\/stream_status)?)\/?$/;
   const WATCHED_FRAME = /conversation-(turn-stream|update)/;
@@ -188,12 +190,33 @@
       }
       noteInTurn({ kind: 'response', id, status: copy.status });
       const decoder = new TextDecoder();
-      for await (const bytes of copy.body ?? []) {
+      for await (const bytes of copy.body ? readAhead(copy.body) : []) {
         noteInTurn({ kind: 'chunk', id, text: decoder.decode(bytes, { stream: true }) });
       }
       noteInTurn({ kind: 'end', id, how: 'closed' });
     } catch (error) {
       noteInTurn({ kind: 'end', id, how: error instanceof TypeError ? 'broken' : 'aborted' });
+    }
+  }
+
+  /**
+   * The page may take several chunks that came together, and abort, before a single read gets to
+   * the last of them. A chunk that a waiting read has taken is safe from that.
+   * @param {ReadableStream<Uint8Array>} body
+   */
+  async function* readAhead(body) {
+    const reader = body.getReader();
+    const ask = () => {
+      const read = reader.read();
+      read.catch(() => {});
+      return read;
+    };
+    const waiting = Array.from({ length: READS_AHEAD }, ask);
+    for (let turn = 0; ; turn = (turn + 1) % READS_AHEAD) {
+      const { done, value } = await waiting[turn];
+      if (done) return;
+      waiting[turn] = ask();
+      yield value;
     }
   }
 
