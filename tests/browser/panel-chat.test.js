@@ -46,6 +46,7 @@ it('follows a chat: plan, timeline, real results, picture, usage, then undo and 
     panel.page.$eval('.picture', (image) => image.naturalWidth > 0),
   );
   await panel.shows(/^3$/, '[data-spent]');
+  await panel.has('[data-card=meters] progress[max="39860"]');
 
   await panel.view('changes');
   await panel.unfold('[data-line=file]');

@@ -1,5 +1,7 @@
 //! Takes ChatGPT's own markup out of the way of a reply's calls.
 
+use std::ops::Range;
+
 /// Private-use characters. A mark is `START kind FIELD value … END`.
 const START: char = '\u{e200}';
 const END: char = '\u{e201}';
@@ -60,12 +62,40 @@ pub fn with_tags_apart(text: &str, tag: &str, is_opener: impl Fn(&str) -> bool) 
             apart.extend([&line[..at], "\n"]);
             line = &line[at..];
         }
-        match opening_tag_ends(line).find(|at| is_opener(&line[*at..])) {
+        match opening_tags(line)
+            .map(|tag| tag.end)
+            .find(|at| is_opener(&line[*at..]))
+        {
             Some(at) => apart.extend([&line[..at], "\n", indent, line[at..].trim_start()]),
             None => apart.push_str(line),
         }
     }
     apart
+}
+
+/// A reply as it is shown to a reader: without marks, and with a line break in place of each block's tag.
+pub fn without_markup(text: &str) -> String {
+    let mut plain = String::with_capacity(text.len());
+    for line in without_marks(text).lines() {
+        let opened = opening_tags(line).min_by_key(|tag| tag.start);
+        let (before, rest) =
+            opened.map_or(("", line), |tag| (&line[..tag.start], &line[tag.end..]));
+        let closed = BLOCKS.into_iter().find_map(|(.., close)| {
+            let (inside, after) = rest.split_once(close)?;
+            let after = after.strip_prefix('>').or(after.is_empty().then_some(""))?;
+            Some((inside, after))
+        });
+        let (inside, after) = closed.unwrap_or((rest, ""));
+        for piece in [before, inside, after] {
+            if !piece.is_empty() {
+                plain.extend([piece, "\n"]);
+            }
+        }
+        if line.is_empty() {
+            plain.push('\n');
+        }
+    }
+    plain
 }
 
 /// Where a closing tag starts, if only `end TAG` stands before it.
@@ -82,7 +112,7 @@ fn closing_tag_in(line: &str, tag: &str) -> Option<usize> {
         .then_some(line.len() - after_tag.len())
 }
 
-fn opening_tag_ends(line: &str) -> impl Iterator<Item = usize> {
+fn opening_tags(line: &str) -> impl Iterator<Item = Range<usize>> {
     BLOCKS.into_iter().flat_map(move |(open, last, _)| {
         line.match_indices(open).filter_map(move |(start, _)| {
             let mut quoted = false;
@@ -92,7 +122,7 @@ fn opening_tag_ends(line: &str) -> impl Iterator<Item = usize> {
                     quoted ^= *c == '"';
                     *c == last && !quoted
                 })?;
-            Some(start + end + 1)
+            Some(start..start + end + 1)
         })
     })
 }

@@ -10,6 +10,8 @@ use serde_json::Value;
 use tabhand_protocol::call::JsonObject;
 use tabhand_protocol::text::clip;
 
+pub use markup::without_markup;
+
 /// More than any model writes in one reply, and as many results as one message can show.
 pub const MAX_CALLS: usize = 64;
 const PATH_KEYS: [&str; 4] = ["path", "paths", "workdir", "cwd"];

@@ -204,6 +204,16 @@ fn a_digest_keeps_the_task_and_the_end() {
 fn prose_leaves_out_calls() {
     let reply = "Looking.\n````text\ntabhand k7f2qa read {}\nbody\nend k7f2qa\n````\nThen more.";
     assert_eq!(prose(Author::Assistant, reply), "Looking.\nThen more.");
+    for (open, close) in [
+        ("<CodeBlock language=\"text\">", "</CodeBlock>"),
+        ("<WritingBlock id=\"1\">\n", "\n</WritingBlock>"),
+        (":::writing{id=\"1\"}\n", "\n:::"),
+    ] {
+        let reply = format!(
+            "Looking.\u{e200}cite\u{e202}turn0\u{e201}\n{open}tabhand k7f2qa read {{}}\nend k7f2qa{close}\nThen more."
+        );
+        assert_eq!(prose(Author::Assistant, &reply), "Looking.\nThen more.");
+    }
 }
 
 #[test]

@@ -60,6 +60,10 @@ pub fn kept_call(call: &Call) -> Call {
 
 /// What a person or the model said in a message, without the calls in it or what Tabhand added.
 pub fn prose(author: Author, text: &str) -> String {
+    let text = match author {
+        Author::Assistant => tabhand_chats::grammar::without_markup(text),
+        Author::User | Author::Tabhand => text.to_owned(),
+    };
     let mut lines = Vec::new();
     let mut end_of_call: Option<String> = None;
     for line in text.lines() {
