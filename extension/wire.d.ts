@@ -437,6 +437,12 @@ export type ImportPlugins = { json: string, };
 
 export type Imported = { added: Array<string>, skipped: Array<NotImported>, };
 
+/**
+ * Parameters of `page.wanted`, which a page asks before it presses a Send that had seemed broken.
+ * The answer is `false` if the user has taken the message over meanwhile.
+ */
+export type IsWanted = { source: Source, delivery: DeliveryId, };
+
 export type JobOutput = { job: JobView,
 /**
  * The newest 64 KiB. Reading it takes nothing from the model.
@@ -486,7 +492,7 @@ export type ListPlugins = {
 wait?: boolean, };
 
 /**
- * A real round trip, for `doctor`. Answered with the chatgpt.com tabs that are open.
+ * A real round trip, for `doctor`. Answered with the chatgpt.com tabs that are open and awake.
  */
 export type ListTabs = Record<symbol, never>;
 
@@ -579,6 +585,10 @@ shell: string, can_read: boolean,
  * What stopped a dry insertion, which sends nothing and spares a draft.
  */
 obstacle: Obstacle | null,
+/**
+ * The tab is hidden, so that obstacle may only be its slow timers.
+ */
+unsure: boolean,
 /**
  * Whether the editor or Send was found by a fallback, since no selector matched.
  */
@@ -921,6 +931,19 @@ export type Stop = {
 keep_chats_going: boolean, };
 
 /**
+ * Parameters of `tab.discarded`. The answer says whether a chat needs the tab loaded again.
+ */
+export type TabDiscarded = { tab: number,
+/**
+ * Its id before, since Chrome may give a discarded tab a new one.
+ */
+was: number,
+/**
+ * The conversation that its address names.
+ */
+conversation: ConversationId | null, };
+
+/**
  * Parameters of `tab.gone`: a document ended, by navigation, reload, discard or closing.
  */
 export type TabGone = { tab: number,
@@ -1085,6 +1108,7 @@ export interface Methods {
   'page.addition': { params: FromPage; result: string | null };
   'page.cards': { params: CardsWanted; result: Cards };
   'page.event': { params: PageReport; result: null };
+  'page.wanted': { params: IsWanted; result: boolean };
   'plugins.add': { params: AddPlugin; result: null };
   'plugins.enable': { params: EnablePlugin; result: null };
   'plugins.import': { params: ImportPlugins; result: Imported };
@@ -1106,6 +1130,7 @@ export interface Methods {
   'status': { params: Nothing; result: Status };
   'stop': { params: Stop; result: null };
   'tab.check': { params: CheckPage; result: PageCheck };
+  'tab.discarded': { params: TabDiscarded; result: boolean };
   'tab.gone': { params: TabGone; result: null };
 }
 

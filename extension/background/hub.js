@@ -1,11 +1,12 @@
 // Joins the host to the chatgpt.com documents and to the extension's own pages.
 
 import { notify, showBadge, withdrawNotifications } from './attention.js';
+import { Discards } from './discards.js';
 import { Documents, sourceOf } from './documents.js';
 import { NativeLink } from './native.js';
 import { peerOn, RpcError, unknownMethod } from './rpc.js';
 import { introduce } from './startup.js';
-import { Tabs } from './tabs.js';
+import { awakeOf, Tabs } from './tabs.js';
 
 /** @import { Notice, Standing, TabGone } from '../wire.js' */
 /** @import { Link } from './client.js' */
@@ -13,7 +14,7 @@ import { Tabs } from './tabs.js';
 /** @import { Peer } from './rpc.js' */
 
 /** What the host believes only because this worker says it. */
-const ATTESTED_METHOD = /^(hello$|page\.|tab\.gone$)/;
+const ATTESTED_METHOD = /^(hello$|page\.|tab\.(gone|discarded)$)/;
 
 export class Hub {
   #tabs = new Tabs();
@@ -21,6 +22,7 @@ export class Hub {
     call: (method, params) => this.host.call(method, params),
     gone: ({ tab, document }) => this.#reportGone({ tab, document }),
   });
+  #discards = new Discards((discarded) => this.host.call('tab.discarded', discarded));
   /** The side panel, the welcome page and the control's frames. @type {Set<Peer>} */
   #views = new Set();
   /** The tabs that the host may know of. It hears nothing of any other. @type {Set<number>} */
@@ -33,7 +35,10 @@ export class Hub {
   #firstAttempt = Promise.withResolvers();
 
   host = new NativeLink({
-    hello: async () => ({ ...(await introduce()), tabs: await this.#listTabs() }),
+    hello: async () => ({
+      ...(await introduce()),
+      tabs: (await this.#listTabs()).map((tab) => this.#discards.knownAs(tab)),
+    }),
     link: (link) => this.#linkChanged(link),
     request: (method, params) => this.#obey(method, params),
     notice: (method, params) => this.#notice(/** @type {Notice} */ ({ method, params })),
@@ -57,8 +62,18 @@ export class Hub {
 
   /** @param {number} tab */
   tabRemoved(tab) {
+    const known = this.#discards.knownAs(tab);
+    this.#discards.forget(tab);
     void this.#tabs.removed(tab);
-    if (this.#known.delete(tab)) this.#reportGone({ tab, document: null });
+    if (this.#known.delete(tab)) this.#reportGone({ tab: known, document: null });
+  }
+
+  /** @param {number} tab @param {number} was Its id before, which may be the same. */
+  tabDiscarded(tab, was) {
+    void this.#tabs.renamed(tab, was);
+    if (!this.#known.delete(was)) return;
+    this.#known.add(tab);
+    this.#discards.note(tab, was);
   }
 
   /** @param {chrome.runtime.Port} port */
@@ -80,7 +95,8 @@ export class Hub {
   /** @param {Link} link */
   #linkChanged(link) {
     this.#firstAttempt.resolve();
-    if (link.state !== 'paired') this.#standing = null;
+    if (link.state === 'paired') void this.#discards.tell();
+    else this.#standing = null;
     showBadge(link, this.#standing);
     for (const { peer } of this.#documents) peer.notify('link', link);
     for (const view of this.#views) {
@@ -99,7 +115,7 @@ export class Hub {
       case 'page.catch_up':
         return this.#documents.catchUp(params.tab);
       case 'tab.list':
-        return this.#listTabs();
+        return awakeOf(await this.#listTabs());
       case 'tab.close':
         return this.#tabs.close(params.tab);
       case 'tab.open': {

@@ -11,7 +11,8 @@ const hub = new Hub();
 
 chrome.runtime.onConnect.addListener((port) => hub.connected(port));
 chrome.tabs.onRemoved.addListener((tab) => hub.tabRemoved(tab));
-chrome.tabs.onReplaced.addListener((_added, removed) => hub.tabRemoved(removed));
+chrome.tabs.onReplaced.addListener((tab, was) => hub.tabDiscarded(tab, was));
+chrome.tabs.onUpdated.addListener((tab, { discarded }) => discarded && hub.tabDiscarded(tab, tab));
 chrome.notifications.onClicked.addListener(notificationClicked);
 chrome.runtime.onInstalled.addListener(({ reason }) => {
   if (reason === 'install') void hub.attempted.then(() => welcome(hub.host));

@@ -63,6 +63,14 @@ export class Tabs {
     });
   }
 
+  /** @param {number} tab @param {number} was */
+  renamed(tab, was) {
+    if (this.#kept.delete(was)) this.#kept.add(tab);
+    return this.#change(async () => {
+      for (const [key, id] of this.#opened) if (id === was) this.#opened.set(key, tab);
+    });
+  }
+
   /** A discarded tab runs no scripts. @param {number[]} armed */
   keep(armed) {
     const wanted = new Set(armed.filter((tab) => !this.wasOpenedByHost(tab)));
@@ -99,6 +107,12 @@ export class Tabs {
   }
 }
 
+/** A discarded or frozen tab cannot answer, and that is no fault. @param {number[]} ids */
+export async function awakeOf(ids) {
+  const tabs = await Promise.all(ids.map(find));
+  return ids.filter((_, index) => !tabs[index]?.discarded && !tabs[index]?.frozen);
+}
+
 /** Brings a tab to the front, if it still exists. @param {number} id */
 export async function focusTab(id) {
   const tab = await find(id);
@@ -108,7 +122,7 @@ export async function focusTab(id) {
 }
 
 /** @param {number} id */
-function find(id) {
+export function find(id) {
   return chrome.tabs.get(id).catch(() => null);
 }
 

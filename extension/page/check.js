@@ -17,17 +17,22 @@ export async function checkPage(parts, status, sender) {
   let selectors;
   /** @type {string[] | undefined} */
   let composer;
+  const wasSuspect = !sender.isFree || status.submit.suspicion !== null;
   // Send may exist only while there is text, so the count is taken during the dry insertion.
   const obstacle = await sender.rehearse(() => {
     selectors = count(parts, status, true);
     composer = captureComposer(parts.dom);
   });
+  const unsure = obstacle === status.submit.suspicion?.obstacle && !status.submit.fault;
+  // A doubt that only the check has raised must not greet the user who comes to the tab.
+  if (unsure && !wasSuspect && sender.isFree) status.submit.forgive();
   const { can_read, fallbacks } = status.state();
   return {
     shell: parts.dom.shell(),
     can_read,
     fallbacks,
     obstacle,
+    unsure,
     selectors: selectors ?? count(parts, status, false),
     event_shapes: parts.traffic.shapes.toJSON(),
     capture: [

@@ -37,7 +37,7 @@ export function controlFrame(role, onSize) {
     const { x, y, width, height } = frame.getBoundingClientRect();
     const before = place;
     place = [x, y, width, height].map(Math.round).join();
-    if (place !== before) port?.postMessage({ type: 'moved' });
+    if (place !== before && chrome.runtime?.id) port?.postMessage({ type: 'moved' });
     return place !== before;
   }
 

@@ -1,7 +1,7 @@
 // What only the rendered page can tell: a refusal shown with no request behind it, and the end of a
 // turn that its traffic left open. No answer's text is ever taken from here.
 
-import { troubleIn } from './traffic/troubles.js';
+import { noticeIn, troubleIn } from './traffic/troubles.js';
 import { after } from './waiting.js';
 
 /** @import { PageEvent } from '../wire.js' */
@@ -33,7 +33,12 @@ export function watchRefusals({ dom, traffic }, report) {
         const text = element.textContent ?? '';
         if (text.length > MAX_NOTICE_CHARS || troubleIn(text) !== trouble) continue;
         reported.add(element);
-        report({ type: 'trouble', conversation: traffic.view.conversation, trouble, notice: null });
+        report({
+          type: 'trouble',
+          conversation: traffic.view.conversation,
+          trouble,
+          notice: noticeIn({ error: element.innerText }),
+        });
       }
     }
   });
@@ -74,8 +79,8 @@ function lastTurnShows(dom) {
   const doneRow = answer ? dom.all('doneRow', turn).some((row) => follows(row, answer)) : false;
   const failure = dom
     .visible('failure')
-    .some((alert) => !turn || follows(alert, turn) || !alert.closest(dom.css('turn')));
-  return { doneRow, failure };
+    .findLast((alert) => !turn || follows(alert, turn) || !alert.closest(dom.css('turn')));
+  return { doneRow, failure: Boolean(failure), notice: failure?.innerText };
 }
 
 /** True also for a node inside `other`. @param {Node} node @param {Node} other */

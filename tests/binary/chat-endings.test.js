@@ -67,6 +67,37 @@ describe('endings', { concurrency: 2 }, () => {
     assert.match(resultsIn(await chat.next())[0].text, /one/);
   });
 
+  test('a message can be copied as soon as its page names a broken Send, and not before', async (t) => {
+    const { chat } = await start(t);
+    const copy = () => chat.call('chat.copy_message', { chat: chat.id });
+    for (const obstacle of ['no_send', 'send_disabled']) {
+      await chat.report(chat.callsOf(READ));
+      const { delivery } = await chat.port.answer('page.send', { type: 'clicked' });
+      const isWanted = () => chat.call('page.wanted', { source: chat.source, delivery });
+      assert.ok(!(await copy())?.includes(delivery) && (await isWanted()));
+      await chat.hinder(obstacle);
+      assert.deepEqual((await chat.view()).activity, { type: 'blocked', obstacle });
+      const text = await copy();
+      assert.match(resultsIn(text)[0].text, /one/);
+      assert.equal(await isWanted(), false);
+      await chat.hinder(null);
+      await chat.send(text);
+      assert.equal(chat.ordered('page.send'), undefined);
+    }
+  });
+
+  test('a discarded tab is needed only if it holds an armed chat or was its only one', async (t) => {
+    const { chat } = await start(t);
+    const { conversation } = chat;
+    const isNeeded = (was, tab) => chat.call('tab.discarded', { tab, was, conversation });
+    assert.equal(await isNeeded(7, 8), false);
+    assert.equal(await isNeeded(1, 2), true);
+    await chat.reopen(2);
+    await chat.closeTab();
+    await chat.reopen(3);
+    assert.equal(await isNeeded(3, 4), true);
+  });
+
   test("a failed turn pauses, and its late answer or ChatGPT's Retry goes on unasked", async (t) => {
     const { s, chat } = await start(t);
     for (const retries of [false, true]) {

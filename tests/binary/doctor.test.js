@@ -4,6 +4,7 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import { MANIFEST, verdicts } from '../support/installation.js';
+import { PlayedChat } from '../support/played-chat.js';
 import { Port } from '../support/port.js';
 import { BINARY, scratch } from '../support/scratch.js';
 
@@ -127,6 +128,19 @@ test('with a daemon that cannot start, the cause is shown and the report holds n
   const report = s.project.read('tabhand-report.txt');
   assert.match(report, /^Tabhand \d+\.\d+\.\d+ on linux[^]*FAIL +Daemon/);
   assert.doesNotMatch(report, /\//);
+});
+
+test("an armed chat's tab is checked before the others, and a slow hidden one is no failure", async (t) => {
+  const s = await installed(t);
+  const { port } = await PlayedChat.arm(s, { tab: 4 });
+  const page = { shell: 'app', can_read: true, obstacle: null, selectors: [], event_shapes: {} };
+  const examined = s.run(['doctor']);
+  await port.answer('tab.list', [1, 2, 3, 4]);
+  await port.answer('page.check', { ...page, obstacle: 'no_send' }, { tab: 4 });
+  await port.answer('page.check', { ...page, obstacle: 'send_disabled', unsure: true });
+  await port.answer('page.check', page);
+  const lines = (await examined).stdout.match(/^\S+(?= +Can send)/gm);
+  assert.deepEqual(lines, ['FAIL', 'warn', 'ok']);
 });
 
 test('three tabs of a browser are checked', async (t) => {

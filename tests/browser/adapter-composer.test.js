@@ -279,6 +279,8 @@ for (const wanted of [true, false]) {
 it('a hidden tab that is only slow raises no alarm', { sendEnablesAfterMs: 5000 }, async (rig) => {
   const tab = await rig.open();
   await rig.browser.hideTabs();
+  const { obstacle, unsure } = await check(rig, tab);
+  assert.ok(obstacle === null || unsure);
   await deliver(rig, tab, 'ours');
   assert.ok(!obstacles(rig).has('send_disabled') && !obstacles(rig).has('no_send'));
   assert.ok(rig.host.events('shown').every(({ fallbacks }) => !fallbacks));

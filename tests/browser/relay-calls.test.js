@@ -104,9 +104,10 @@ it(
 );
 
 it('the primer is repeated before it can leave a small context', async (world) => {
+  await world.configure({ 'compact.at_tokens': 0 });
   world.project.write('long.txt', '一二三四五六七八九十、甲乙丙丁戊己庚辛\n'.repeat(1000));
   world.chatgpt.model = steps(
-    ...Array(5).fill((turn) => turn.call('read', { paths: ['long.txt'] })),
+    ...Array(6).fill((turn) => turn.call('read', { paths: ['long.txt'] })),
   );
   const chat = await world.chat('go');
   await world.replied(chat);

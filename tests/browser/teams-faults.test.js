@@ -41,11 +41,6 @@ async function slotIsFreed(world, prime) {
 
 const TAB_FAULTS = {
   closed: (_world, tab) => tab.close(),
-  discarded: (world, _tab, chat) =>
-    world.browser.worker.evaluate(async (id) => {
-      const [tab] = await chrome.tabs.query({ url: `https://chatgpt.com/c/${id}` });
-      await chrome.tabs.discard(tab.id);
-    }, chat.id),
   'steered to another chat': (world, tab) => tab.switchTo(world.chatgpt.chats[0]),
 };
 
@@ -56,7 +51,7 @@ for (const [name, fault] of Object.entries(TAB_FAULTS)) {
       turn.index > 0 ? 'Awake again.' : turn.hold(gone.opened).then(() => mark(turn, 'unseen')),
     );
     const primeTab = await world.browser.tabShowing(prime);
-    await fault(world, workerTab, worker);
+    await fault(world, workerTab);
     await slotIsFreed(world, prime);
     gone.open();
     await primeTab.send('wake it');

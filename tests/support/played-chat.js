@@ -86,8 +86,13 @@ export class PlayedChat {
     return chat;
   }
 
-  #shows(place = { type: 'chat', conversation: this.conversation }) {
-    return this.report({ type: 'shown', place, obstacle: null, can_read: true });
+  /** Reports what keeps the page from sending, or with null that nothing does. */
+  hinder(obstacle) {
+    return this.#shows(undefined, obstacle);
+  }
+
+  #shows(place = { type: 'chat', conversation: this.conversation }, obstacle = null) {
+    return this.report({ type: 'shown', place, obstacle, can_read: true });
   }
 
   /** The method's result. An error is thrown with its code first. */

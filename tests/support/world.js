@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import { after, test } from 'node:test';
 import { ChatGPT } from '../standin/chatgpt.js';
 import { Browser } from './browser.js';
+import { ExtensionPage } from './panel.js';
 import { kill, processesIn } from './processes.js';
 import { Scratch } from './scratch.js';
 import { waitFor, within } from './wait.js';
@@ -119,8 +120,16 @@ export class World extends Scratch {
     );
   }
 
-  /** Does `cause` while the toolbar shows no trouble, and waits until it says that a chat needs the user. */
-  async badgeWarnsAfter(cause) {
+  /** Does `cause` while the toolbar shows no trouble, and waits until it says that `chat` needs the user. */
+  async badgeWarnsAfter(chat, cause) {
+    // An earlier test may have closed its tab with a message on its way, which is trouble too.
+    const others = (await this.status()).chats.filter((one) => one.conversation !== chat.id);
+    const { page } = await ExtensionPage.open(this.browser, 'panel/welcome.html');
+    await page.evaluate(async (others) => {
+      const { call } = await import(`${location.origin}/panel/host.js`);
+      for (const { id, prime } of others) if (!prime) await call('chat.disarm', { chat: id });
+    }, others);
+    await page.close();
     await this.until('a clear badge', async () => (await this.browser.badge()).text === '');
     await cause();
     await this.until('the badge to show trouble', async () => {

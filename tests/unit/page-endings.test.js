@@ -90,9 +90,18 @@ test("a spent allowance is named with or without its code, and ChatGPT's words a
     const named = trouble ? [{ type: 'trouble', conversation: 'C', trouble, notice: error }] : [];
     assert.deepEqual(taken.of('trouble'), named);
     assert.deepEqual(taken.replies, ['failed U ']);
+    assert.equal(taken.of('reply')[0].reply.notice, error);
   }
   const [{ notice }] = streamed({ error: '😀'.repeat(301) }).of('rejected');
   assert.equal(notice, '😀'.repeat(300));
+});
+
+test("a turn that only the page shows to have failed has the page's words", () => {
+  const page = new Page();
+  page.send().write(sse(INPUT, TOKEN)).end('broken');
+  page.traffic.settle({ ...NOTHING, failure: true, notice: ' Něco se pokazilo\n' });
+  const [{ reply }] = page.of('reply');
+  assert.deepEqual([reply.ending, reply.notice], ['failed', 'Něco se pokazilo']);
 });
 
 test('the model that really answered is reported, and so is Work mode', () => {

@@ -38,6 +38,7 @@ import { ALARM_MS } from './submit.js';
  * @property {ReturnType<Mentions['written']>} [mention] To follow the text, if the editor takes it.
  * @property {boolean} [hasLeftWork] From then on, Work mode ends it.
  * @property {number} [view] The view that it began to work in.
+ * @property {boolean} [doubted] Send has seemed broken, so the user may have taken the message over.
  * @property {boolean} [intruded] The user began to type.
  */
 
@@ -81,11 +82,18 @@ export class Sender {
     this.#draft = draft;
     this.#picker = new Picker(parts);
     this.#isWanted = isWanted;
-    parts.changes.listen(() => this.#sweep());
+    parts.changes.listen(() => {
+      if (this.#job && status.submit.suspicion) this.#job.doubted = true;
+      this.#sweep();
+    });
     addEventListener('click', (event) => this.#usersClick(event), {
       capture: true,
       signal: parts.signal,
     });
+  }
+
+  get isFree() {
+    return !this.#job && !this.#status.submit.isPressing;
   }
 
   /** @param {PageEvent} event */
@@ -135,17 +143,18 @@ export class Sender {
    */
   async rehearse(inspect) {
     const { submit } = this.#status;
-    const isFree = () => !this.#job && !submit.isPressing;
-    await this.#parts.changes.until(() => isFree() || submit.suspicion, DRY_STEP_LIMIT_MS);
+    await this.#parts.changes.until(() => this.isFree || submit.suspicion, DRY_STEP_LIMIT_MS);
     // No dry run can show that a press works again.
     const known = submit.suspicion?.obstacle;
-    if (known && (!isFree() || known === 'no_send')) return known;
+    if (known && (!this.isFree || known === 'no_send')) return known;
     const deadline = performance.now() + SEND_LIMIT_MS;
     const place = this.#status.place();
     /** @type {Job} */
     const job = { place, text: DRY_TEXT, delivery: null, deadline, stepMs: DRY_STEP_LIMIT_MS };
-    const obstacle = isFree() ? this.#status.obstacle() : 'answering';
-    return obstacle ?? this.#run(job, () => this.#write(job, inspect));
+    const obstacle = this.isFree ? this.#status.obstacle() : 'answering';
+    // An editor is read-only for a moment after it mounts, which the job waits out.
+    if (obstacle && obstacle !== 'no_editor') return obstacle;
+    return this.#run(job, () => this.#write(job, inspect));
   }
 
   /** @param {Job} job @param {() => Promise<Obstacle | null>} work @returns {Promise<Obstacle | null>} */
@@ -153,6 +162,7 @@ export class Sender {
     const result = this.#queue.then(async () => {
       if (this.#wasClicked(job)) return null;
       this.#job = job;
+      job.doubted = this.#status.submit.suspicion !== null;
       try {
         if (!this.#parts.dom.editor()) this.#parts.dom.rescan();
         return (await this.#ready(job)) ?? (await work());
@@ -254,15 +264,16 @@ export class Sender {
       this.#parts.changes.announce();
       for (;;) {
         while (!decided() && (await this.#wait(job, decided)));
-        if (isOver() || !submit.way() || !submit.suspicion) break;
+        if (isOver() || !submit.way() || !(job.doubted || submit.suspicion)) break;
         submit.forgive();
+        job.doubted = false;
         if (job.delivery && !(await this.#isWanted(job.delivery))) return 'no_send';
       }
       const obstacle = lost() ? (this.#obstacle(job, PASSING) ?? 'read_back') : this.#obstacle(job);
       if (obstacle || this.#wasClicked(job)) return obstacle;
       const way = submit.way();
       finish(way);
-      return way ? null : submit.giveUp();
+      return way ? null : submit.giveUp(job.delivery !== null || !document.hidden);
     } finally {
       submit.end();
       // The page may have put a draft of the user's there: another chat's, or one restored late.

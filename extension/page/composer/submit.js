@@ -130,10 +130,14 @@ export class Submit {
     return Boolean(this.#fault?.notice) && this.#isOverdue() && !this.way();
   }
 
-  /** No way has turned up in time. */
-  giveUp() {
+  /**
+   * No way has turned up in time.
+   * @param {boolean} [isProof] False after a wait that a hidden tab's slow timers can outlast.
+   */
+  giveUp(isProof = true) {
     if (this.#showsStop()) return 'answering';
-    this.#fault = { ...this.#diagnose(), sure: true };
+    this.#fault = this.#diagnose();
+    this.#fault.sure ||= isProof;
     return this.#fault.obstacle;
   }
 

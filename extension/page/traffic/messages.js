@@ -2,8 +2,6 @@
 
 import { idOf, listOf } from './json.js';
 
-/** @import { Ending, Reply } from '../../wire.js' */
-
 /** As the page received it: any field may be missing. @typedef {Record<string, any>} Message */
 
 const DELIVERY_MARKER = /\[tabhand ([a-z0-9]{12})\\?\]/g;
@@ -72,15 +70,9 @@ export function finalOf(messages) {
   return candidates.findLast((message) => textOf(message) !== '') ?? candidates.at(-1) ?? null;
 }
 
-/** @param {Message | null} final @param {string | null} answers @param {Ending} ending @returns {Reply} */
-export function replyOf(final, answers, ending) {
-  return {
-    message: idOf(final?.id),
-    answers,
-    text: final ? textOf(final) : '',
-    ending,
-    model: idOf(final?.metadata?.resolved_model_slug) ?? idOf(final?.metadata?.model_slug),
-  };
+/** @param {Message} message */
+export function modelOf({ metadata }) {
+  return idOf(metadata?.resolved_model_slug) ?? idOf(metadata?.model_slug);
 }
 
 /** @param {Message} message */

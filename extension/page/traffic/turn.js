@@ -3,10 +3,11 @@
 import { DeltaDecoder, isDelta } from './deltas.js';
 import { endingIn, looksOver } from './endings.js';
 import { idOf, isRecord, listOf, parseJson, stringOf, trim } from './json.js';
-import { finalOf, isFinished, isFromUser, isInterrupted, replyOf } from './messages.js';
+import { finalOf, isFinished, isFromUser, isInterrupted, modelOf, textOf } from './messages.js';
 import { Splice } from './splice.js';
+import { MAX_MESSAGES, Transcript } from './transcript.js';
 import { noticeIn, troubleIn } from './troubles.js';
-import { endedAnswers, Variants } from './variants.js';
+import { endedAnswers } from './variants.js';
 
 /** @import { Ending, PageEvent, Reply, Trouble } from '../../wire.js' */
 /** @import { LoadedHistory } from './history.js' */
@@ -19,12 +20,11 @@ import { endedAnswers, Variants } from './variants.js';
  * @typedef {object} Sight
  * @property {boolean} doneRow The newest answer has its row of actions.
  * @property {boolean} failure An error is on display.
+ * @property {string | null} [notice] Its words.
  * @property {boolean} overdue It has been so for long enough to give up.
  * @property {boolean} [hopeless] For longer than even a background answer takes.
  */
 
-/** A long turn has a few hundred messages, counting thoughts and built-in tools. */
-const MAX_MESSAGES = 4096;
 /** A conversation's `async_status` while a background answer is being made, and once it exists. */
 const ASYNC_RUNNING = 3;
 const ASYNC_DONE = 4;
@@ -56,11 +56,7 @@ export class Turn {
   #request;
   #deltas = new DeltaDecoder();
   #splice = new Splice();
-  #variants = new Variants();
-  /** @type {Map<string, Message>} */
-  #messages = new Map();
-  /** Messages of whose text a part was missed. @type {WeakSet<Message>} */
-  #partial = new WeakSet();
+  #transcript = new Transcript();
   /** Request ids, and whether each has been reported. @type {Map<string, boolean>} */
   #evidence = new Map();
   #stopped = false;
@@ -118,10 +114,10 @@ export class Turn {
 
   /** Whether a message or an error was made out, and no edit of the answer was beyond us. */
   get understood() {
-    const final = this.#final();
+    const final = this.#transcript.final;
     if (final && this.#deltas.damaged.has(final)) return false;
     const awaited = this.#awaitsSocket || this.#background !== null;
-    return this.#messages.size > 0 || this.#errored || this.#stopped || awaited;
+    return !this.#transcript.empty || this.#errored || this.#stopped || awaited;
   }
 
   /**
@@ -135,8 +131,9 @@ export class Turn {
     const reply = this.#endingOf(history);
     if (reply && !this.closed) this.reply = reply;
     if (this.open && this.streams === 0 && !this.#awaitsSocket) {
-      this.#seed(history.tail);
+      this.#transcript.seed(history.tail);
       this.#noteAsyncStatus(history.asyncStatus);
+      this.activity++;
     }
     return reply ?? (this.reply && { ...this.reply, answers: question.id });
   }
@@ -148,23 +145,24 @@ export class Turn {
     if (tail.some(isInterrupted) || (this.reply?.ending === 'stopped' && sameAnswer)) {
       return this.#replyOf(final, 'stopped');
     }
-    if (!this.#variants.offered) {
+    if (!this.#transcript.variants.offered) {
       const ending = endingIn(tail, asyncStatus !== ASYNC_RUNNING && looksOver(tail));
       return ending && this.#replyOf(final, ending);
     }
     // The current branch is one of the two whether or not the user has chosen.
     if (this.closed) return null;
-    this.#seed(answers);
-    const chosen = this.#final();
+    this.#transcript.seed(answers);
+    const chosen = this.#transcript.final;
     return chosen && this.#replyOf(chosen, endingIn([chosen], true) ?? 'failed');
   }
 
   /** Says, once, that the turn waits for the user to choose between its answers. */
   askToChoose() {
     const { conversation } = this;
-    if (!this.#variants.offered || !this.open || !this.#tells || conversation === null) return;
+    if (!this.#transcript.variants.offered || !this.open || !this.#tells || conversation === null)
+      return;
     const needed = this.#request && !this.#complete ? 2 : 1;
-    if (endedAnswers(this.#all).length < needed) return;
+    if (endedAnswers(this.#transcript.all).length < needed) return;
     this.#askedToChoose = true;
     this.#emit({ type: 'two_answers', conversation, answers: this.question });
   }
@@ -180,12 +178,13 @@ export class Turn {
     if (content?.conversation_async_status === ASYNC_DONE) this.#noteAsyncStatus(ASYNC_DONE);
     this.activity++;
     for (const message of messages) {
-      if (isFromUser(message) || !this.#mayOwn(message)) continue;
-      this.#seed([message]);
+      const isOurs = this.#transcript.owns(message, this.question) ?? this.#background !== null;
+      if (isFromUser(message) || !isOurs) continue;
+      this.#transcript.seed([message]);
       this.#noteRequest(message.metadata);
     }
     this.#reportEvidence();
-    if (this.streams === 0 && messages.includes(this.#final())) this.conclude();
+    if (this.streams === 0 && messages.includes(this.#transcript.final)) this.conclude();
   }
 
   /** @param {SseEvent} event @param {'http' | 'socket'} via */
@@ -199,7 +198,7 @@ export class Turn {
     // A hand-off belongs to one response, and not to the turn's numbered events.
     const place = data?.type === 'stream_handoff' ? 'new' : this.#splice.place(event);
     if (place === 'repeat') return;
-    if (place === 'after a gap') for (const one of this.#all) this.#partial.add(one);
+    if (place === 'after a gap') this.#transcript.noteGap();
     if (name === 'delta_encoding') return this.#deltas.restart();
     if (!isRecord(data)) return;
 
@@ -208,7 +207,7 @@ export class Turn {
     this.#noteMessage(tree.message);
     this.#noteMessage(tree.input_message, true);
     this.#noteRequest(tree.metadata);
-    this.#variants.note(tree);
+    this.#transcript.variants.note(tree);
     if (tree.error || tree.error_code || tree.type === 'error' || name === 'error') {
       // An error's `message` is prose. A tree's is the model's, and says nothing of the error.
       const error = { ...tree, message: stringOf(tree.message) };
@@ -273,13 +272,13 @@ export class Turn {
   complete() {
     this.#complete = true;
     // An ordinary turn may be announced as running too, and then has its answer by now.
-    if (endingIn(this.#all, true)) this.#background = null;
+    if (endingIn(this.#transcript.all, true)) this.#background = null;
     this.conclude();
   }
 
   /** @param {unknown} body Of a request that may say which of two answers the user chose. */
   choose(body) {
-    this.#variants.choose(body);
+    this.#transcript.variants.choose(body);
     if (this.#askedToChoose) this.conclude();
   }
 
@@ -293,34 +292,34 @@ export class Turn {
    * sooner, because the mark of a stopped turn may follow it.
    */
   conclude() {
-    if (this.#messages.size > 0 && !this.#errored) this.name(this.#request?.conversation ?? null);
-    const messages = this.#all;
-    this.#variants.notice(messages);
+    if (!this.#transcript.empty && !this.#errored) this.name(this.#request?.conversation ?? null);
+    const messages = this.#transcript.all;
+    this.#transcript.variants.notice(messages);
     if (this.#stopped || messages.some(isInterrupted)) return this.#end('stopped');
     if (this.#errored) return this.#end('failed');
-    const final = this.#final();
-    if (this.#variants.offered && !final) return this.askToChoose();
+    const final = this.#transcript.final;
+    if (this.#transcript.variants.offered && !final) return this.askToChoose();
     // A Pro turn's stream may end on a tool's unfinished message with no word of the background.
     const last = messages.at(-1);
     if (this.#complete && !final && last?.author?.role === 'tool' && !isFinished(last)) {
       this.#background ??= 'running';
     }
     if (final && !this.#isWhole(final)) return;
-    const standing = this.#variants.offered && final ? [final] : messages;
+    const standing = this.#transcript.variants.offered && final ? [final] : messages;
     const ending = endingIn(standing, this.#background ? looksOver(standing) : this.#complete);
     if (ending) this.#end(ending);
   }
 
   /** Ends a turn that the traffic left open, by what the page shows. @param {Sight} sight */
-  settle({ doneRow, failure, overdue, hopeless = false }) {
+  settle({ doneRow, failure, notice = null, overdue, hopeless = false }) {
     this.conclude();
     if (!this.open) return;
-    const final = this.#final();
+    const final = this.#transcript.final;
     const whole = final !== null && this.#isWhole(final) && !this.#deltas.orphaned;
     const complete = this.#complete && this.#background === null;
     const isOver = complete || (whole && isFinished(final) && this.#isLast());
     const awaited = this.#awaitsSocket || this.#background === 'running' || this.runsElsewhere;
-    const offersWork = endingIn(this.#all, true) === 'offers_work';
+    const offersWork = endingIn(this.#transcript.all, true) === 'offers_work';
     if (offersWork && this.streams === 0 && !awaited) return this.#end('offers_work');
     if (whole && doneRow && !failure && isOver && this.#background !== 'running') {
       return this.#end('finished');
@@ -328,6 +327,7 @@ export class Turn {
     // Silence alone proves nothing: at a high effort it lasts for many minutes.
     if (this.streams > 0) return;
     const abandoned = hopeless || (overdue && (doneRow || !awaited));
+    if (failure) this.notice ??= noticeIn({ error: notice });
     if (failure || (complete && doneRow) || abandoned) this.#end('failed');
   }
 
@@ -336,7 +336,7 @@ export class Turn {
     this.accept();
     if (!this.#tells || this.conversation === null) return;
     if (this.closed || this.reply?.ending === ending) return;
-    this.reply = this.#replyOf(this.#final(), ending);
+    this.reply = this.#replyOf(this.#transcript.final, ending);
     this.#emit({ type: 'reply', conversation: this.conversation, reply: this.reply });
   }
 
@@ -345,39 +345,31 @@ export class Turn {
     return this.#request === null || this.accepted;
   }
 
-  #final() {
-    return this.#variants.offered ? this.#variants.chosen(this.#all) : finalOf(this.#all);
-  }
-
-  get #all() {
-    return [...this.#messages.values()];
-  }
-
   get #awaitsSocket() {
     return this.handoff !== null && !this.#complete;
   }
 
   /** @param {Message} message */
   #isWhole(message) {
-    return !this.#deltas.damaged.has(message) && !this.#partial.has(message);
+    return !this.#deltas.damaged.has(message) && !this.#transcript.isPartial(message);
   }
 
   /** @param {Message | null} final @param {Ending} ending @returns {Reply} */
   #replyOf(final, ending) {
-    const reply = replyOf(final, this.question ?? this.#firstParent(), ending);
-    return { ...reply, model: this.#servedBy ?? reply.model };
+    return {
+      message: idOf(final?.id),
+      answers: this.question ?? this.#transcript.firstParent,
+      text: final ? textOf(final) : '',
+      ending,
+      model: this.#servedBy ?? (final && modelOf(final)),
+      notice: ending === 'failed' ? this.notice : null,
+    };
   }
 
   /** Whether the final message can be the end: an aside before more work is followed by that work. */
   #isLast() {
-    const final = this.#final();
-    return final?.channel === 'final' || (!this.flowing && this.#all.at(-1) === final);
-  }
-
-  /** Where the stream shows no user message, its first message may point at one. */
-  #firstParent() {
-    const [first] = this.#messages.values();
-    return idOf(first?.metadata?.parent_id);
+    const final = this.#transcript.final;
+    return final?.channel === 'final' || (!this.flowing && this.#transcript.all.at(-1) === final);
   }
 
   /** @param {unknown} message */
@@ -391,36 +383,13 @@ export class Turn {
     if (isFromUser(message) || (isInput && !message.author)) {
       if (!this.#request) this.question = id;
     } else if (!isInput) {
-      this.#messages.set(id, message);
-      trim(this.#messages, MAX_MESSAGES);
+      this.#transcript.follow(message);
     }
   }
 
   /** A question keeps the mark of its two answers when it is answered anew. @param {Message} message */
   #noteVariants({ metadata }) {
-    if (!this.#request?.regenerate) this.#variants.note(metadata);
-  }
-
-  /** Takes messages that come in one piece, and may be older than the stream's. @param {Message[]} messages */
-  #seed(messages) {
-    for (const message of messages) {
-      const known = this.#messages.get(message.id);
-      if (known && isFinished(known) && !isFinished(message)) continue;
-      if (!isFinished(message)) this.#partial.add(message);
-      this.#messages.set(message.id, message);
-    }
-    trim(this.#messages, MAX_MESSAGES);
-    this.activity++;
-  }
-
-  /** Whether nothing ties a message from the socket to another turn. @param {Message} message */
-  #mayOwn({ id, metadata }) {
-    const parent = metadata?.parent_id;
-    if (this.#messages.has(id) || this.#messages.has(parent) || parent === this.question)
-      return true;
-    const exchange = idOf(metadata?.turn_exchange_id);
-    if (exchange) return this.#all.some((one) => one.metadata?.turn_exchange_id === exchange);
-    return !parent && this.#background !== null;
+    if (!this.#request?.regenerate) this.#transcript.variants.note(metadata);
   }
 
   /** @param {unknown} status */

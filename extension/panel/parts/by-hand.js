@@ -10,12 +10,24 @@ import { Output } from './layout.js';
 /** @typedef {import('../../wire.js').ChatView} ChatView */
 /** @typedef {string | null | undefined} Copied Null if no message waits. */
 
-/** @param {string} chat @param {(text: Copied) => void} show */
+/**
+ * @param {string} chat
+ * @param {(text: Copied) => void} [show] Called first, so that the text is not lost if the clipboard refuses.
+ */
 async function copyMessage(chat, show) {
-  const text = await call('chat.copy_message', { chat });
-  // Shown first, so that it is not lost if the clipboard refuses.
-  show(text);
-  if (text !== null) await navigator.clipboard.writeText(text);
+  const asked = call('chat.copy_message', { chat });
+  // The clipboard needs the focus, which the control otherwise leaves in the composer, and a click
+  // that is recent. So the write begins now, and gets its text when the host has answered.
+  window.focus();
+  const blob = asked.then((text) =>
+    text === null ? Promise.reject(new Error()) : new Blob([text], { type: 'text/plain' }),
+  );
+  const written = navigator.clipboard.write([new ClipboardItem({ 'text/plain': blob })]);
+  void Promise.allSettled([blob, written]);
+  const text = await asked;
+  show?.(text);
+  if (text !== null) await written;
+  return text;
 }
 
 /** @param {ChatView} chat */
@@ -28,7 +40,7 @@ export function sendIsBroken({ activity, can_send }) {
 export function CopyInstead({ chat: { id } }) {
   const [message, setMessage] = useState(/** @type {Copied} */ (undefined));
   return html`<div class="buttons">
-    <${Button} action="copy-message" run=${() => copyMessage(id, setMessage)}>
+    <${Button} action="copy-message" run=${() => copyMessage(id).then(setMessage)}>
       ${t('hand_copy')}
     <//>
     ${

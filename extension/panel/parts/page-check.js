@@ -23,7 +23,7 @@ export function Finding({ verdict, children }) {
 }
 
 /** @param {{check: PageCheck}} props */
-function Findings({ check: { shell, can_read, fallbacks, obstacle, selectors } }) {
+function Findings({ check: { shell, can_read, fallbacks, obstacle, unsure, selectors } }) {
   const failed = selectors.filter((each) => !each.valid || (each.expected && each.hits === 0));
   // With the user or ChatGPT at work the insertion is not tried, which says nothing about the page.
   const untried = obstacle === 'draft' || obstacle === 'answering' || obstacle === 'composing';
@@ -36,7 +36,7 @@ function Findings({ check: { shell, can_read, fallbacks, obstacle, selectors } }
       <${Finding} verdict=${can_read ? 'good' : 'bad'}>
         ${t(can_read ? 'check_reads' : 'check_cannot_read')}
       <//>
-      <${Finding} verdict=${obstacle ? (untried ? 'warn' : 'bad') : 'good'}>
+      <${Finding} verdict=${obstacle ? (untried || unsure ? 'warn' : 'bad') : 'good'}>
         ${obstacle ? t(`obstacle_${obstacle}`) : t('check_inserts')}
       <//>
       ${failed.map(

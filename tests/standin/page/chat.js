@@ -130,7 +130,13 @@ export class ChatPage {
     }
     return this.#whileAnswering(async () => {
       const response = await api(options.sendPath, body).catch(() => undefined);
-      if (response?.ok) return this.#follow(response);
+      if (response?.ok) {
+        const reader = this.#reader();
+        await this.#follow(response, reader);
+        // The server has not stored the message, so the next one cannot follow it.
+        if (reader.erred && !reader.stored) this.messages = before;
+        return;
+      }
       this.messages = before;
       if (!this.id && !this.temporary) this.app.showPath(this, '/');
       this.#showRefusal(response);
@@ -154,10 +160,11 @@ export class ChatPage {
 
   /** Reads one turn, through however many responses. */
   #reader() {
-    const reader = { twoAnswers: false, topic: undefined };
+    const reader = { twoAnswers: false, topic: undefined, stored: false, erred: false };
     const onMessage = (message) => {
       const isNew = !this.#variants.includes(message);
       if (reader.twoAnswers && isAnswer(message) && isNew) this.#variants.push(message);
+      reader.stored = true;
       this.#put(message);
     };
     reader.decoder = new Decoder(onMessage, (event) => {
@@ -165,6 +172,8 @@ export class ChatPage {
       if (event.type === 'stream_handoff') reader.topic = event.options[0].topic_id;
       if (event.type === 'num_variants_in_stream') reader.twoAnswers = true;
       if (event.async_status === IN_BACKGROUND) this.#awaiting = true;
+      reader.stored ||= event.type === 'input_message';
+      reader.erred ||= Boolean(event.error);
       if (event.error) this.#show(event.error.notice ?? event.error);
     });
     return reader;

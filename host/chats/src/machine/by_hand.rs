@@ -6,13 +6,14 @@ use std::time::Duration;
 use super::delivery::CONFIRM_WITHIN;
 use super::effect::Write;
 use super::input::{Answer, Contents, Handled, Ignored, WrittenCall};
-use super::model::{Chat, HandWork};
+use super::model::{Chat, Delivery, HandWork};
 use super::world::World;
 use crate::tokens::estimate;
 use tabhand_protocol::digest::digest;
 use tabhand_protocol::error::{Error, Result};
 use tabhand_protocol::identity::Identity;
 use tabhand_protocol::wire::ids::{ChatId, DeliveryId, MessageId};
+use tabhand_protocol::wire::page::Obstacle;
 
 /// Nobody scrolls back further than this for a reply to paste.
 const REMEMBERED_REPLIES: usize = 16;
@@ -20,7 +21,7 @@ const REMEMBERED_REPLIES: usize = 16;
 impl World {
     pub(super) fn begin_copy(&mut self, id: &ChatId) -> Handled<Answer> {
         let delivery = self.chat(id)?.delivery.as_ref();
-        if delivery.is_some_and(|delivery| delivery.unconfirmed || delivery.rides_along) {
+        if delivery.is_some_and(|own| own.unconfirmed || own.rides_along || self.is_stuck(own)) {
             self.unsent(id);
         }
         let chat = self.chat(id)?;
@@ -34,6 +35,15 @@ impl World {
         // This keeps the same items from being typed while the copy is written.
         self.edit(id)?.in_hand.retry_at = self.now + CONFIRM_WITHIN;
         Ok(Answer::Contents(contents))
+    }
+
+    /// Whether the page that holds the message says that it cannot send it. Such a page asks whether
+    /// the message is still wanted before it presses Send after all.
+    fn is_stuck(&self, delivery: &Delivery) -> bool {
+        use Obstacle::{NoSend, SendDisabled};
+        let page = (self.pages.iter()).find(|page| *page.id.document() == delivery.document);
+        let obstacle = page.and_then(|page| page.state.obstacle);
+        delivery.message.is_none() && matches!(obstacle, Some(NoSend | SendDisabled))
     }
 
     pub(super) fn copied(

@@ -22,9 +22,11 @@ pub(super) const CONFIRM_WITHIN: Duration = Duration::from_secs(20);
 const ACCEPT_WITHIN: Duration = Duration::from_secs(120);
 pub(super) const RETRY_AFTER: Duration = Duration::from_secs(1);
 
+pub(super) const MARKER_START: &str = "[tabhand ";
+
 /// The line with which Tabhand's own part of a message begins.
 pub fn marker(delivery: &DeliveryId) -> String {
-    format!("[tabhand {delivery}]")
+    format!("{MARKER_START}{delivery}]")
 }
 
 impl World {
@@ -135,6 +137,12 @@ impl World {
         let chat = self.get(id)?;
         let pending = chat.delivery.as_ref().filter(|own| own.id == *delivery)?;
         Some((chat, pending))
+    }
+
+    /// Whether that document is still to send this delivery.
+    pub fn is_wanted(&self, page: &Attested, delivery: &DeliveryId) -> bool {
+        let mut pending = self.live_chats().filter_map(|chat| chat.delivery.as_ref());
+        pending.any(|own| own.id == *delivery && own.document == *page.document())
     }
 
     pub(super) fn written(&mut self, id: &ChatId, delivery: &DeliveryId, text: String) -> Handled {

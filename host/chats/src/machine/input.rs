@@ -9,6 +9,7 @@ use tabhand_protocol::call::Stage;
 use tabhand_protocol::error::{Code, Error};
 use tabhand_protocol::identity::{Attested, Identity};
 use tabhand_protocol::output::Output;
+use tabhand_protocol::wire::browser::TabDiscarded;
 use tabhand_protocol::wire::ids::{BrowserId, ChatId, DeliveryId, DocumentId, MessageId, TabId};
 use tabhand_protocol::wire::page::{PageEvent, SendOutcome};
 use tabhand_protocol::wire::views::{Goal, Mode, PlanStep};
@@ -31,6 +32,11 @@ pub enum Input {
         browser: BrowserId,
         tab: TabId,
         document: Option<DocumentId>,
+    },
+    /// The browser has unloaded a tab. This is ignored unless a chat needs it loaded again.
+    TabDiscarded {
+        browser: BrowserId,
+        discarded: TabDiscarded,
     },
     /// A document has reported `event`. `found` is what the runtime found in the event's reply.
     Page {

@@ -9,7 +9,7 @@ use super::site;
 use super::timers::Timer;
 use super::world::{Page, World};
 use tabhand_protocol::identity::Attested;
-use tabhand_protocol::wire::browser::OpenTab;
+use tabhand_protocol::wire::browser::{OpenTab, TabDiscarded};
 use tabhand_protocol::wire::ids::{BrowserId, ChatId, DocumentId, TabId};
 use tabhand_protocol::wire::page::{PageState, Place};
 
@@ -111,6 +111,31 @@ impl World {
                 self.give_up(&id, "its tab was closed");
             }
         }
+    }
+
+    /// The tab keeps its lease under its new id, so that its next page counts as a reload.
+    pub(super) fn tab_discarded(&mut self, browser: &BrowserId, event: &TabDiscarded) -> Handled {
+        let TabDiscarded { tab, was, .. } = *event;
+        if tab != was {
+            self.pages.retain(|page| !page.is_in(browser, was));
+        }
+        let leased = self.all_ids(|chat| chat.is_leased_to(browser, was));
+        for id in &leased {
+            let chat = self.edit(id)?;
+            chat.thread.lease.tab = Some(tab);
+            if let Some(delivery) = chat.delivery.as_mut().filter(|sent| sent.tab == was) {
+                delivery.tab = tab;
+            }
+        }
+        let shown = (event.conversation.as_ref()).and_then(|shown| self.in_conversation(shown));
+        let was_its_only_tab = shown.is_some_and(|chat| {
+            let page = self.leaseholder(chat);
+            chat.is_shown() && page.is_none_or(|page| page.is_in(browser, tab))
+        });
+        if leased.is_empty() && !was_its_only_tab {
+            return Err(Ignored::Unarmed);
+        }
+        Ok(())
     }
 
     pub(super) fn touched(&mut self, page: &Attested) {

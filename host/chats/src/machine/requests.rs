@@ -1,7 +1,7 @@
 //! Follows the requests that leave a chat's pages: whose they are, what they carried, and whether
 //! ChatGPT took them.
 
-use super::delivery::{marker, starts_conversation};
+use super::delivery::{MARKER_START, starts_conversation};
 use super::effect::Write;
 use super::input::{Handled, Ignored};
 use super::model::{Chat, Content, Turn};
@@ -267,12 +267,8 @@ impl Chat {
     /// message that was copied out are kept already.
     fn keep_users_words(&mut self, text: &str) {
         if !holds(text, &self.thread.hand_work.copied) {
-            let addition = self
-                .delivery
-                .as_ref()
-                .and_then(|own| text.find(&marker(&own.id)));
-            self.work
-                .keep_request(&text[..addition.unwrap_or(text.len())]);
+            let (words, _) = text.split_once(MARKER_START).unwrap_or((text, ""));
+            self.work.keep_request(words);
         }
     }
 }

@@ -23,6 +23,9 @@ impl World {
                 tab,
                 document,
             } => self.page_gone(&browser, tab, document.as_ref()),
+            Input::TabDiscarded { browser, discarded } => {
+                return Ok(reported(self.tab_discarded(&browser, &discarded)));
+            }
             Input::StopAll => self.stop_all(),
             Input::Page { page, event, found } => {
                 return Ok(reported(self.page_reported(&page, event, found)));

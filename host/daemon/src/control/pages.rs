@@ -1,8 +1,8 @@
 //! What a ChatGPT tab reports and asks.
 
-use tabhand_chats::machine::Input;
-use tabhand_protocol::wire::browser::TabGone;
-use tabhand_protocol::wire::page::{FromPage, PageReport};
+use tabhand_chats::machine::{Answer, Input};
+use tabhand_protocol::wire::browser::{TabDiscarded, TabGone};
+use tabhand_protocol::wire::page::{FromPage, IsWanted, PageReport};
 
 use super::{Methods, Request, cards};
 use crate::routes::relay;
@@ -17,7 +17,16 @@ pub fn register(methods: &mut Methods) {
             relay::message::addition(&request.daemon.relay, &request.attest(source)?).await
         },
     );
+    methods.add("page.wanted", |request, IsWanted { source, delivery }| {
+        let page = request.attest(source)?;
+        Ok((request.daemon.chats).read(|world| world.is_wanted(&page, &delivery)))
+    });
     methods.add("page.cards", cards::cards);
+    methods.add("tab.discarded", |request, discarded: TabDiscarded| {
+        let browser = request.browser()?.clone();
+        let answer = (request.daemon.chats).handle(Input::TabDiscarded { browser, discarded })?;
+        Ok(matches!(answer, Answer::Done))
+    });
     methods.add("tab.gone", |request, TabGone { tab, document }| {
         let browser = request.browser()?.clone();
         let gone = Input::PageGone {

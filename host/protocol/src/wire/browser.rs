@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::ids::{BrowserId, ChatId, DocumentId, TabId};
+use super::ids::{BrowserId, ChatId, ConversationId, DocumentId, TabId};
 use super::page::{PageCheck, SendOrder, SendOutcome};
 use super::views::Activity;
 
@@ -34,6 +34,17 @@ pub struct TabGone {
     pub tab: TabId,
     /// Null when the tab itself was closed.
     pub document: Option<DocumentId>,
+}
+
+/// Parameters of `tab.discarded`. The answer says whether a chat needs the tab loaded again.
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct TabDiscarded {
+    pub tab: TabId,
+    /// Its id before, since Chrome may give a discarded tab a new one.
+    pub was: TabId,
+    /// The conversation that its address names.
+    pub conversation: Option<ConversationId>,
 }
 
 /// A request from the host to the service worker.
@@ -96,7 +107,7 @@ impl Order for CatchUp {
     type Answer = bool;
 }
 
-/// A real round trip, for `doctor`. Answered with the chatgpt.com tabs that are open.
+/// A real round trip, for `doctor`. Answered with the chatgpt.com tabs that are open and awake.
 #[derive(Debug, Serialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ListTabs {}

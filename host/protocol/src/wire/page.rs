@@ -222,6 +222,15 @@ pub struct FromPage {
     pub source: Source,
 }
 
+/// Parameters of `page.wanted`, which a page asks before it presses a Send that had seemed broken.
+/// The answer is `false` if the user has taken the message over meanwhile.
+#[derive(Debug, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct IsWanted {
+    pub source: Source,
+    pub delivery: DeliveryId,
+}
+
 /// Parameters of `page.send`. A document clicks at most once for a delivery id, also across a
 /// reload of the extension, so the host may repeat the request.
 #[derive(Clone, Debug, Serialize)]
@@ -274,6 +283,9 @@ pub struct PageCheck {
     pub can_read: bool,
     /// What stopped a dry insertion, which sends nothing and spares a draft.
     pub obstacle: Option<Obstacle>,
+    /// The tab is hidden, so that obstacle may only be its slow timers.
+    #[serde(default)]
+    pub unsure: bool,
     /// Whether the editor or Send was found by a fallback, since no selector matched.
     #[serde(default)]
     pub fallbacks: bool,

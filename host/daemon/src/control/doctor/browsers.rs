@@ -37,7 +37,7 @@ pub async fn examine(daemon: &Daemon) -> Findings {
             "{name}, extension {}",
             tabhand_protocol::wire::VERSION
         ));
-        let tabs = match ask(daemon, &browser, ListTabs {}).await {
+        let mut tabs = match ask(daemon, &browser, ListTabs {}).await {
             Ok(tabs) => tabs,
             Err(error) => {
                 let fix = "Reload the extension at chrome://extensions.";
@@ -57,13 +57,18 @@ pub async fn examine(daemon: &Daemon) -> Findings {
                 .checks
                 .extend(["Can read", "Can send"].map(untried));
         }
+        daemon.chats.read(|world| {
+            // A tab that cannot send goes first, and then those of the other armed chats.
+            tabs.sort_by_cached_key(|tab| {
+                let chat = world.in_tab(&browser, *tab);
+                (chat.is_none(), chat.map(|chat| world.view(chat).can_send))
+            });
+        });
         let pages = tabs.into_iter().take(TABS_CHECKED);
         for page in join_all(pages.map(|tab| ask(daemon, &browser, CheckPage { tab }))).await {
             match page {
                 Ok(page) => {
-                    findings
-                        .checks
-                        .extend([can_read(&page), can_send(page.obstacle)]);
+                    findings.checks.extend([can_read(&page), can_send(&page)]);
                     findings.checks.extend(fallbacks(&page));
                     findings.checks.extend(selectors(&page));
                     findings.pages.push(page);
@@ -99,11 +104,15 @@ fn can_read(page: &PageCheck) -> Check {
     }
 }
 
-fn can_send(obstacle: Option<Obstacle>) -> Check {
+fn can_send(page: &PageCheck) -> Check {
     let untried = |summary, fix| Check::warn("Can send", summary, fix);
     let failed = |summary| Check::fail("Can send", summary, PAGE_CHANGED);
-    match obstacle {
+    match page.obstacle {
         None => Check::ok("Can send", "the composer takes text and offers Send"),
+        Some(_) if page.unsure => untried(
+            "Send was not ready in time, but the tab is hidden and may only be slow",
+            "Bring the tab to the front, and check again.",
+        ),
         Some(Obstacle::Answering) => untried(
             "not tried: ChatGPT is answering",
             "Check again when it has finished.",
