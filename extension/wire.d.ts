@@ -23,7 +23,8 @@ export type Answered = { id: number, answer: Answer, };
  */
 export type ApprovalView = { id: number,
 /**
- * The chat that answers for it: a worker's approvals appear with its prime's.
+ * The chat that answers for it: a worker's approvals appear with its prime's. Null for a
+ * connector call that no armed chat made.
  */
 chat: ChatId | null,
 /**
@@ -31,9 +32,13 @@ chat: ChatId | null,
  */
 worker: string | null, asks: Array<Ask>,
 /**
- * What `prefix` would allow for good. Empty when that answer is not on offer.
+ * What `prefix` would allow for good, with further arguments.
  */
 prefixes: Array<string>,
+/**
+ * What it would allow for good just as it is. That answer is on offer unless both are empty.
+ */
+commands: Array<string>,
 /**
  * Whether `kind` is on offer.
  */
@@ -64,7 +69,7 @@ target: string,
  */
 detail: string, };
 
-export type AskKind = "command" | "input" | "guarded_file" | "large_delete" | "desktop" | "plugin" | "pasted";
+export type AskKind = "command" | "input" | "guarded_file" | "large_delete" | "desktop" | "plugin" | "pasted" | "escalation" | "file_change" | "other_project" | "screen";
 
 export type Attachment = { name: string, mime: string, base64: string, };
 
@@ -272,13 +277,21 @@ export type Config = { read_only: boolean, toolset: Toolset, sandbox: Sandbox,
 /**
  * Unset, it means the usual build caches.
  */
-sandbox_writable: Array<string> | null, sandbox_network: boolean,
+sandbox_writable: Array<string> | null,
+/**
+ * Unset, it is off in the mode `sandboxed` and on in the others.
+ */
+sandbox_network: boolean | null,
 /**
  * What the user adds to the default globs, or takes from them. See `hidden_patterns`.
  */
 hidden: Array<string>, mask_secrets: boolean, shell: string | null, capabilities: Capabilities, agents: AgentsConfig, recording: RecordingConfig, relay: RelayConfig, connector: ConnectorConfig, compact: CompactConfig, goal: GoalConfig, plugins: { [key in string]: PluginConfig }, };
 
-export type ConnectorConfig = { result_tokens: number, public_url: string | null, widget: Widget, };
+export type ConnectorConfig = {
+/**
+ * For calls that no armed chat made.
+ */
+mode: Mode, result_tokens: number, public_url: string | null, widget: Widget, };
 
 export type ConnectorState = { on: boolean,
 /**
@@ -532,7 +545,7 @@ export type MessageId = string;
 /**
  * Ordered from the strictest.
  */
-export type Mode = "read-only" | "ask" | "auto";
+export type Mode = "read-only" | "ask" | "sandboxed" | "auto";
 
 export type ModelSwitch = { from: string, to: string, };
 
@@ -556,7 +569,7 @@ export type Nothing = Record<symbol, never>;
 /**
  * A JSON-RPC notification from the host. The service worker passes each to the extension's pages.
  */
-export type Notice = { "method": "standing", "params": Standing } | { "method": "changed", "params": { topic: Topic, chat: ChatId | null, } } | { "method": "alert", "params": { kind: AlertKind, chat: ChatId, tab: number | null, } } | { "method": "selectors", "params": { [key in string]: string } } | { "method": "part", "params": { text: string, last: boolean, } } | { "method": "fault", "params": { message: string, } };
+export type Notice = { "method": "standing", "params": Standing } | { "method": "changed", "params": { topic: Topic, chat: ChatId | null, } } | { "method": "alert", "params": { kind: AlertKind, chat: ChatId | null, tab: number | null, } } | { "method": "selectors", "params": { [key in string]: string } } | { "method": "part", "params": { text: string, last: boolean, } } | { "method": "fault", "params": { message: string, } };
 
 export type Obstacle = "answering" | "draft" | "composing" | "wrong_place" | "no_editor" | "read_back" | "no_send" | "send_disabled" | "work_mode" | "upload";
 
@@ -746,7 +759,7 @@ export type RelayConfig = { result_tokens: Size, message_chars: Size, max_auto_m
  */
 export type Remark = { "type": "left", change: number, because: LeftBecause, files: Array<string>, count: number, } | { "type": "folder_gone", change: number, folder: string, } | { "type": "head_moved", change: number, head: HeadMove, } | { "type": "pruned", count: number, };
 
-export type Remembered = { id: number, } & ({ "type": "kind", chat: ChatId, kind: AskKind, } | { "type": "prefix", folder: string, prefix: string, });
+export type Remembered = { id: number, } & ({ "type": "kind", chat: ChatId, kind: AskKind, } | { "type": "prefix", folder: string, prefix: string, } | { "type": "command", folder: string, command: string, } | { "type": "folder", chat: ChatId, folder: string, });
 
 /**
  * What an undo or a redo did.
@@ -1123,6 +1136,7 @@ export interface Methods {
   'record.named': { params: RecordName; result: ChatId };
   'record.timeline': { params: RecordPage; result: TimelinePage };
   'record.usage': { params: RecordOf; result: Usage };
+  'sandbox.obstacle': { params: Nothing; result: string | null };
   'selectors.get': { params: Nothing; result: { [key in string]: string } };
   'selectors.set': { params: SetSelectors; result: null };
   'settings.get': { params: Nothing; result: Settings };

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { sharedDesktop } from '../desktop/driver.js';
 import { colourAt, GREEN, inspect } from '../desktop/screen.js';
+import { turnOn } from '../support/connector.js';
 import { Mcp } from '../support/mcp.js';
 import { waitFor } from '../support/wait.js';
 
@@ -136,8 +137,7 @@ test('a program without accessibility is still pictured', async (t) => {
 
 test('the connector serves both tools at its Desktop URL, pictures included', async (t) => {
   // Just after a batch the command is refused, since the batch could have typed it.
-  const turnOn = () => desktop.driver.scratch.tabhand('connector', '--json');
-  const urls = JSON.parse(await waitFor('the connector', turnOn));
+  const urls = await waitFor('the connector', () => turnOn(desktop.driver.scratch));
   const mcp = await Mcp.http(urls.desktop);
   t.after(() => mcp.close());
   assert.deepEqual(await mcp.names(), ['observe', 'computer']);

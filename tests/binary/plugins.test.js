@@ -53,7 +53,10 @@ describe('plugins', { concurrency: 2 }, () => {
     const echo = tools.find(({ name }) => name === 'echo');
     assert.deepEqual(
       [echo.title, echo.annotations],
-      ['Echo', { readOnlyHint: true, idempotentHint: true }],
+      [
+        'Echo',
+        { readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: true },
+      ],
     );
     assert.deepEqual(echo.inputSchema.properties.say, { type: 'string', minLength: 1 });
     assert.ok(!tools.some(({ name }) => name === 'plugin_schema'));
@@ -143,9 +146,8 @@ describe('plugins', { concurrency: 2 }, () => {
     assert.deepEqual(diary(s, 'call'), []);
   });
 
-  test('with the sandbox on, it has caches that no command can write', async (t) => {
+  test('it has caches that no confined command can write', async (t) => {
     const s = scratch(t);
-    await s.configure({ sandbox: 'workspace' });
     await s.tabhand('plugin', 'add', 'cached', 'sh', '-c', 'echo "$npm_config_cache" >&2');
     assert.ok((await listed(s)).cached.problem.includes(s.home.path('store/plugin-cache/npm')));
   });

@@ -67,6 +67,45 @@ describe('in the sandbox', () => {
     return output;
   }
 
+  test("`/tmp` is the commands' own, and lasts", async (t) => {
+    const theirs = fs.mkdtempSync('/tmp/th-outside-');
+    t.after(() => fs.rmSync(theirs, { recursive: true }));
+    await succeeds(`mkdir ${theirs} && echo 1 > ${theirs}/made`);
+    assert.equal(await succeeds(`cat ${theirs}/made`), '1\n');
+    assert.deepEqual(fs.readdirSync(theirs), []);
+  });
+
+  test('no call can leave it', async () => {
+    const wish = { sandbox_permissions: 'require_escalated', justification: 'To try' };
+    const { text } = await mcp.call('exec_command', { cmd: 'touch left', ...wish });
+    assert.match(text, /^TOOL_DISABLED: `sandbox` is `workspace`/);
+    assert.ok(!s.project.has('left'));
+  });
+
+  test('hidden files, credentials and browser profiles cannot be read', async () => {
+    const places = ['.ssh/id_work', '.aws/config', '.netrc', '.config/chromium/Default/Cookies'];
+    for (const place of places) s.user.write(place, 'made-up words');
+    s.project.write('deep/er/.env', 'made-up words');
+    outside.write('keys/site.key', 'made-up words');
+    const files = [
+      ...places.map((place) => `~/${place}`),
+      'deep/er/.env',
+      outside.path('keys/site.key'),
+    ];
+    for (const file of files) {
+      const { exit_code, output, note } = await run(mcp, `cat ${file}`);
+      assert.deepEqual([exit_code, /made-up/.test(output)], [1, false], file);
+      assert.match(note, /denied a read/, file);
+    }
+    // Under another name it would not be hidden from the next command.
+    for (const cmd of ['mv deep/er/.env plain', 'ln deep/er/.env plain', 'mv deep node_modules'])
+      assert.notEqual((await run(mcp, cmd)).exit_code, 0, cmd);
+    await succeeds(`touch free && node -e 'fs.renameSync("free", "deep/er/free")'`);
+    await s.configure({ hidden: ['!~/.aws'] });
+    assert.equal(await succeeds('cat ~/.aws/config'), 'made-up words');
+    fs.rmSync(outside.path('keys'), { recursive: true });
+  });
+
   test('the folder, the caches and a lasting temporary folder can be written', async () => {
     await succeeds(
       'echo 1 > made; echo 2 > ~/.cache/made; echo 3 > $TMPDIR/made; echo 4 > /dev/shm/made',
@@ -169,6 +208,16 @@ describe('in the sandbox', () => {
     assert.equal(git(s.project, 'log', '--format=%s'), 'first\n');
   });
 
+  test("git's hooks and settings cannot be changed", async () => {
+    git(s.project, 'init');
+    fs.rmSync(s.project.path('.git/hooks'), { recursive: true });
+    for (const cmd of ['touch .git/hooks/pre-commit', 'git config core.pager x', 'mv .git old']) {
+      const { exit_code, note } = await run(mcp, cmd);
+      assert.notEqual(exit_code, 0, cmd);
+      assert.match(note, /denied a write/, cmd);
+    }
+  });
+
   test('a terminal survives Ctrl-C, and a tree ends whole', async () => {
     const type = async (session_id, more) =>
       (await mcp.ok('write_stdin', { session_id, ...more })).structured;
@@ -205,7 +254,9 @@ test('a worktree can commit to its repository, whose files stay closed', async (
     0,
   );
   assert.equal(git(main, 'log', '--format=%s', 'side'), 'second\nfirst\n');
-  assert.notEqual((await run(mcp, `echo b > ${main.path('a.txt')}`)).exit_code, 0);
+  const closed = ['a.txt', '.git/config', '.git/hooks/pre-commit'].map((name) => main.path(name));
+  for (const file of [...closed, '.git'])
+    assert.notEqual((await run(mcp, `echo b >> ${file}`)).exit_code, 0, file);
 });
 
 test("a writable folder that holds Tabhand's own does not open it", async (t) => {
@@ -247,4 +298,6 @@ test('where the kernel refuses namespaces, commands are refused with the reason'
     /^SANDBOX_UNAVAILABLE: bubblewrap does not work on this computer: bwrap: .*sandbox off/s,
   );
   assert.ok(!s.project.has('ran'));
+  const chat = await s.run(['chat', '--mode', 'sandboxed', 'a task']);
+  assert.match(chat.stderr, /`sandboxed` cannot be enforced here: bubblewrap does not work/);
 });

@@ -122,10 +122,10 @@ test('annotations say what a tool can do, and a listed tool stays for the connec
   assert.deepEqual(
     [hints.read, hints.update_plan, hints.apply_patch, hints.exec_command],
     [
-      { readOnlyHint: true, openWorldHint: false },
+      { readOnlyHint: true, destructiveHint: false, openWorldHint: false },
       { readOnlyHint: false, destructiveHint: false, openWorldHint: false },
-      { readOnlyHint: false, openWorldHint: false },
-      { readOnlyHint: false },
+      { readOnlyHint: false, destructiveHint: true, openWorldHint: false },
+      { readOnlyHint: false, destructiveHint: true, openWorldHint: true },
     ],
   );
   await s.configure({ read_only: true });

@@ -80,6 +80,8 @@ it('a batch cannot click Approve, and keys that the user approves go to their wi
     },
   );
   const { tab, chat } = await world.chatByHand('Sign me up', { mode: 'ask' });
+  await tab.control.shows('ask_screen');
+  await tab.control.click('approve-once');
   assert.match(await tab.control.says(/click_ref on button "Submit"/), /"Ada"/);
 
   const other = await Mcp.stdio(world);

@@ -68,7 +68,7 @@ it('follows a chat: plan, timeline, real results, picture, usage, then undo and 
 
 it('arms a chat, and takes each of the four answers from the keyboard', async (world) => {
   const panel = await openPanel(world.browser);
-  const commands = ['touch no', 'touch once', 'mkdir a', 'mkdir b', 'touch kind', 'echo > last'];
+  const commands = ['touch no', 'touch once', 'mkdir a', 'mkdir a', 'touch kind', 'echo > last'];
   world.chatgpt.model = steps(
     ...commands.map((command) => (turn) => turn.call('exec_command', command)),
   );
@@ -94,8 +94,8 @@ it('arms a chat, and takes each of the four answers from the keyboard', async (w
     await panel.keyboard.press('Enter');
   }
   await world.replied(await world.chatWith('Make files'));
-  const made = ['no', 'once', 'a', 'b', 'kind', 'last'].filter((name) => world.project.has(name));
-  assert.deepEqual(made, ['once', 'a', 'b', 'kind', 'last']);
+  const made = ['no', 'once', 'a', 'kind', 'last'].filter((name) => world.project.has(name));
+  assert.deepEqual(made, ['once', 'a', 'kind', 'last']);
 
   await panel.view('settings');
   await panel.shows('mkdir', '[data-card=remembered]');

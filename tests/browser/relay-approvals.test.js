@@ -26,7 +26,7 @@ it('read-only reads, and changes nothing', async (world) => {
   assert.ok(!world.project.has('b.txt') && !world.project.has('ledger'));
 });
 
-it('a chat reads every approved folder and changes only its own', async (world) => {
+it('a chat in auto reads every approved folder and changes only its own', async (world) => {
   const library = world.folder('library', { 'lib.txt': 'of the library\n' });
   await world.tabhand('allow', library.dir);
   world.chatgpt.model = steps(
@@ -89,7 +89,7 @@ it('"this kind" holds in this chat alone', async (world) => {
   assert.deepEqual(ledger(world), ['one', 'two']);
 });
 
-it('a prefix holds in this folder until it is withdrawn, never for a compound command', async (world) => {
+it('a remembered command holds in this folder until it is withdrawn, and covers no other', async (world) => {
   const run = (command) => (turn) => turn.call('exec_command', command);
   const first = await ask(world, 'first', run('git init -q'));
   await first.control.click('approve-prefix');
@@ -98,7 +98,6 @@ it('a prefix holds in this folder until it is withdrawn, never for a compound co
   const second = await ask(world, 'second', run('git init -q'), run('git init -q; touch smuggled'));
   await second.control.says(/touch smuggled/);
   assert.deepEqual(outcomes(second.chat.sent[1]), ['ok']);
-  assert.ok(!(await second.control.actions()).includes('approve-prefix'));
   await second.control.click('deny');
   await world.replied(second.chat);
   assert.ok(!world.project.has('smuggled'));

@@ -54,6 +54,27 @@ for (const [name, chatgpt] of Object.entries(PAGES)) {
   });
 }
 
+it('a sandboxed chat fixes it with no card, and gets one for a write outside', async (world) => {
+  world.chatgpt.model = fixer;
+  const { tab, chat } = await world.chatByHand(TASK, { mode: 'sandboxed' });
+  await assertFixed(world, chat, CODEX_TOOLS);
+
+  const cmd = 'echo noted >> ~/notes';
+  world.chatgpt.model = (turn) => {
+    const [result] = turn.results;
+    if (!result) return turn.call('exec_command', cmd);
+    if (result.outcome === 'ok') return 'It is noted.';
+    const [, sandbox_permissions] = /sandbox_permissions: "(\w+)"/.exec(result.text);
+    return turn.call('exec_command', { sandbox_permissions, justification: 'For your notes' }, cmd);
+  };
+  await tab.send('Note it in my home folder');
+  await tab.control.says(/outside the sandbox[^]*For your notes[^]*echo noted/);
+  assert.ok(!world.user.has('notes'));
+  await tab.control.click('approve-once');
+  await world.replied(chat, 'It is noted.');
+  assert.deepEqual(world.user.lines('notes'), ['noted']);
+});
+
 it('the catdesk toolset fixes it too', { config: { toolset: 'catdesk' } }, async (world) => {
   world.chatgpt.model = fixer;
   await assertFixed(world, await world.chat(TASK), ['run_command', 'read', 'edit', 'run_command']);

@@ -10,8 +10,14 @@ export const JSON_HEADERS = {
 };
 
 /** Runs `tabhand connector`, and returns the URLs. */
-export async function turnOn(scratch, ...flags) {
+export async function turnOnAsking(scratch, ...flags) {
   return JSON.parse(await scratch.tabhand('connector', '--json', ...flags));
+}
+
+/** The same, for a test whose calls come from no armed chat and are not to be asked about. */
+export async function turnOn(scratch, ...flags) {
+  await scratch.configure({ 'connector.mode': 'auto' });
+  return turnOnAsking(scratch, ...flags);
 }
 
 /** One HTTP request with any headers, `Host` included: `{status, headers, body}`. */

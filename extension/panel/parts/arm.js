@@ -8,7 +8,7 @@ import { Field, Form, useAction } from './actions.js';
 /** @typedef {import('../../wire.js').Mode} Mode */
 
 /** @type {Mode[]} */
-const MODES = ['read-only', 'ask', 'auto'];
+export const MODES = ['read-only', 'ask', 'sandboxed', 'auto'];
 
 /**
  * A name for each folder: its last part where that is enough to tell it from the others.
@@ -36,12 +36,21 @@ export function FolderField({ folders }) {
 
 /** @param {{mode: Mode, onChange: (mode: Mode) => void}} props */
 export function ModeField({ mode, onChange }) {
-  const help = t(`mode_help_${modeKey(mode)}`);
+  const obstacle = useHost('sandbox.obstacle', {}, []).value;
+  const whyNot = obstacle && t('mode_no_sandbox', visibleLine(obstacle));
+  const help = [t(`mode_help_${modeKey(mode)}`), whyNot].filter(Boolean).join(' ');
+  /** @param {Mode} each */
+  function option(each) {
+    const [name, barred] = [t(`mode_${modeKey(each)}`), each === 'sandboxed' && Boolean(whyNot)];
+    return html`<option value=${each} disabled=${barred}>
+      ${barred ? t('mode_unavailable', name) : name}
+    </option>`;
+  }
   /** @param {{currentTarget: HTMLSelectElement}} event */
   const change = (event) => onChange(/** @type {Mode} */ (event.currentTarget.value));
   return html`<${Field} label=${t('mode')} help=${help}>
     <select name="mode" title=${help} value=${mode} onChange=${change}>
-      ${MODES.map((each) => html`<option value=${each}>${t(`mode_${modeKey(each)}`)}</option>`)}
+      ${MODES.map(option)}
     </select>
   <//>`;
 }

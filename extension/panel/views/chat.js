@@ -139,8 +139,12 @@ function Unarmed({ tab, settings, pick }) {
 
 /** @param {Scene} scene */
 export function ChatView(scene) {
+  // It has no chat to be shown in, and its notification opens this view.
+  const stray = scene.approvals.find((each) => each.chat === null);
   return loaded(
     useSettings(),
-    (settings) => html`<${scene.chat ? Armed : Unarmed} ...${scene} settings=${settings} />`,
+    (settings) =>
+      html`${stray && html`<${Approval} key=${stray.id} approval=${stray} />`}
+        <${scene.chat ? Armed : Unarmed} ...${scene} settings=${settings} />`,
   );
 }

@@ -1,11 +1,12 @@
 import { call, useHost } from '../host.js';
 import { Button, Field, Form } from '../parts/actions.js';
+import { MODES } from '../parts/arm.js';
 import { Card, Confirm, CopyButton, loaded } from '../parts/layout.js';
 import { Choice } from '../parts/setting.js';
 import { html } from '../pieces/html.js';
 import { visible, visibleLine } from '../pieces/visible.js';
 import { useSettings } from '../settings.js';
-import { t, when } from '../text.js';
+import { modeKey, t, when } from '../text.js';
 
 /** @import { ConnectorState, Methods } from '../../wire.js' */
 
@@ -92,13 +93,25 @@ function Addresses({ state }) {
 }
 
 export function ConnectorView() {
-  const widget = useSettings().value?.connector.widget;
+  const { widget, mode } = useSettings().value?.connector ?? {};
+  const modes = Object.fromEntries(MODES.map((each) => [each, t(`mode_${modeKey(each)}`)]));
   const choices = { open: t('widget_open'), folded: t('widget_folded'), off: t('off') };
   return loaded(
     useHost('connector.state', {}, ['connector', 'settings', 'plugins']),
     (state) => html`
       <${Switch} state=${state} />
       <${Addresses} state=${state} />
+      ${
+        mode &&
+        html`<${Card} name="connector-mode">
+          <${Choice}
+            name="connector.mode"
+            label=${t('connector_mode')}
+            value=${mode}
+            choices=${modes}
+          />
+        <//>`
+      }
       <${Card} title=${t('connector_steps')}>
         <ol class="steps">
           ${STEPS.map((step) => html`<li>${t(`connector_step_${step}`)}</li>`)}

@@ -11,7 +11,8 @@ import { lastName, t, when } from '../text.js';
 /** @import { RecordedChat } from '../../wire.js' */
 
 /** @param {RecordedChat} chat */
-const titleOf = (chat) => visibleLine(chat.title) || t('history_untitled');
+const titleOf = (chat) =>
+  visibleLine(chat.title) || t(chat.id === 'unproven' ? 'history_unproven' : 'history_untitled');
 
 /** @param {RecordedChat} chat */
 const factsOf = (chat) =>

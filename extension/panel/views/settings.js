@@ -79,18 +79,21 @@ function Work({ settings: { toolset, agents, relay, compact, recording } }) {
     <//>`;
 }
 
+/** @param {import('../../wire.js').Remembered} rule */
+function describe(rule) {
+  const inChat = html`<small>${t('remembered_in_chat')}</small>`;
+  if (rule.type === 'kind') return html`${t(`ask_${rule.kind}`)}${inChat}`;
+  const folder = html`<small>${visibleLine(rule.folder)}</small>`;
+  if (rule.type === 'folder') return html`${t('ask_other_project')}${folder}${inChat}`;
+  const command = rule.type === 'prefix' ? `${rule.prefix} …` : rule.command;
+  return html`<code>${visibleLine(command)}</code>${folder}`;
+}
+
 function Remembered() {
   /** @param {import('../../wire.js').Remembered} rule */
   const item = (rule) =>
     html`<li class="row" key=${rule.id}>
-      <p class="grow">
-        ${
-          rule.type === 'prefix'
-            ? html`<code>${visibleLine(rule.prefix)} …</code
-                ><small>${visibleLine(rule.folder)}</small>`
-            : html`${t(`ask_${rule.kind}`)}<small>${t('remembered_in_chat')}</small>`
-        }
-      </p>
+      <p class="grow">${describe(rule)}</p>
       <${Button} action="forget" run=${() => call('approvals.forget', { id: rule.id })}>
         ${t('forget')}
       <//>

@@ -20,6 +20,9 @@ pub enum Fault {
     NoBase,
     #[error("outside the approved folders")]
     Outside,
+    /// It holds the approved folder that the path is in.
+    #[error("in another project")]
+    Closed(std::path::PathBuf),
     #[error("in a folder that is read-only here")]
     ReadOnlyFolder,
     #[error("a hidden file")]

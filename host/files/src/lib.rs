@@ -33,7 +33,10 @@ pub use form::saved_like;
 pub use masks::Masks;
 pub use miss::Miss;
 pub use patch::{Patch, PatchError, Problem};
-pub use paths::{Hidden, Place, Replica, Root, Scope, ScopeSpec, slashed};
+pub use paths::{
+    Hidden, MAX_SURVEYED_FOLDERS, Place, Replica, Root, Scope, ScopeSpec, Survey, Surveyed,
+    is_guarded_name, slashed,
+};
 pub use read::{
     Content, Expansion, FolderEntry, Found, Image, Kind, Listing, MAX_GLOB_ENTRIES,
     MAX_GLOB_MATCHES, MAX_IMAGE_BYTES, Span, Text, expand_glob, read, read_image,

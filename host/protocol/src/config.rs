@@ -6,6 +6,8 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
+use crate::wire::views::Mode;
+
 pub const MAX_WORKERS: usize = 8;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,7 +19,8 @@ pub struct Config {
     pub sandbox: Sandbox,
     /// Unset, it means the usual build caches.
     pub sandbox_writable: Option<Vec<String>>,
-    pub sandbox_network: bool,
+    /// Unset, it is off in the mode `sandboxed` and on in the others.
+    pub sandbox_network: Option<bool>,
     /// What the user adds to the default globs, or takes from them. See `hidden_patterns`.
     pub hidden: Vec<String>,
     pub mask_secrets: bool,
@@ -39,7 +42,7 @@ impl Default for Config {
             toolset: Toolset::Codex,
             sandbox: Sandbox::Off,
             sandbox_writable: None,
-            sandbox_network: true,
+            sandbox_network: None,
             hidden: Vec::new(),
             mask_secrets: true,
             shell: None,
@@ -153,6 +156,8 @@ table!(RelayConfig {
 });
 
 table!(ConnectorConfig {
+    /// For calls that no armed chat made.
+    mode: Mode = Mode::Ask,
     #[serde(deserialize_with = "within::<_, 100, 1_000_000>")]
     result_tokens: usize = 10_000,
     public_url: Option<String> = None,

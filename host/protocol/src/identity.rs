@@ -65,4 +65,6 @@ pub struct UnprovenCaller {
     pub folder: Option<PathBuf>,
     /// The strictest mode of the armed chats that it might be.
     pub held_to: Option<Mode>,
+    /// Whether it came by the connector, and so could be anyone who has the URL.
+    pub is_remote: bool,
 }

@@ -24,7 +24,7 @@ pub struct HelperSpec {
     /// The home folder by default.
     pub cwd: Option<PathBuf>,
     /// With one, it also has the environment of a command.
-    pub sandbox: Option<Sandbox>,
+    pub sandbox: Option<Box<Sandbox>>,
 }
 
 /// Both outputs must be read, or the program stalls once a pipe is full.

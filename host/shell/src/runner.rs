@@ -175,8 +175,11 @@ impl Runner {
         let process = match &spec.sandbox {
             None => start(launch),
             Some(sandbox) => {
+                let mut sandbox = sandbox.clone();
+                (sandbox.readable).extend(files.iter().map(|file| file.to_path_buf()));
+                (sandbox.readable).extend(patches.map(|patches| patches.program.clone()));
                 self.confiner
-                    .start(sandbox, patches, launch, spec.wiring, start)
+                    .start(&sandbox, patches, launch, spec.wiring, start)
                     .await?
             }
         };

@@ -112,6 +112,7 @@ macro_rules! stored_struct {
 stored_enum!(Mode as StoredMode {
     ReadOnly = "read-only",
     Ask = "ask",
+    Sandboxed = "sandboxed",
     Auto = "auto",
 });
 

@@ -12,7 +12,7 @@ use tabhand_protocol::identity::Identity;
 use tabhand_protocol::wire::ids::{ChatId, ConversationId, MessageId, TabId};
 use tabhand_protocol::wire::views::{Activity, ChatView, Goal, Mode};
 
-use super::{Methods, Request};
+use super::{Methods, Request, modes};
 use crate::daemon::Daemon;
 use crate::folders;
 use crate::routes::relay;
@@ -45,11 +45,15 @@ pub fn register(methods: &mut Methods) {
     methods.add("chat.view", |request, OneChat { chat }| {
         view(&request.daemon, &chat)
     });
-    methods.add("chat.arm", arm);
+    methods.add_async("chat.arm", arm);
     methods.add_async("chat.start", start);
-    methods.add("chat.set_mode", |request, SetMode { chat, mode }| {
-        act(request, chat, UserAction::SetMode(mode))
-    });
+    methods.add_async(
+        "chat.set_mode",
+        async |request: Request, SetMode { chat, mode }| {
+            modes::check(&request.daemon, mode).await?;
+            act(&request, chat, UserAction::SetMode(mode))
+        },
+    );
     methods.add("chat.set_goal", |request, SetGoal { chat, goal }| {
         act(request, chat, UserAction::SetGoal(goal))
     });
@@ -181,8 +185,8 @@ struct ArmTab {
     relay: bool,
 }
 
-fn arm(
-    request: &Request,
+async fn arm(
+    request: Request,
     ArmTab {
         tab,
         folder,
@@ -190,6 +194,7 @@ fn arm(
         relay,
     }: ArmTab,
 ) -> Result<ChatView> {
+    modes::check(&request.daemon, mode).await?;
     let (browser, arming) = (
         request.browser()?.clone(),
         arming(&request.daemon, &folder, mode, relay)?,
@@ -197,7 +202,7 @@ fn arm(
     view(
         &request.daemon,
         &add_chat(
-            request,
+            &request,
             Input::Arm {
                 browser,
                 tab,
@@ -249,6 +254,7 @@ async fn start(
 ) -> Result<ChatView> {
     let daemon = &request.daemon;
     let arming = arming(daemon, &folder, mode, relay)?;
+    modes::check(daemon, mode).await?;
     let start = Start {
         arming,
         task,

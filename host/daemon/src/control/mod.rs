@@ -9,6 +9,7 @@ pub mod connection;
 mod connector;
 pub mod doctor;
 mod jobs;
+mod modes;
 mod pages;
 mod plugins;
 pub mod record;
@@ -41,6 +42,7 @@ pub fn table() -> Methods {
     status::register(&mut methods);
     settings::register(&mut methods);
     chats::register(&mut methods);
+    modes::register(&mut methods);
     pages::register(&mut methods);
     changes::register(&mut methods);
     connector::register(&mut methods);

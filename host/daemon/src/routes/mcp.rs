@@ -143,16 +143,19 @@ impl Listing {
 
 fn describe(tool: &dyn AnyTool) -> Tool {
     if let Some(given) = tool.definition() {
-        return given.clone();
+        // ChatGPT requires all three hints, so one that a plugin leaves out gets MCP's default.
+        let mut given = given.clone();
+        let hints = given.annotations.get_or_insert_default();
+        let reads_only = *hints.read_only_hint.get_or_insert(false);
+        hints.destructive_hint.get_or_insert(!reads_only);
+        hints.open_world_hint.get_or_insert(true);
+        return given;
     }
     let spec = tool.spec();
-    // A hint left out has MCP's default: not read-only, destructive, open to the world.
-    let hints = ToolAnnotations::new().read_only(spec.effect == Effect::Reads);
-    let hints = match spec.effect {
-        Effect::Reads | Effect::ChangesFiles => hints.open_world(false),
-        Effect::Notes => hints.destructive(false).open_world(false),
-        Effect::Acts => hints,
-    };
+    let hints = ToolAnnotations::new()
+        .read_only(spec.effect == Effect::Reads)
+        .destructive(matches!(spec.effect, Effect::ChangesFiles | Effect::Acts))
+        .open_world(spec.effect == Effect::Acts);
     let (name, description) = (spec.name.to_owned(), spec.description.to_owned());
     Tool::new(name, description, tool.schema()).with_annotations(hints)
 }

@@ -1,13 +1,13 @@
 //! Asks the user before a call runs, and remembers the answers that they want kept.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 use tabhand_chats::Armed;
-use tabhand_files::Basis;
+use tabhand_files::{Basis, slashed};
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::event::Event;
 use tabhand_protocol::wire::views::{Answer, ApprovalView, Ask, AskKind, Remembered, Rule};
@@ -24,8 +24,8 @@ const MAX_PENDING: usize = 64;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Need {
     pub ask: Ask,
-    /// Set when remembered prefixes can answer it: the call is one simple command.
-    pub command: Option<SimpleCommand>,
+    /// Set when a remembered prefix or command can answer it.
+    pub command: Option<SingleCommand>,
     /// Set when the card shows a diff.
     pub change: Option<ShownChange>,
 }
@@ -39,11 +39,14 @@ pub struct ShownChange {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct SimpleCommand {
+pub struct SingleCommand {
     /// Where it runs.
     pub folder: PathBuf,
+    /// Set if it is one short line, which can be remembered whole.
+    pub line: Option<String>,
+    /// Empty unless it is one program with literal arguments.
     pub words: Vec<String>,
-    /// How many of them to offer as its prefix.
+    /// How many of them are its prefix. `None` if no prefix may cover it.
     pub prefix_length: Option<usize>,
 }
 
@@ -76,34 +79,82 @@ impl Need {
     }
 
     fn can_remember_kind(&self) -> bool {
-        !matches!(self.ask.kind, AskKind::Pasted | AskKind::LargeDelete)
+        use AskKind::{Command, Desktop, GuardedFile, Input, Plugin};
+        matches!(
+            self.ask.kind,
+            Command | Input | GuardedFile | Desktop | Plugin
+        )
     }
 
-    /// The command, if it runs within the caller's folder, and that folder as rules name it.
-    fn in_folder(&self, rights: &Rights) -> Option<(&SimpleCommand, String)> {
-        let (command, workspace) = (self.command.as_ref()?, rights.workspace().ok()?);
-        let named = rights.chat.as_ref().map_or(workspace, |chat| &chat.folder);
-        (command.folder.starts_with(workspace)).then(|| (command, tabhand_files::slashed(named)))
+    /// What is asked only once in a chat.
+    fn lasting_rule(&self, rights: &Rights) -> Option<Rule> {
+        let (chat, kind) = (rights.chat.as_ref()?.lead().clone(), self.ask.kind);
+        let folder = self.ask.target.clone();
+        match kind {
+            AskKind::Screen => Some(Rule::Kind { chat, kind }),
+            AskKind::OtherProject => Some(Rule::Folder { chat, folder }),
+            _ => None,
+        }
     }
 
+    /// The command, if an armed chat runs it within its folder; that folder; and the way from
+    /// there to where it runs. A worktree counts as the folder that it copies.
+    fn in_folder<'a>(
+        &'a self,
+        rights: &'a Rights,
+    ) -> Option<(&'a SingleCommand, &'a Path, &'a Path)> {
+        let command = self.command.as_ref()?;
+        let below = command.folder.strip_prefix(rights.workspace().ok()?).ok()?;
+        Some((command, &rights.chat.as_ref()?.folder, below))
+    }
+
+    fn exact_rule(&self, rights: &Rights) -> Option<Rule> {
+        let (command, folder, below) = self.in_folder(rights)?;
+        Some(Rule::Command {
+            folder: slashed(&PathBuf::from_iter(folder.iter().chain(below))),
+            command: command.line.clone()?,
+        })
+    }
+
+    /// Its prefix if it may have one, and else the exact command.
     fn prefix_rule(&self, rights: &Rights) -> Option<Rule> {
-        let (command, folder) = self.in_folder(rights)?;
-        let words = command.words.iter().take(command.prefix_length?);
-        let prefix = shlex::try_join(words.map(String::as_str)).ok()?;
-        Some(Rule::Prefix { folder, prefix })
+        let (command, folder, _) = self.in_folder(rights)?;
+        let Some(length) = command.prefix_length else {
+            return self.exact_rule(rights);
+        };
+        let prefix = shlex::try_join(command.words[..length].iter().map(String::as_str)).ok()?;
+        Some(Rule::Prefix {
+            folder: slashed(folder),
+            prefix,
+        })
     }
 
     fn is_remembered(&self, rights: &Rights, remembered: &[Remembered]) -> bool {
-        let (lead, simple) = (
-            rights.chat.as_ref().map(Armed::lead),
-            self.in_folder(rights),
-        );
+        let lead = rights.chat.as_ref().map(Armed::lead);
+        let whole = self
+            .exact_rule(rights)
+            .or_else(|| self.lasting_rule(rights));
         remembered.iter().any(|entry| match &entry.rule {
             Rule::Kind { chat, kind } => lead == Some(chat) && *kind == self.ask.kind,
-            Rule::Prefix { folder, prefix } => simple.as_ref().is_some_and(|(command, here)| {
-                here == folder
-                    && shlex::split(prefix).is_some_and(|prefix| command.words.starts_with(&prefix))
-            }),
+            Rule::Prefix { folder, prefix } => {
+                (self.in_folder(rights)).is_some_and(|(command, here, _)| {
+                    slashed(here) == *folder && command.falls_under(prefix)
+                })
+            }
+            Rule::Command { .. } | Rule::Folder { .. } => whole.as_ref() == Some(&entry.rule),
+        })
+    }
+}
+
+impl SingleCommand {
+    /// A stored prefix that would not be offered today covers only the command that it spells.
+    fn falls_under(&self, prefix: &str) -> bool {
+        shlex::split(prefix).is_some_and(|prefix| {
+            let is_free = self
+                .prefix_length
+                .is_some_and(|length| length <= prefix.len());
+            !prefix.is_empty()
+                && (self.words == prefix || (is_free && self.words.starts_with(&prefix)))
         })
     }
 }
@@ -112,6 +163,8 @@ struct Card {
     view: ApprovalView,
     kind_rules: Vec<Rule>,
     prefix_rules: Vec<Rule>,
+    /// Remembered with any yes.
+    lasting_rules: Vec<Rule>,
     answer: oneshot::Sender<bool>,
 }
 
@@ -210,7 +263,13 @@ impl Approvals {
             prefixes: (prefix_rules.iter())
                 .filter_map(|rule| match rule {
                     Rule::Prefix { prefix, .. } => Some(prefix.clone()),
-                    Rule::Kind { .. } => None,
+                    _ => None,
+                })
+                .collect(),
+            commands: (prefix_rules.iter())
+                .filter_map(|rule| match rule {
+                    Rule::Command { command, .. } => Some(command.clone()),
+                    _ => None,
                 })
                 .collect(),
             can_remember_kind: kind_rules.is_some(),
@@ -231,6 +290,10 @@ impl Approvals {
                     view,
                     kind_rules,
                     prefix_rules,
+                    lasting_rules: needs
+                        .iter()
+                        .filter_map(|need| need.lasting_rule(rights))
+                        .collect(),
                     answer,
                 },
             );
@@ -265,6 +328,8 @@ impl Approvals {
             Answer::Prefix => &card.prefix_rules,
             Answer::Once | Answer::No => &[],
         };
+        let lasting = card.lasting_rules.iter().filter(|_| answer != Answer::No);
+        let rules: Vec<_> = rules.iter().chain(lasting).collect();
         if !rules.is_empty() {
             self.store.commit(|store| {
                 rules

@@ -38,6 +38,7 @@ pub fn explain(FileError { path, fault }: FileError, rights: Option<&Rights>) ->
         Fault::BadPath(_) | Fault::LinkLoop => (Code::InvalidPath, "Give another path.".into()),
         Fault::NoBase => (Code::WorkspaceRequired, "Give an absolute path.".into()),
         Fault::Outside => (Code::PathOutsideWorkspace, outside(rights)),
+        Fault::Closed(_) => (Code::ReadOnlyFolder, "A chat changes only its own folder, and reads another with the user's leave.".into()),
         Fault::ReadOnlyFolder => (Code::ReadOnlyFolder, read_only(rights).into()),
         Fault::Hidden => (Code::PathHidden, "The `hidden` setting keeps it from the file tools; ask the user for what you need.".into()),
         Fault::Own => (Code::PathHidden, "The file tools never reach those.".into()),

@@ -48,8 +48,14 @@ impl Subscriber for Notices {
             Event::ApprovalAsked { chat, .. } => {
                 self.outdate(Topic::Approvals, None);
                 self.send_standings();
-                if let Some(chat) = chat {
-                    self.alert(chat, AlertKind::Approval);
+                let kind = AlertKind::Approval;
+                match chat {
+                    Some(chat) => self.alert(chat, kind),
+                    None => self.browsers.tell_all(&Notice::Alert {
+                        kind,
+                        chat: None,
+                        tab: None,
+                    }),
                 }
             }
             Event::ApprovalClosed { .. } => {
@@ -105,7 +111,7 @@ impl Notices {
                 &browser,
                 &Notice::Alert {
                     kind,
-                    chat: chat.clone(),
+                    chat: Some(chat.clone()),
                     tab,
                 },
             );

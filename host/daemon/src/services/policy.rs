@@ -7,8 +7,8 @@ use tabhand_chats::Armed;
 use tabhand_protocol::config::Config;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::identity::Identity;
-use tabhand_protocol::wire::ids::ChatId;
-use tabhand_protocol::wire::views::Mode;
+use tabhand_protocol::wire::ids::{ChatId, ConversationId};
+use tabhand_protocol::wire::views::{Mode, Rule};
 
 use super::chats::Chats;
 use crate::config_file::ConfigFile;
@@ -89,14 +89,24 @@ pub enum Owner {
     Other(String),
 }
 
+/// A caller on the connector that is no armed chat.
+#[derive(Clone, Debug)]
+pub struct Stranger {
+    /// Set if it is proven.
+    pub conversation: Option<ConversationId>,
+}
+
 /// Taken afresh for each call.
 #[derive(Clone, Debug)]
 pub struct Rights {
     pub config: Arc<Config>,
-    /// What may be read. The innermost one that holds a path says whether it may be changed:
+    /// The approved folders. The innermost one that holds a path says whether it may be changed:
     /// for an armed chat, only its own folder is not `read_only`.
     pub folders: Vec<Folder>,
+    /// Those of them that are other projects, which the chat has no leave to read yet.
+    pub closed: Vec<PathBuf>,
     pub chat: Option<Armed>,
+    pub stranger: Option<Stranger>,
     /// `None`: the global settings alone.
     pub mode: Option<Mode>,
     pub owner: Owner,
@@ -116,13 +126,14 @@ impl Policy {
         let config = self.config.load()?;
         let folders = self.store.read(store::folders::all)?;
         if let Some(chat) = self.chats.armed(caller.identity())? {
-            return Ok(Rights::of_chat(config, folders, chat));
+            return self.with_leave(Rights::of_chat(config, folders, chat));
         }
-        let (owner, folder, mode) = match caller.identity() {
+        let (owner, folder, held_to, stranger) = match caller.identity() {
             Identity::Unproven(unproven) => (
                 unproven.owner.clone(),
                 unproven.folder.clone(),
                 unproven.held_to,
+                (unproven.is_remote).then_some(Stranger { conversation: None }),
             ),
             // The global settings alone would be wider than the mode that the chat had.
             Identity::Conversation(id)
@@ -130,7 +141,13 @@ impl Policy {
                     .store
                     .read(|store| store::chats::was_armed(store, id))? =>
             {
-                (format!("conversation {id}"), None, None)
+                let conversation = Some(id.clone());
+                (
+                    format!("conversation {id}"),
+                    None,
+                    None,
+                    Some(Stranger { conversation }),
+                )
             }
             Identity::Conversation(_) | Identity::Vouched(_) => {
                 return Err(Error::new(
@@ -146,14 +163,32 @@ impl Policy {
         let workspace = folder
             .filter(|folder| folders::holding(&folders, folder).is_some())
             .or(only);
+        let of_connector = stranger.as_ref().map(|_| config.connector.mode);
         Ok(Rights {
             config,
             folders,
+            closed: Vec::new(),
             chat: None,
-            mode,
+            stranger,
+            mode: held_to.into_iter().chain(of_connector).min(),
             owner: Owner::Other(owner),
             workspace,
         })
+    }
+
+    /// Opens the other projects that the user has let this chat read.
+    fn with_leave(&self, mut rights: Rights) -> Result<Rights> {
+        if rights.closed.is_empty() {
+            return Ok(rights);
+        }
+        for remembered in self.store.read(store::approvals::all)? {
+            if let Rule::Folder { chat, folder } = remembered.rule
+                && rights.chat.as_ref().map(Armed::lead) == Some(&chat)
+            {
+                (rights.closed).retain(|closed| tabhand_files::slashed(closed) != folder);
+            }
+        }
+        Ok(rights)
     }
 }
 
@@ -167,6 +202,19 @@ impl Rights {
                 .clone(),
             read_only: holder.read_only,
         });
+        let is_other_project = |folder: &&Folder| {
+            chat.mode.asks() && !folder.read_only && !folder.path.starts_with(&chat.folder)
+        };
+        let others = folders.iter().filter(is_other_project);
+        let closed = others.map(|folder| folder.path.clone()).collect();
+        // A worker in a worktree reads its prime's folder, also where that is part of a larger one.
+        if own.is_some() && !folders.iter().any(|folder| folder.path == chat.folder) {
+            let path = chat.folder.clone();
+            folders.push(Folder {
+                path,
+                read_only: true,
+            });
+        }
         for folder in &mut folders {
             folder.read_only |= !own
                 .as_ref()
@@ -179,7 +227,9 @@ impl Rights {
         Self {
             config,
             folders,
+            closed,
             chat: Some(chat),
+            stranger: None,
             mode,
             owner,
             workspace,
@@ -187,7 +237,31 @@ impl Rights {
     }
 
     pub fn require(&self, capability: Capability) -> Result<()> {
-        capability.check(&self.config, self.mode)
+        capability.check(&self.config, self.mode)?;
+        if capability == Capability::Command
+            && self.chat.is_some()
+            && folders::holding(&self.folders, self.workspace()?).is_some_and(|own| own.read_only)
+        {
+            let remedy = "allow changes to it, with `tabhand allow FOLDER`";
+            return Err(disabled("this chat's folder is approved read-only", remedy));
+        }
+        Ok(())
+    }
+
+    /// Whether some of its calls wait for the user's word.
+    pub fn asks(&self) -> bool {
+        self.mode.is_some_and(Mode::asks)
+    }
+
+    /// Whether each change to a file does, and not only one to a guarded file.
+    pub fn asks_for_every_change(&self) -> bool {
+        self.stranger.is_some() && self.config.connector.mode.asks()
+    }
+
+    /// The folders that it reads unasked, its own first.
+    pub fn readable(&self) -> impl Iterator<Item = &Path> {
+        let paths = self.folders.iter().map(|folder| &folder.path);
+        (paths.filter(|path| !self.closed.contains(path))).map(PathBuf::as_path)
     }
 
     /// The caller's folder, to which paths are relative. Always within [`Rights::folders`].

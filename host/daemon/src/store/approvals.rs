@@ -1,5 +1,7 @@
 //! Remembered approvals.
 
+use std::path::Path;
+
 use rusqlite::Connection;
 use tabhand_protocol::error::Result;
 use tabhand_protocol::wire::views::{Remembered, Rule};
@@ -34,5 +36,19 @@ pub fn forget(store: &Connection, id: i64) -> Result<bool> {
 
 pub fn forget_chat(store: &Connection, chat: &tabhand_protocol::wire::ids::ChatId) -> Result<()> {
     store.execute("DELETE FROM approvals WHERE rule ->> 'chat' = ?", [chat])?;
+    Ok(())
+}
+
+/// Forgets the approvals that are tied to a folder for which `is_gone` holds.
+pub fn forget_folders(store: &Connection, is_gone: impl Fn(&Path) -> bool) -> Result<()> {
+    for Remembered { id, rule } in all(store)? {
+        if let Rule::Prefix { folder, .. }
+        | Rule::Command { folder, .. }
+        | Rule::Folder { folder, .. } = rule
+            && is_gone(folder.as_ref())
+        {
+            forget(store, id)?;
+        }
+    }
     Ok(())
 }

@@ -55,6 +55,14 @@ enum StoredRule {
         folder: String,
         prefix: String,
     },
+    Command {
+        folder: String,
+        command: String,
+    },
+    Folder {
+        chat: ChatId,
+        folder: String,
+    },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -67,6 +75,10 @@ enum StoredAskKind {
     Desktop,
     Plugin,
     Pasted,
+    Escalation,
+    FileChange,
+    OtherProject,
+    Screen,
 }
 
 // The record. Its queries and indexes name `type`, `outcome` and `preview`.

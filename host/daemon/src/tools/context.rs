@@ -1,7 +1,10 @@
 //! What the dispatcher hands a tool.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tabhand_desktop::Desktop;
 use tabhand_files::Seen;
 use tabhand_protocol::error::{Code, Error, Result};
@@ -53,6 +56,8 @@ pub struct Context {
     /// The caller's rights as they were when the call began.
     pub rights: Rights,
     pub terms: Terms,
+    /// The other projects that the call tried to read, and has no leave to.
+    pub(super) refused_projects: Arc<Mutex<BTreeSet<PathBuf>>>,
     caller: Caller,
 }
 
@@ -67,6 +72,7 @@ impl Context {
             services,
             rights,
             terms,
+            refused_projects: Arc::default(),
             caller,
         })
     }
@@ -118,7 +124,7 @@ impl Context {
     }
 
     /// Gets the user's word for `needs`, then takes the caller's rights afresh. Returns `false` if
-    /// a file changed while the card waited: then the needs must be worked out and asked again.
+    /// a file or the mode changed meanwhile: then the needs must be worked out and asked again.
     pub(super) async fn obtain(&mut self, needs: Vec<Need>) -> Result<bool> {
         let asked = self.unanswered(needs.clone())?;
         self.permit(asked.clone()).await?;
@@ -128,8 +134,9 @@ impl Context {
         }
         // The user may have revoked something while the card waited.
         self.terms.chat = self.rights.chat.as_ref().map(|chat| chat.id.clone());
+        let mode = self.rights.mode;
         *self = self.clone().renewed()?;
-        Ok(stands)
+        Ok(stands && self.rights.mode == mode)
     }
 
     /// Asks the user about those of `needs` that they have not allowed yet.

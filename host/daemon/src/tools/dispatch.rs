@@ -1,6 +1,8 @@
 //! The one way from any route to any tool: identify, permit, run, mask, record.
 
+use std::collections::HashSet;
 use std::panic::AssertUnwindSafe;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
@@ -10,13 +12,14 @@ use tabhand_protocol::call::Call;
 use tabhand_protocol::error::{Error, Result};
 use tabhand_protocol::identity::Identity;
 use tabhand_protocol::output::Output;
-use tabhand_protocol::wire::views::Mode;
+use tabhand_protocol::wire::views::AskKind;
 use tracing::Instrument;
 
 use super::agents::Agents;
 use super::{AnyTool, Context, Effect, Tool, ToolServices};
 use crate::services::approvals::Need;
 use crate::services::identity::Caller;
+use crate::services::policy::{Capability, disabled};
 use crate::services::record::Recorder;
 use crate::services::secrets::Look;
 use crate::services::terms::Terms;
@@ -131,7 +134,7 @@ impl Dispatcher {
     /// What the user would be asked about `call` if it ran now.
     pub async fn needs(&self, call: &Call, context: &Context) -> Result<Vec<Need>> {
         let tool = self.usable(call, context)?;
-        if context.rights.mode != Some(Mode::Ask) {
+        if !context.rights.asks() {
             return Ok(Vec::new());
         }
         let (arguments, context) = (call.arguments.clone(), context.clone());
@@ -141,23 +144,65 @@ impl Dispatcher {
     fn usable(&self, call: &Call, context: &Context) -> Result<Arc<dyn AnyTool>> {
         let config = &context.rights.config;
         let tool = self.services.catalogue.find(config, &call.tool)?;
-        tool.spec().check(config, context.rights.mode)?;
+        let (spec, rights) = (tool.spec(), &context.rights);
+        if rights.stranger.is_some() && spec.check(config, None).is_ok() {
+            let cause = "`connector.mode` is `read-only` and no armed chat made this call";
+            (spec.check(config, Some(config.connector.mode)))
+                .map_err(|_| disabled(cause, "arm the chat, or change that setting"))?;
+        }
+        spec.check(config, rights.mode)?;
+        if spec.capabilities == [Capability::Command] {
+            rights.require(Capability::Command)?;
+        }
         // A letter to another chat may well quote a mask.
-        if tool.spec().effect == Effect::Acts && tool.spec().name != Agents::SPEC.name {
+        if spec.effect == Effect::Acts && spec.name != Agents::SPEC.name {
             context.masking().check_no_mask(call)?;
         }
         Ok(tool)
     }
 
+    /// Which projects a call reads shows only as its paths are followed. So a call that was refused
+    /// one, and has changed nothing, is made again once the user has given leave.
     async fn permit_and_run(&self, call: &Call, mut context: Context) -> Result<Output> {
-        if context.rights.mode == Some(Mode::Ask) {
-            loop {
-                let needs = self.needs(call, &context).await?;
-                if context.obtain(needs).await? {
-                    break;
-                }
+        let mut asked = HashSet::new();
+        loop {
+            let (has_run, outcome) = match self.permit(call, &mut context).await {
+                Ok(()) => (true, self.run(call, context.clone()).await),
+                Err(refusal) => (false, Err(refusal)),
+            };
+            let mut projects = std::mem::take(&mut *context.refused_projects.lock());
+            projects.retain(|project| asked.insert(project.clone()));
+            if projects.is_empty() || (has_run && self.services.catalogue.could_change(&call.tool))
+            {
+                return outcome;
+            }
+            let need = |project: PathBuf| {
+                let detail = serde_json::Value::from(call.arguments.clone()).to_string();
+                Need::new(
+                    AskKind::OtherProject,
+                    &call.tool,
+                    tabhand_files::slashed(&project),
+                    detail,
+                )
+            };
+            context
+                .permit(projects.into_iter().map(need).collect())
+                .await?;
+            context = context.renewed()?;
+        }
+    }
+
+    async fn permit(&self, call: &Call, context: &mut Context) -> Result<()> {
+        while context.rights.asks() {
+            let needs = self.needs(call, context).await?;
+            if context.obtain(needs).await? {
+                break;
             }
         }
+        Ok(())
+    }
+
+    async fn run(&self, call: &Call, context: Context) -> Result<Output> {
         if context.terms.cancel.is_cancelled() {
             return Err(Context::cancelled());
         }

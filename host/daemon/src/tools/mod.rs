@@ -101,7 +101,7 @@ pub trait Tool: Send + Sync + 'static {
     type Arguments: DeserializeOwned + JsonSchema + Send;
     const SPEC: Spec<'static>;
 
-    /// What `ask` mode must ask the user before this call. It changes nothing, and may block.
+    /// What the user must be asked before this call, in a mode that asks. It changes nothing, and may block.
     fn needs(_arguments: &Self::Arguments, _context: &Context) -> Result<Vec<Need>> {
         Ok(Vec::new())
     }

@@ -50,6 +50,7 @@ struct RealRoot {
     path: PathBuf,
     caseless: String,
     writable: bool,
+    is_closed: bool,
 }
 
 impl Scope {
@@ -63,6 +64,7 @@ impl Scope {
                     caseless: caseless_path(&path),
                     path,
                     writable,
+                    is_closed: false,
                 })
             })
             .collect();
@@ -87,6 +89,20 @@ impl Scope {
     /// With these, what is read is masked, and what is written holds no mask.
     pub fn with_masks(self, masks: Option<Arc<dyn Masks>>) -> Self {
         Self { masks, ..self }
+    }
+
+    /// The same, but these roots give no right to read. What is hidden below them stays hidden.
+    pub fn closing(mut self, closed: &[PathBuf]) -> Self {
+        for path in closed.iter().filter_map(|path| path.canonicalize().ok()) {
+            (self.roots.iter_mut()).for_each(|root| root.is_closed |= root.path == path);
+        }
+        self
+    }
+
+    /// Whether `written` leads to a place in `folder` that may be read. It need not exist.
+    pub fn leads_into(&self, written: &str, folder: &Path) -> bool {
+        let place = self.resolve(written, super::Last::NEW_CONTENT);
+        place.is_ok_and(|place| place.path.starts_with(super::resolve::real_so_far(folder)))
     }
 
     pub fn roots(&self) -> impl Iterator<Item = Root> {
@@ -121,9 +137,17 @@ impl Scope {
 
     /// Lets a resolved path be read, or says why not.
     pub(crate) fn admit(&self, path: &Path, is_folder: bool) -> Result<Place, Fault> {
-        let root = self.roots.iter().find(|root| path.starts_with(&root.path));
+        let holders = || {
+            self.roots
+                .iter()
+                .filter(|root| path.starts_with(&root.path))
+        };
+        let root = holders()
+            .find(|root| !root.is_closed)
+            .or(holders().next_back());
+        let root = root.ok_or(Fault::Outside)?;
         let place = Place {
-            root: root.ok_or(Fault::Outside)?.path.clone(),
+            root: root.path.clone(),
             path: path.to_owned(),
         };
         let whole = caseless_path(path);
@@ -134,6 +158,9 @@ impl Scope {
         let mut folders = whole.match_indices('/').map(|(end, _)| &whole[..end]);
         if self.is_hidden(&whole, is_folder) || folders.any(|folder| self.is_hidden(folder, true)) {
             return Err(Fault::Hidden);
+        }
+        if root.is_closed {
+            return Err(Fault::Closed(place.root));
         }
         Ok(place)
     }

@@ -129,7 +129,7 @@ pub enum Notice {
     /// Worth a desktop notification if the tab is hidden.
     Alert {
         kind: AlertKind,
-        chat: ChatId,
+        chat: Option<ChatId>,
         tab: Option<TabId>,
     },
     /// The overrides in `selectors.json`, by name. Sent after `hello` and on each change.

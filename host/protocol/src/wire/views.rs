@@ -17,8 +17,17 @@ pub enum Mode {
     ReadOnly,
     /// Change files (undoable); ask before commands
     Ask,
+    /// As ask, but commands run unasked in a sandbox
+    Sandboxed,
     /// Never ask
     Auto,
+}
+
+impl Mode {
+    /// Whether some calls wait for the user's word.
+    pub fn asks(self) -> bool {
+        self != Self::Auto
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -237,13 +246,16 @@ pub enum WorkerState {
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ApprovalView {
     pub id: u64,
-    /// The chat that answers for it: a worker's approvals appear with its prime's.
+    /// The chat that answers for it: a worker's approvals appear with its prime's. Null for a
+    /// connector call that no armed chat made.
     pub chat: Option<ChatId>,
     /// `worker-N`, when a worker asks.
     pub worker: Option<String>,
     pub asks: Vec<Ask>,
-    /// What `prefix` would allow for good. Empty when that answer is not on offer.
+    /// What `prefix` would allow for good, with further arguments.
     pub prefixes: Vec<String>,
+    /// What it would allow for good just as it is. That answer is on offer unless both are empty.
+    pub commands: Vec<String>,
     /// Whether `kind` is on offer.
     pub can_remember_kind: bool,
 }
@@ -275,6 +287,14 @@ pub enum AskKind {
     Plugin,
     /// A call of a pasted reply, which always asks.
     Pasted,
+    /// A command that is to run outside the sandbox.
+    Escalation,
+    /// Any change to a file, by a connector call that no armed chat made.
+    FileChange,
+    /// The first read in another approved folder.
+    OtherProject,
+    /// The first look at the screen.
+    Screen,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -284,7 +304,7 @@ pub enum Answer {
     Once,
     /// These kinds, in this chat.
     Kind,
-    /// These command prefixes, in this folder.
+    /// These prefixes and commands, in this folder.
     Prefix,
     No,
 }
@@ -301,8 +321,24 @@ pub struct Remembered {
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Rule {
-    Kind { chat: ChatId, kind: AskKind },
-    Prefix { folder: String, prefix: String },
+    Kind {
+        chat: ChatId,
+        kind: AskKind,
+    },
+    Prefix {
+        folder: String,
+        prefix: String,
+    },
+    /// This very command, run in this very folder.
+    Command {
+        folder: String,
+        command: String,
+    },
+    /// This chat may read this other project.
+    Folder {
+        chat: ChatId,
+        folder: String,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

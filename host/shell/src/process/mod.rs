@@ -14,14 +14,21 @@ use crate::Environment;
 
 #[cfg(any(windows, test))]
 mod conpty;
+#[cfg(target_os = "linux")]
+mod inheritance;
 #[cfg(unix)]
 mod ledger;
+#[cfg(target_os = "linux")]
+mod namespaces;
 #[cfg(unix)]
 mod table;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
 mod windows;
+
+#[cfg(target_os = "linux")]
+pub(crate) use {inheritance::Inheritance, namespaces::Namespaces};
 
 #[cfg(unix)]
 pub(crate) use unix::{Tree, Trees};
@@ -63,6 +70,8 @@ pub(crate) struct Launch {
     /// Whether the output stays open for exactly as long as any process of the tree lives.
     #[cfg(unix)]
     pub output_spans_tree: bool,
+    #[cfg(target_os = "linux")]
+    pub inheritance: Inheritance,
 }
 
 pub(crate) struct Started {
@@ -90,6 +99,8 @@ impl Launch {
             environment,
             #[cfg(unix)]
             output_spans_tree: false,
+            #[cfg(target_os = "linux")]
+            inheritance: Default::default(),
         }
     }
 
@@ -134,6 +145,8 @@ impl Launch {
             #[cfg(unix)]
             command.arg(verbatim);
         }
+        #[cfg(target_os = "linux")]
+        self.inheritance.hand_to(&mut command);
         command
     }
 }

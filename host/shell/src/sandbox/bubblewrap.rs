@@ -3,22 +3,27 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::io;
+use std::fs;
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use seccompiler::{
     BackendError, BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition,
     SeccompFilter, SeccompRule,
 };
 
-use super::Unavailable;
-use super::layout::{Access, Layout};
-use crate::process::Launch;
+use super::layout::{Access, Layout, existing};
+use super::{Found, Network, Sandbox, Unavailable};
+pub(super) use crate::process::Namespaces;
+use crate::process::{Inheritance, Launch};
 use crate::{Environment, Wiring};
 
 pub(super) const NAME: &str = "bubblewrap";
 /// Looked at before the `PATH`, which may have a folder that confined commands can write.
 const SYSTEM_PROGRAM: &str = "/usr/bin/bwrap";
+const TMP: &str = "/tmp";
 /// Set in the number of a system call made through the x32 interface.
 const X32_BIT: i64 = 0x4000_0000;
 /// The bits of a socket's type that are not flags.
@@ -31,42 +36,162 @@ pub(super) fn find(environment: &Environment) -> Result<PathBuf, Unavailable> {
         .ok_or(Unavailable::NoBubblewrap)
 }
 
-pub(super) fn wrap(program: &Path, layout: &Layout, launch: &mut Launch, wiring: Wiring) {
+/// Puts `temp` in the place of `/tmp`, and gives its path inside. Of the computer's own `/tmp`,
+/// the entries that hold something which the command needs stay in sight.
+pub(super) fn provide_temp(
+    layout: &mut Layout,
+    temp: PathBuf,
+    sandbox: &Sandbox,
+    launch: &Launch,
+) -> io::Result<PathBuf> {
+    let tmp = Path::new(TMP);
+    let is_plain = tmp.symlink_metadata().is_ok_and(|found| found.is_dir());
+    if !is_plain
+        || layout.rules.contains_key(tmp)
+        || layout.access(tmp) == Access::Write
+        || launch.cwd == tmp
+    {
+        layout.rules.insert(temp.clone(), Access::Write);
+        return Ok(temp);
+    }
+    let entry = |path: &Path| Some(tmp.join(path.strip_prefix(tmp).ok()?.iter().next()?));
+    let named = (launch.environment.iter())
+        .filter(|(name, _)| *name == "PATH" || name.as_encoded_bytes().ends_with(b"HOME"))
+        .flat_map(|(_, value)| std::env::split_paths(value));
+    let shown = (layout.rules.iter()).filter(|(_, access)| **access != Access::None);
+    let mut entries: Vec<_> = (named.chain([launch.program.clone(), launch.cwd.clone()]))
+        .chain(sandbox.readable.iter().cloned())
+        .chain(shown.map(|(path, _)| path.clone()))
+        .filter_map(|path| entry(&path))
+        .collect();
+    entries.sort();
+    entries.dedup();
+    // A link would show what it names a second time, without the rules for that.
+    let entries: Vec<_> = existing(&entries)
+        .into_iter()
+        .filter(|real| entries.contains(real))
+        .collect();
+    (layout.rules).retain(|path, _| entry(path).is_none_or(|entry| entries.contains(&entry)));
+    for entry in entries {
+        // A command may have left something else where the entry is to be mounted.
+        let point = temp.join(entry.file_name().unwrap_or_default());
+        if point
+            .symlink_metadata()
+            .is_ok_and(|found| found.is_symlink() || found.is_dir() != entry.is_dir())
+        {
+            fs::remove_file(&point).or_else(|_| fs::remove_dir_all(&point))?;
+        }
+        layout.rules.entry(entry).or_insert(Access::Read);
+    }
+    layout.own_tmp = Some(temp);
+    Ok(tmp.to_owned())
+}
+
+/// What takes the place of a hidden file. In a project it is a plain file, since pytest stops at a
+/// device. It can be read, so that a program which loads `.env` still starts, unless git could then
+/// commit it in the place of the real one.
+fn stand_in(found: &Found, hidden: &PathBuf) -> io::Result<PathBuf> {
+    let (name, mode) = if found.unversioned.contains(hidden) {
+        ("readable", 0o400)
+    } else if found.hidden.contains(hidden) {
+        ("unreadable", 0o000)
+    } else {
+        return Ok("/dev/null".into());
+    };
+    let path = found.stand_ins.join(name);
+    if !path.exists() {
+        fs::create_dir_all(&found.stand_ins)?;
+        let mut file = tempfile::NamedTempFile::new_in(&found.stand_ins)?;
+        file.write_all(b"# This file is hidden from commands in the sandbox.\n")?;
+        fs::set_permissions(file.path(), fs::Permissions::from_mode(mode))?;
+        file.persist(&path)?;
+    }
+    Ok(path)
+}
+
+/// Since 0.10, and in the security updates of older versions.
+fn binds_open_files(program: &Path) -> bool {
+    static DOES: OnceLock<bool> = OnceLock::new();
+    *DOES.get_or_init(|| {
+        let help = std::process::Command::new(program).arg("--help").output();
+        help.is_ok_and(|help| String::from_utf8_lossy(&help.stdout).contains("--ro-bind-fd"))
+    })
+}
+
+fn mounts(program: &Path, layout: &Layout, given: &mut Inheritance) -> io::Result<Vec<OsString>> {
     let mut args: Vec<OsString> = Vec::new();
     let mut add = |option: &str, paths: &[&Path]| {
         args.push(option.into());
         args.extend(paths.iter().map(Into::into));
     };
     let root = Path::new("/");
-    add(
-        if layout.rules.get(root) == Some(&Access::Write) {
-            "--bind"
-        } else {
-            "--ro-bind"
-        },
-        &[root, root],
-    );
+    // A folder with a mount on it can't be renamed, also once that mount is covered. So the pins go
+    // on first, the deepest first, and files still move freely between the folders.
+    let pins_in = |place: &Path| -> Vec<&PathBuf> {
+        let is_in_place = |pin: &&PathBuf| {
+            pin.ancestors()
+                .find(|above| layout.rules.contains_key(*above))
+                == Some(place)
+        };
+        layout.pins.iter().rev().filter(is_in_place).collect()
+    };
+    add("--ro-bind", &[root, root]);
+    if layout.rules.get(root) == Some(&Access::Write) {
+        pins_in(root)
+            .into_iter()
+            .for_each(|pin| add("--tmpfs", &[pin]));
+        add("--bind", &[root, root]);
+    }
     add("--dev", &["/dev".as_ref()]);
     add("--proc", &["/proc".as_ref()]);
+    if let Some(temp) = &layout.own_tmp {
+        add("--bind", &[temp, TMP.as_ref()]);
+    }
     let mut emptied = Vec::new();
     for (path, access) in layout.rules.iter().filter(|(path, _)| *path != root) {
         match access {
-            Access::Write => add("--bind", &[path, path]),
+            Access::Write => {
+                let pins = pins_in(path);
+                let is_out_of_sight =
+                    |above: &Path| above == Path::new(TMP) || layout.access(above) == Access::None;
+                if !pins.is_empty() && path.parent().is_some_and(is_out_of_sight) {
+                    add("--ro-bind", &[path, path]);
+                }
+                pins.into_iter().for_each(|pin| add("--tmpfs", &[pin]));
+                add("--bind", &[path, path]);
+            }
+            Access::Read if layout.contested.contains(path) && binds_open_files(program) => {
+                add("--ro-bind-fd", &[given.hold(path)?.as_ref(), path]);
+            }
             Access::Read | Access::Pipes => add("--ro-bind", &[path, path]),
             Access::None if path.is_dir() => {
                 add("--tmpfs", &[path]);
                 emptied.push(path);
             }
-            Access::None => add("--ro-bind", &["/dev/null".as_ref(), path]),
+            Access::None => add("--ro-bind", &[&stand_in(&layout.found, path)?, path]),
         }
     }
     // Last, since a worktree's mount point may have to be made in one of them.
     for path in emptied {
         add("--remount-ro", &[path]);
     }
-    add("--chdir", &[&launch.cwd]);
+    Ok(args)
+}
+
+pub(super) fn wrap(
+    program: &Path,
+    layout: &Layout,
+    launch: &mut Launch,
+    wiring: Wiring,
+) -> io::Result<()> {
+    let mut args = mounts(program, layout, &mut launch.inheritance)?;
+    args.extend(["--chdir".into(), launch.cwd.clone().into()]);
     args.extend(["--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL"].map(Into::into));
-    args.extend((!layout.network).then(|| "--unshare-net".into()));
+    match &layout.network {
+        Network::Open => {}
+        Network::Cut => args.push("--unshare-net".into()),
+        Network::Shared(loopback) => launch.inheritance.loopback = Some(loopback.0.clone()),
+    }
     args.push("--".into());
 
     let shell = std::mem::replace(&mut launch.program, program.to_owned());
@@ -80,6 +205,7 @@ pub(super) fn wrap(program: &Path, layout: &Layout, launch: &mut Launch, wiring:
     launch.args.splice(..0, args);
     // The first process of the namespace holds the output until the last has gone.
     launch.output_spans_tree = true;
+    Ok(())
 }
 
 const ENV: &str = "/usr/bin/env";

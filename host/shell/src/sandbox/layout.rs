@@ -1,15 +1,14 @@
 //! Resolves a [`Sandbox`] into rules on real paths, for either system to enforce.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::Sandbox;
+use super::{Found, Network, Sandbox, Unavailable, repository};
 use crate::{Environment, PatchAccess};
 
-/// A git link file holds one path.
-const MAX_LINK_BYTES: u64 = 8 << 10;
+/// Each takes up to three of bubblewrap's 9,000 arguments.
+const MAX_RULES: usize = 2_500;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Access {
@@ -20,16 +19,27 @@ pub(super) enum Access {
     None,
 }
 
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(Debug, Default)]
 pub(super) struct Layout {
     /// A folder sorts before what it holds, and the deepest rule counts. The rest is read-only.
     /// No path named here can be renamed or removed.
     pub rules: BTreeMap<PathBuf, Access>,
-    pub network: bool,
+    /// More folders that can't be renamed or removed, since they lead to something found.
+    pub pins: BTreeSet<PathBuf>,
+    /// The read-only paths that a running command could swap for a link.
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+    pub contested: BTreeSet<PathBuf>,
+    #[cfg(target_os = "linux")]
+    pub found: Found,
+    /// The folder that stands in for `/tmp`.
+    #[cfg(target_os = "linux")]
+    pub own_tmp: Option<PathBuf>,
+    #[cfg_attr(not(unix), allow(dead_code))]
+    pub network: Network,
 }
 
 impl Layout {
-    pub fn new(sandbox: &Sandbox, temp: &Path, environment: &Environment) -> io::Result<Self> {
+    pub fn new(sandbox: &Sandbox, environment: &Environment) -> Result<Self, Unavailable> {
         let home = environment.get("HOME").map(PathBuf::from);
         let expand = |path: &PathBuf| match path.strip_prefix("~") {
             Ok(rest) => Some(home.as_ref()?.join(rest)),
@@ -37,9 +47,10 @@ impl Layout {
         };
         let folder = sandbox.folder.canonicalize()?;
         let mut writable: Vec<PathBuf> = sandbox.writable.iter().filter_map(expand).collect();
+        let git_link = repository::link_above(&folder);
         if sandbox.folder_writable {
             writable.push(sandbox.folder.clone());
-            writable.extend(repository_of_worktree(&folder));
+            writable.extend(git_link.as_deref().and_then(repository::of_worktree));
         }
         // A command could have swapped a place inside a writable one for a link to anywhere.
         let nested = |path: &&PathBuf| {
@@ -59,10 +70,12 @@ impl Layout {
         let is_hidden = |path: &PathBuf| hidden.iter().any(|hidden| path.starts_with(hidden));
 
         let mut layout = Self {
-            rules: BTreeMap::new(),
-            network: sandbox.network,
+            network: sandbox.network.clone(),
+            #[cfg(target_os = "linux")]
+            found: sandbox.found.clone(),
+            ..Self::default()
         };
-        for path in existing(outermost).into_iter().chain([temp.to_owned()]) {
+        for path in existing(outermost) {
             layout
                 .rules
                 .extend((!is_hidden(&path)).then_some((path, Access::Write)));
@@ -70,6 +83,15 @@ impl Layout {
         for path in read_only.into_iter().filter(|path| !is_hidden(path)) {
             layout.restrict(path, Access::Read);
         }
+        let mut private: Vec<_> = sandbox.private.iter().filter_map(expand).collect();
+        if let Some(moved) = environment.get("XDG_CONFIG_HOME").map(Path::new) {
+            let settings = sandbox
+                .private
+                .iter()
+                .filter_map(|path| path.strip_prefix("~/.config").ok());
+            private.extend(settings.map(|rest| moved.join(rest)));
+        }
+        layout.hide_private(existing(&private), sandbox, &folder, home.as_deref());
         for path in &hidden {
             layout.restrict(path.clone(), Access::None);
         }
@@ -83,7 +105,76 @@ impl Layout {
         if !sandbox.folder_writable {
             layout.restrict(folder, Access::Read);
         }
+        layout.cover(&sandbox.found, git_link, sandbox.is_contested);
+        if layout.rules.len() + layout.pins.len() > MAX_RULES {
+            return Err(Unavailable::TooManyFiles(MAX_RULES));
+        }
         Ok(layout)
+    }
+
+    fn hide_private(
+        &mut self,
+        private: Vec<PathBuf>,
+        sandbox: &Sandbox,
+        folder: &Path,
+        home: Option<&Path>,
+    ) {
+        if private.is_empty() {
+            return;
+        }
+        let mut readable = existing(&sandbox.readable);
+        readable.push(folder.to_owned());
+        // The home folder holds the programs that a command needs.
+        let home = home.and_then(|home| home.canonicalize().ok());
+        for place in private {
+            if readable.contains(&place) || home.iter().any(|home| home.starts_with(&place)) {
+                continue;
+            }
+            self.restrict(place.clone(), Access::None);
+            for inner in readable.iter().filter(|inner| inner.starts_with(&place)) {
+                if self.access(inner) == Access::None {
+                    self.rules.insert(inner.clone(), Access::Read);
+                }
+            }
+        }
+    }
+
+    fn cover(&mut self, found: &Found, git_link: Option<PathBuf>, is_contested: bool) {
+        let mut read_only = found.read_only.clone();
+        let links: BTreeSet<_> = found.git_links.iter().chain(&git_link).collect();
+        for controls in links
+            .into_iter()
+            .filter_map(|link| repository::controls(link))
+        {
+            // Only what exists can be made read-only.
+            if self.access(&controls[0]) == Access::Write {
+                let _ = fs::create_dir(&controls[0]);
+            }
+            read_only.extend(existing(&controls));
+        }
+        read_only.sort();
+        for path in read_only {
+            if self.access(&path) == Access::Write {
+                self.contested.extend(is_contested.then(|| path.clone()));
+                self.pin(path, Access::Read);
+            }
+        }
+        for path in &found.hidden {
+            if self.access(path) != Access::None {
+                self.pin(path.clone(), Access::None);
+            }
+        }
+    }
+
+    /// As [`Self::restrict`], for a path whose folders a command may have made. No rule is given
+    /// for those, so that a link put in the place of one makes nothing writable.
+    fn pin(&mut self, path: PathBuf, access: Access) {
+        for above in path.ancestors().skip(1) {
+            if !self.rules.contains_key(above) && self.access(above) == Access::Write {
+                self.pins.insert(above.to_owned());
+            }
+        }
+        self.rules.insert(path, access);
     }
 
     /// Shows `apply_patch` and the job's own channel. Other jobs' channels stay hidden.
@@ -97,7 +188,7 @@ impl Layout {
         self.rules.extend(channel.map(|path| (path, Access::Pipes)));
     }
 
-    fn access(&self, path: &Path) -> Access {
+    pub fn access(&self, path: &Path) -> Access {
         path.ancestors()
             .find_map(|path| self.rules.get(path).copied())
             .unwrap_or(Access::Read)
@@ -118,42 +209,13 @@ impl Layout {
     }
 }
 
-/// Sorted, so that a folder comes before what it holds.
-fn existing<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Vec<PathBuf> {
-    let mut found: Vec<_> = paths
-        .into_iter()
+/// By their real paths, and sorted, so that a folder comes before what it holds.
+pub(super) fn existing<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Vec<PathBuf> {
+    // Most are missing, which one call tells.
+    let present = paths.into_iter().filter(|path| path.exists());
+    let mut found: Vec<_> = present
         .filter_map(|path| path.canonicalize().ok())
         .collect();
     found.sort();
     found
-}
-
-/// The git folder in which a linked worktree keeps its commits. A command can rewrite the
-/// worktree's `.git` file, so the repository must name the worktree in turn.
-fn repository_of_worktree(folder: &Path) -> Option<PathBuf> {
-    let (root, link) = folder.ancestors().find_map(|root| {
-        let link = root.join(".git");
-        link.symlink_metadata().is_ok().then_some((root, link))
-    })?;
-    let entry = root
-        .join(first_line(&link)?.strip_prefix("gitdir: ")?)
-        .canonicalize()
-        .ok()?;
-    let named_back = entry
-        .join(first_line(&entry.join("gitdir"))?)
-        .canonicalize()
-        .ok()?;
-    let repository = entry
-        .parent()
-        .filter(|list| list.ends_with("worktrees"))?
-        .parent()?;
-    let is_repository = repository.join("HEAD").is_file() && repository.join("objects").is_dir();
-    (named_back == link && is_repository).then(|| repository.to_owned())
-}
-
-fn first_line(path: &Path) -> Option<String> {
-    // Opening a FIFO would block.
-    let file = path.is_file().then(|| fs::File::open(path).ok())??;
-    let text = io::read_to_string(file.take(MAX_LINK_BYTES)).ok()?;
-    text.lines().next().map(str::to_owned)
 }

@@ -2,7 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use tempfile::TempDir;
@@ -13,7 +13,10 @@ use crate::{Environment, PatchAccess, Wiring};
 
 #[cfg(target_os = "linux")]
 mod bubblewrap;
+mod denial;
 mod layout;
+mod places;
+mod repository;
 #[cfg(any(target_os = "macos", all(test, unix)))]
 mod seatbelt;
 
@@ -23,22 +26,9 @@ use layout::Layout;
 #[cfg(target_os = "macos")]
 use seatbelt as system;
 
-/// Download and build caches, which hold no settings and nothing on the `PATH`.
-pub const USUAL_CACHES: &[&str] = &[
-    "~/.cache",
-    "~/.cargo/registry",
-    "~/.cargo/git",
-    "~/.npm",
-    "~/.bun/install/cache",
-    "~/.local/share/pnpm/store",
-    "~/.yarn/berry/cache",
-    "~/go/pkg",
-    "~/.gradle/caches",
-    "~/.m2/repository",
-    "~/.nuget/packages",
-    "~/Library/Caches",
-    "~/Library/pnpm/store",
-];
+pub use denial::Denial;
+pub use places::{USUAL_CACHES, private_places};
+pub use repository::link_above as git_link_above;
 
 /// They name services that would act outside the sandbox. Those can't be reached from it, and
 /// programs fail more clearly when they don't try.
@@ -51,20 +41,11 @@ const SERVICE_VARIABLES: [&str; 7] = [
     "SSH_AUTH_SOCK",
     "TMUX",
 ];
-/// How programs say that there is no network.
-const OFFLINE: [&str; 6] = [
-    "network is unreachable",
-    "could not resolve",
-    "name resolution",
-    "ENETUNREACH",
-    "EAI_AGAIN",
-    "ENOTFOUND",
-];
 /// The trial run takes milliseconds.
 const TRIAL_LIMIT: Duration = Duration::from_secs(10);
 
 /// What a confined command may do. It may read all that is not hidden.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default)]
 pub struct Sandbox {
     /// The caller's folder. If it is a linked git worktree, its repository's git folder comes with it.
     pub folder: PathBuf,
@@ -78,7 +59,48 @@ pub struct Sandbox {
     pub shown: Option<PathBuf>,
     /// Never writable, even inside a writable folder.
     pub read_only: Vec<PathBuf>,
-    pub network: bool,
+    /// Hidden too, but for what is writable or `readable` in them. `~` is the home folder.
+    pub private: Vec<PathBuf>,
+    /// What stays in sight inside a private folder, or in the computer's own `/tmp`.
+    pub readable: Vec<PathBuf>,
+    pub found: Found,
+    /// Whether another confined command runs, which could move files while this one starts.
+    pub is_contested: bool,
+    pub network: Network,
+}
+
+/// What a look through the caller's folders found, by real paths.
+#[derive(Clone, Debug, Default)]
+pub struct Found {
+    pub hidden: Vec<PathBuf>,
+    /// Those of `hidden` that git leaves alone.
+    pub unversioned: Vec<PathBuf>,
+    /// Where to keep the files that take the place of hidden ones. No command may write there.
+    pub stand_ins: PathBuf,
+    pub read_only: Vec<PathBuf>,
+    /// Each is named `.git`. The hooks and settings behind it are read-only.
+    pub git_links: Vec<PathBuf>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum Network {
+    Open,
+    /// On Linux the command keeps a loopback of its own.
+    #[default]
+    Cut,
+    /// Only a loopback. macOS has just one, which is the computer's.
+    Shared(Loopback),
+}
+
+/// Commands that are given clones of one can reach each other's ports.
+#[derive(Clone, Debug, Default)]
+pub struct Loopback(Arc<OnceCell<system::Namespaces>>);
+
+impl Loopback {
+    /// Whether a clone of it exists.
+    pub fn is_in_use(&self) -> bool {
+        Arc::strong_count(&self.0) > 1
+    }
 }
 
 /// Why commands can't be confined here.
@@ -93,40 +115,10 @@ pub enum Unavailable {
         mechanism: &'static str,
         reason: String,
     },
+    #[error("the folders hold over {0} hidden or guarded files, which is more than it can cover")]
+    TooManyFiles(usize),
     #[error("the sandbox could not be prepared: {0}")]
     Setup(#[from] io::Error),
-}
-
-/// What the sandbox seems to have kept a command from doing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Denial {
-    Write,
-    Socket,
-    Network,
-}
-
-impl Sandbox {
-    /// Judges by the error messages in `output`: the kernel tells only the command itself.
-    pub fn denial(&self, output: &str) -> Option<Denial> {
-        output.lines().rev().find_map(|line| {
-            let lower = line.to_lowercase();
-            let says = |phrases: &[&str]| {
-                phrases
-                    .iter()
-                    .any(|phrase| line.contains(phrase) || lower.contains(phrase))
-            };
-            let forbidden = says(&["operation not permitted", "EPERM"]);
-            if says(&["read-only file system", "EROFS"]) {
-                Some(Denial::Write)
-            } else if !self.network && says(&OFFLINE) {
-                Some(Denial::Network)
-            } else if forbidden && says(&["sock", "connect", "listen", "bus", "daemon"]) {
-                Some(Denial::Socket)
-            } else {
-                (forbidden && cfg!(target_os = "macos")).then_some(Denial::Write)
-            }
-        })
-    }
 }
 
 #[derive(Debug, Default)]
@@ -160,17 +152,22 @@ impl Confiner {
     ) -> Result<io::Result<T>, Unavailable> {
         let program = self.program(&launch.environment).await?;
         let temp = self.temp()?;
-        let mut layout = Layout::new(sandbox, &temp, &launch.environment)?;
+        let mut layout = Layout::new(sandbox, &launch.environment)?;
         if let Some(patches) = patches {
             layout.admit(patches);
         }
+        let temp = system::provide_temp(&mut layout, temp, sandbox, &launch)?;
         for name in SERVICE_VARIABLES {
             launch.environment.remove(name);
         }
         launch.environment.set("TMPDIR", &temp);
         // Where zsh keeps here-documents.
         launch.environment.set("TMPPREFIX", temp.join("zsh"));
-        system::wrap(program, &layout, &mut launch, wiring);
+        if let Network::Shared(Loopback(shared)) = &sandbox.network {
+            let made = shared.get_or_try_init(|| system::Namespaces::make(program));
+            (tokio::time::timeout(TRIAL_LIMIT, made).await).map_err(io::Error::from)??;
+        }
+        system::wrap(program, &layout, &mut launch, wiring)?;
         Ok(system::restricted(|| start(launch)))
     }
 
@@ -209,7 +206,7 @@ fn private_folder() -> io::Result<TempDir> {
 async fn trial(program: &Path, environment: &Environment) -> Result<(), Unavailable> {
     let args = vec!["-c".into(), ":".into()];
     let mut launch = Launch::new("/bin/sh".into(), args, "/".into(), environment.clone());
-    system::wrap(program, &Layout::default(), &mut launch, Wiring::Merged);
+    system::wrap(program, &Layout::default(), &mut launch, Wiring::Merged)?;
     let mut command = launch.command();
     command
         .stdin(std::process::Stdio::null())
@@ -232,10 +229,23 @@ async fn trial(program: &Path, environment: &Environment) -> Result<(), Unavaila
     }
 }
 
+/// Only Linux has namespaces.
+#[cfg(not(target_os = "linux"))]
+#[derive(Debug)]
+struct NoNamespaces;
+
+#[cfg(not(target_os = "linux"))]
+impl NoNamespaces {
+    async fn make(_: &Path) -> io::Result<Self> {
+        Ok(Self)
+    }
+}
+
 /// No sandbox: `find` refuses, so the rest is never reached.
 #[cfg(not(any(target_os = "linux", target_os = "macos")))]
 mod system {
-    use super::{Environment, Launch, Layout, Path, PathBuf, Unavailable, Wiring, io};
+    pub(super) use super::NoNamespaces as Namespaces;
+    use super::{Environment, Launch, Layout, Path, PathBuf, Sandbox, Unavailable, Wiring, io};
 
     pub const NAME: &str = "none";
 
@@ -243,7 +253,18 @@ mod system {
         Err(Unavailable::System)
     }
 
-    pub fn wrap(_: &Path, _: &Layout, _: &mut Launch, _: Wiring) {}
+    pub fn provide_temp(
+        _: &mut Layout,
+        temp: PathBuf,
+        _: &Sandbox,
+        _: &Launch,
+    ) -> io::Result<PathBuf> {
+        Ok(temp)
+    }
+
+    pub fn wrap(_: &Path, _: &Layout, _: &mut Launch, _: Wiring) -> io::Result<()> {
+        Ok(())
+    }
 
     pub fn restricted<T>(_: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
         Err(io::ErrorKind::Unsupported.into())

@@ -9,18 +9,15 @@ fn sandbox(bench: &Bench, folder: &str) -> Sandbox {
     Sandbox {
         folder: bench.path(folder),
         folder_writable: true,
-        writable: Vec::new(),
-        hidden: Vec::new(),
-        shown: None,
-        read_only: Vec::new(),
-        network: true,
+        network: Network::Open,
+        ..Sandbox::default()
     }
 }
 
-/// The rules, by path from the bench's folder, without the one for the temporary folder.
+/// The rules, by path from the bench's folder.
 fn rules(bench: &Bench, sandbox: &Sandbox) -> Vec<(String, Access)> {
     let environment = Environment::from_iter([("HOME", bench.path("home"))]);
-    let layout = Layout::new(sandbox, "/temp".as_ref(), &environment).unwrap();
+    let layout = Layout::new(sandbox, &environment).unwrap();
     let relative =
         |path: PathBuf| Some(path.strip_prefix(bench.path("")).ok()?.to_str()?.to_owned());
     layout
@@ -100,7 +97,7 @@ async fn links_that_a_command_can_make_widen_nothing() {
 async fn only_an_error_message_reads_as_a_denial() {
     let online = sandbox(&Bench::new(), "project");
     let offline = Sandbox {
-        network: false,
+        network: Network::Cut,
         ..online.clone()
     };
     let no_host = "curl: (6) Could not resolve host: example.com\n";
@@ -128,20 +125,24 @@ fn a_seatbelt_profile_takes_paths_as_parameters() {
     );
     let layout = Layout {
         rules: rules.into(),
-        network: false,
+        pins: ["/pinned".into()].into(),
+        network: Network::Shared(Loopback::default()),
+        ..Layout::default()
     };
     seatbelt::wrap(
         "/usr/bin/sandbox-exec".as_ref(),
         &layout,
         &mut launch,
         Wiring::Merged,
-    );
-    let profile = launch.args.remove(3).into_string().unwrap();
+    )
+    .unwrap();
+    let profile = launch.args.remove(4).into_string().unwrap();
     assert_eq!(
         launch.args,
         [
             "-DP0=/a \"b\")",
             "-DP1=/a \"b\")/own",
+            "-DP2=/pinned",
             "-p",
             "--",
             "/bin/zsh",
@@ -153,7 +154,11 @@ fn a_seatbelt_profile_takes_paths_as_parameters() {
         at(r#"(allow file-read* file-write* (subpath (param "P0")))"#)
             < at(r#"(deny file-read* file-write* (subpath (param "P1")))"#)
     );
-    assert!(!profile.contains("network-outbound") && !profile.contains("/a "));
+    assert!(
+        at(r#"(remote ip "localhost:*")"#)
+            < at(r#"(deny file-write-unlink (literal (param "P2")))"#)
+    );
+    assert!(!profile.contains("*:*") && !profile.contains("/a "));
     assert_eq!(profile.matches('(').count(), profile.matches(')').count());
 }
 

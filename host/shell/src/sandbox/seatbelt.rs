@@ -4,6 +4,9 @@
 use std::ffi::OsString;
 use std::path::Path;
 
+use super::Network;
+#[cfg(target_os = "macos")]
+pub(super) use super::NoNamespaces as Namespaces;
 use super::layout::{Access, Layout};
 use crate::Wiring;
 use crate::process::Launch;
@@ -43,6 +46,11 @@ const NETWORK: &str = r#"(allow system-socket)
   (global-name "com.apple.SystemConfiguration.configd"))
 "#;
 
+/// Seatbelt can't tell one process's ports from another's, so these are all of the computer's.
+const LOOPBACK: &str = r#"(allow network-bind network-inbound (local ip "localhost:*"))
+(allow network-outbound (remote ip "localhost:*"))
+"#;
+
 /// The command's own terminal was opened outside the sandbox, so it lacks the extension above.
 const TERMINAL: &str = "(allow file-ioctl (regex #\"^/dev/ttys[0-9]+$\"))\n";
 
@@ -54,6 +62,36 @@ pub(super) fn find(_: &crate::Environment) -> Result<std::path::PathBuf, super::
     Ok("/usr/bin/sandbox-exec".into())
 }
 
+/// Makes `temp` writable, and the user's temporary folder, in which Apple's `git` and compilers
+/// keep files whatever `TMPDIR` says. No other folder can take the place of `/tmp`.
+#[cfg(target_os = "macos")]
+pub(super) fn provide_temp(
+    layout: &mut Layout,
+    temp: std::path::PathBuf,
+    _: &super::Sandbox,
+    _: &Launch,
+) -> std::io::Result<std::path::PathBuf> {
+    for folder in user_temp().into_iter().chain([temp.clone()]) {
+        layout.rules.entry(folder).or_insert(Access::Write);
+    }
+    Ok(temp)
+}
+
+#[cfg(target_os = "macos")]
+fn user_temp() -> Option<std::path::PathBuf> {
+    let mut name = [0_u8; libc::PATH_MAX as usize];
+    // SAFETY: it writes at most as many bytes as it is told there are.
+    unsafe {
+        libc::confstr(
+            libc::_CS_DARWIN_USER_TEMP_DIR,
+            name.as_mut_ptr().cast(),
+            name.len(),
+        )
+    };
+    let name = std::ffi::CStr::from_bytes_until_nul(&name).ok()?;
+    Path::new(name.to_str().ok()?).canonicalize().ok()
+}
+
 /// The profile says it all.
 #[cfg(target_os = "macos")]
 pub(super) fn restricted<T>(spawn: impl FnOnce() -> std::io::Result<T>) -> std::io::Result<T> {
@@ -61,17 +99,32 @@ pub(super) fn restricted<T>(spawn: impl FnOnce() -> std::io::Result<T>) -> std::
 }
 
 /// Paths go in as parameters, so no name can be read as part of the profile. A later rule wins.
-pub(super) fn wrap(program: &Path, layout: &Layout, launch: &mut Launch, wiring: Wiring) {
+pub(super) fn wrap(
+    program: &Path,
+    layout: &Layout,
+    launch: &mut Launch,
+    wiring: Wiring,
+) -> std::io::Result<()> {
     let mut profile = BASE.to_owned();
-    profile.extend(layout.network.then_some(NETWORK));
+    profile += match layout.network {
+        Network::Open => NETWORK,
+        Network::Shared(_) => LOOPBACK,
+        Network::Cut => "",
+    };
     profile.extend((wiring == Wiring::Terminal).then_some(TERMINAL));
     let mut args = Vec::new();
     let mut pins = String::new();
-    for (index, (path, access)) in layout.rules.iter().enumerate() {
+    let rules = (layout.rules.iter()).map(|(path, access)| (path, Some(access)));
+    for (index, (path, access)) in rules
+        .chain(layout.pins.iter().map(|pin| (pin, None)))
+        .enumerate()
+    {
         let mut parameter = OsString::from(format!("-DP{index}="));
         parameter.push(path);
         args.push(parameter);
         let inside = format!("(subpath (param \"P{index}\"))");
+        pins += &format!("(deny file-write-unlink (literal (param \"P{index}\")))\n");
+        let Some(access) = access else { continue };
         profile += &match access {
             Access::Write => format!("(allow file-read* file-write* {inside})\n"),
             Access::Read => format!("(allow file-read* {inside})\n(deny file-write* {inside})\n"),
@@ -83,7 +136,6 @@ pub(super) fn wrap(program: &Path, layout: &Layout, launch: &mut Launch, wiring:
                 "(deny file-read* file-write* {inside})\n(allow file-read-metadata {inside})\n"
             ),
         };
-        pins += &format!("(deny file-write-unlink (literal (param \"P{index}\")))\n");
     }
     let shell = std::mem::replace(&mut launch.program, program.to_owned());
     args.extend([
@@ -93,4 +145,5 @@ pub(super) fn wrap(program: &Path, layout: &Layout, launch: &mut Launch, wiring:
         shell.into(),
     ]);
     launch.args.splice(..0, args);
+    Ok(())
 }

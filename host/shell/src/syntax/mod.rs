@@ -4,11 +4,12 @@ mod benign;
 mod lexer;
 mod patch;
 mod prefix;
+mod runners;
 
 pub use benign::is_benign_exit;
 pub(crate) use patch::PATCH_PROGRAMS;
 pub use patch::{PatchCall, patch_call};
-pub use prefix::{prefix_length, simple_words};
+pub use prefix::{Prefixed, prefixed, simple_words};
 
 #[cfg(test)]
 #[path = "syntax_tests.rs"]

@@ -1,121 +1,11 @@
-//! The command prefixes that a user can approve for good.
+//! The command prefixes that a user can approve for good. Only test, build and lint runners and
+//! git's reading commands have one, and it covers only arguments that are known to be harmless.
 
 use super::lexer::{Token, tokens};
+use super::runners::{CHECKS, COMMON_OPTIONS, LAUNCHERS, RUNNERS, Runner};
 use crate::Dialect;
 use crate::shell::program_name;
 
-/// Approving one of these would approve every command, or the loss of any file.
-const NEVER_OFFERED: &[&str] = &[
-    ".",
-    "awk",
-    "builtin",
-    "busybox",
-    "call",
-    "chroot",
-    "command",
-    "dd",
-    "del",
-    "doas",
-    "env",
-    "eval",
-    "exec",
-    "find",
-    "fish",
-    "flock",
-    "icm",
-    "iex",
-    "invoke-command",
-    "invoke-expression",
-    "nice",
-    "nocorrect",
-    "noglob",
-    "nohup",
-    "osascript",
-    "parallel",
-    "pkexec",
-    "rd",
-    "remove-item",
-    "rm",
-    "rmdir",
-    "runas",
-    "script",
-    "sed",
-    "setsid",
-    "source",
-    "ssh",
-    "start",
-    "start-process",
-    "stdbuf",
-    "strace",
-    "su",
-    "sudo",
-    "time",
-    "timeout",
-    "trap",
-    "watch",
-    "wsl",
-    "xargs",
-];
-/// What these do depends on the next word: a subcommand, a target or a script.
-const NEED_NEXT_WORD: &[&str] = &[
-    "apt",
-    "apt-get",
-    "aws",
-    "az",
-    "brew",
-    "bun",
-    "bundle",
-    "bunx",
-    "cargo",
-    "composer",
-    "conda",
-    "dart",
-    "deno",
-    "docker",
-    "dotnet",
-    "flutter",
-    "gcloud",
-    "gem",
-    "gh",
-    "git",
-    "go",
-    "gradle",
-    "gradlew",
-    "helm",
-    "java",
-    "just",
-    "kubectl",
-    "lua",
-    "make",
-    "mix",
-    "mvn",
-    "node",
-    "npm",
-    "npx",
-    "perl",
-    "php",
-    "pip",
-    "pip3",
-    "pipx",
-    "pnpm",
-    "podman",
-    "poetry",
-    "py",
-    "python",
-    "ruby",
-    "rustup",
-    "swift",
-    "systemctl",
-    "tabhand",
-    "terraform",
-    "tsx",
-    "uv",
-    "uvx",
-    "winget",
-    "yarn",
-];
-/// Subcommands that in turn name what to run.
-const RUN_NEXT_WORD: &[&str] = &["-m", "compose", "dlx", "exec", "run", "run-script", "x"];
 /// Windows hands the arguments of a `.cmd` program, such as npm, to cmd.exe, which acts on these
 /// even where PowerShell saw them quoted.
 const LIVE_IN_CMD: &str = "&|<>^%!()\n";
@@ -142,29 +32,99 @@ pub fn simple_words(command: &str, dialect: Dialect) -> Option<Vec<String>> {
     (!words.first()?.contains(['=', '*', '?', '['])).then_some(words)
 }
 
-/// How many of a simple command's words to offer for "always allow": two of `cargo test -p api`.
-/// `None` if no prefix of it would say what is being allowed.
-pub fn prefix_length(words: &[String]) -> Option<usize> {
-    let mut length = 1;
-    loop {
-        let program = program_name(words.get(length - 1)?);
-        if NEVER_OFFERED.contains(&program.as_str()) || Dialect::of(Some(&program)).is_some() {
+/// A command that a prefix may cover, if its operands lead to nothing that the caller can't read.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Prefixed<'a> {
+    /// How many words the prefix has: two of `cargo test -p api`.
+    pub length: usize,
+    /// Every part of its arguments that a program could take for a path.
+    pub operands: Vec<&'a str>,
+}
+
+/// `None` if only the exact command can be approved.
+pub fn prefixed(words: &[String]) -> Option<Prefixed<'_>> {
+    let launcher = LAUNCHERS
+        .iter()
+        .find_map(|launcher| matched(launcher, words));
+    // What a launcher starts is a runner in turn.
+    let (runner, length) = [0].into_iter().chain(launcher).find_map(|skipped| {
+        RUNNERS.iter().find_map(|runner| {
+            let mut lengths =
+                (runner.commands.iter()).filter_map(|command| matched(command, &words[skipped..]));
+            Some((runner, skipped + lengths.next()?))
+        })
+    })?;
+    let (mut operands, mut previous) = (Vec::new(), "");
+    for word in &words[length..] {
+        let value = if word.starts_with('-') {
+            runner.value_of(word)?
+        } else if runner.takes_targets && !is_check(word) && !is_value_of(previous, word) {
+            return None;
+        } else {
+            word
+        };
+        let parts = value.split(['=', ':', ',']).filter(|part| !part.is_empty());
+        operands.extend(parts);
+        previous = word;
+    }
+    // The shell or the program would put other names, or a file's words, in the place of these.
+    let stands_for_more =
+        |part: &&str| part.contains(['*', '?', '[']) || part.starts_with(['~', '@']);
+    (!operands.iter().any(stands_for_more)).then_some(Prefixed { length, operands })
+}
+
+/// The number of words in `pattern`, if `words` start with it.
+fn matched(pattern: &str, words: &[String]) -> Option<usize> {
+    let mut length = 0;
+    for choices in pattern.split(' ') {
+        let word = words.get(length)?;
+        let program = program_name(word);
+        let word = match length {
+            0 => program.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.'),
+            _ => word,
+        };
+        let fits = |choice| {
+            if choice == "CHECK" {
+                is_check(word)
+            } else {
+                choice == word
+            }
+        };
+        if !choices.split('|').any(fits) {
             return None;
         }
-        let unversioned =
-            program.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.');
-        if !NEED_NEXT_WORD.contains(&unversioned) {
-            break;
-        }
-        let next = words.get(length)?.as_str();
-        // `cargo run` and `dotnet run` run the project itself.
-        if RUN_NEXT_WORD.contains(&next) && !matches!(unversioned, "cargo" | "dotnet") {
-            length += 2;
-        } else {
-            length += 1;
-            break;
-        }
+        length += 1;
     }
-    let last = &words[length - 1];
-    (!last.is_empty() && !last.starts_with(['-', '+'])).then_some(length)
+    Some(length)
+}
+
+/// Whether a script or target of this name tests, builds or lints: `test`, `lint:css`.
+fn is_check(name: &str) -> bool {
+    let is_plain = name
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || ":-_".contains(c));
+    let mut parts = name.split([':', '-', '_']);
+    is_plain
+        && parts.next().is_some_and(|first| CHECKS.contains(&first))
+        && !parts.any(|part| {
+            ["clean", "deploy", "install", "publish", "push", "release"].contains(&part)
+        })
+}
+
+impl Runner {
+    /// What a harmless option carries with it, which may be nothing. `None` for any other option.
+    fn value_of<'a>(&self, option: &'a str) -> Option<&'a str> {
+        let (name, value) = option.split_once('=').unwrap_or((option, ""));
+        let mut known = self.options.split(' ').chain(COMMON_OPTIONS.split(' '));
+        if known.any(|known| known == name) {
+            return Some(value);
+        }
+        let is_letter = |c: char| c.is_ascii_digit() || self.letters.contains(c);
+        option[1..].chars().all(is_letter).then_some("")
+    }
+}
+
+/// Whether `word` belongs to the option before it, and so is no target.
+fn is_value_of(option: &str, word: &str) -> bool {
+    option == "--tests" || (option == "-j" && word.parse::<u32>().is_ok())
 }

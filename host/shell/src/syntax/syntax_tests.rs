@@ -6,7 +6,7 @@ use crate::Dialect::{self, Cmd, Posix, PowerShell};
 
 fn offered_prefix(command: &str, dialect: Dialect) -> Option<String> {
     let words = simple_words(command, dialect)?;
-    Some(words[..prefix_length(&words)?].join(" "))
+    Some(words[..prefixed(&words)?.length].join(" "))
 }
 
 fn matches_prefix(command: &str, prefix: &str, dialect: Dialect) -> bool {
@@ -18,15 +18,52 @@ fn matches_prefix(command: &str, prefix: &str, dialect: Dialect) -> bool {
 fn offers_a_prefix_that_says_what_is_allowed() {
     for (command, prefix) in [
         ("cargo test -p api", Some("cargo test")),
-        ("cargo run -- --help", Some("cargo run")),
+        (
+            "cargo clippy --all-targets -- -D warnings",
+            Some("cargo clippy"),
+        ),
         ("npm run build -- --watch", Some("npm run build")),
+        ("npm run test:unit", Some("npm run test:unit")),
         ("npm test\n", Some("npm test")),
-        ("python3.12 -m pytest -x", Some("python3.12 -m pytest")),
-        ("uv run python tool.py a", Some("uv run python tool.py")),
-        ("node --test", None),
+        ("python3.12 -m pytest -xq", Some("python3.12 -m pytest")),
+        ("uv run pytest -k 'a or b'", Some("uv run pytest")),
+        ("npx tsc --noEmit", Some("npx tsc")),
+        ("node --test", Some("node --test")),
+        ("go test -run=X -count 1 ./...", Some("go test")),
+        ("make test -j 4 lint", Some("make test")),
         ("./gradlew build", Some("./gradlew build")),
-        ("rg 'a|b' src/*.rs", Some("rg")),
-        ("git commit -m \"fix: a; b\"", Some("git commit")),
+        ("git diff --stat HEAD~1 -- src", Some("git diff")),
+        ("git log -5 --format=%h", Some("git log")),
+        ("git reset HEAD f", None),
+        ("git checkout -b x", None),
+        ("git clean -n", None),
+        ("git push", None),
+        ("git branch", None),
+        ("cat README.md", None),
+        ("gh repo view", None),
+        ("aws s3 ls", None),
+        ("tabhand config get", None),
+        ("cargo run", None),
+        ("npm run deploy", None),
+        ("npm run build:publish", None),
+        ("uv run python tool.py", None),
+        ("git diff --output=f", None),
+        ("git diff --outp f", None),
+        ("git diff --ext-diff", None),
+        ("git grep -nOvim x", None),
+        ("git diff .e*", None),
+        ("git diff ~/a", None),
+        ("go test -exec x", None),
+        ("go test --toolexec=x", None),
+        ("cargo test --config x", None),
+        ("npm test --script-shell=x", None),
+        ("node --test --import x", None),
+        ("pytest -p x", None),
+        ("pytest --basetemp=src", None),
+        ("pytest @more", None),
+        ("make test CC=x", None),
+        ("make test install", None),
+        ("mvn test deploy", None),
         ("git -C other push", None),
         ("python -c 'print(1)'", None),
         ("uv run bash -c x", None),
@@ -49,6 +86,15 @@ fn offers_a_prefix_that_says_what_is_allowed() {
     assert_eq!(
         offered_prefix(r".\gradlew.bat test", PowerShell).unwrap(),
         r".\gradlew.bat test"
+    );
+}
+
+#[test]
+fn every_part_that_could_be_a_path_is_an_operand() {
+    let words = simple_words("git show -s HEAD:.env --format=../a -- b,c", Posix).unwrap();
+    assert_eq!(
+        prefixed(&words).unwrap().operands,
+        ["HEAD", ".env", "../a", "b", "c"]
     );
 }
 
@@ -198,7 +244,7 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn nothing_panics(command in "(cd |apply_patch|<<|EOF|npm|run|[ \n'\"\\\\$|;&é-]){0,12}", dialect in prop::sample::select(&[Posix, PowerShell, Cmd][..])) {
+    fn nothing_panics(command in "(cd |apply_patch|<<|EOF|npm |run |git diff |[ \n'\"\\\\$|;&é-]){0,12}", dialect in prop::sample::select(&[Posix, PowerShell, Cmd][..])) {
         patch_call(&command);
         is_benign_exit(&command, dialect, 1, &command);
         offered_prefix(&command, dialect);

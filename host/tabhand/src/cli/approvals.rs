@@ -3,6 +3,7 @@
 use serde_json::json;
 use tabhand_daemon::shared::{Nothing, Status};
 use tabhand_ipc::Home;
+use tabhand_protocol::wire::ids::ChatId;
 use tabhand_protocol::wire::views::{Remembered, Rule};
 
 use super::terminal::print;
@@ -29,21 +30,27 @@ impl Approvals {
         if remembered.is_empty() {
             print("No approval is remembered.")?;
         }
+        let named = |chat: ChatId| {
+            let view = chats.iter().find(|view| view.id == chat);
+            (view.and_then(|view| view.conversation.clone())).map_or(chat.0, |id| id.0)
+        };
         for Remembered { id, rule } in remembered {
             print(match rule {
                 Rule::Prefix { folder, prefix } => {
-                    format!("{id}  commands that start with `{prefix}` in {folder}")
+                    format!("{id}  the prefix `{prefix}` in {folder}")
+                }
+                Rule::Command { folder, command } => {
+                    format!("{id}  the command `{command}` in {folder}")
                 }
                 Rule::Kind { chat, kind } => {
-                    let conversation = chats
-                        .iter()
-                        .find(|view| view.id == chat)
-                        .and_then(|view| view.conversation.clone());
                     format!(
                         "{id}  every call of kind {} in chat {}",
                         json!(kind),
-                        conversation.map_or(chat.0, |id| id.0)
+                        named(chat)
                     )
+                }
+                Rule::Folder { chat, folder } => {
+                    format!("{id}  reading {folder} in chat {}", named(chat))
                 }
             })?;
         }

@@ -187,6 +187,7 @@ impl AdmittedRequest {
                 owner: format!("connector {}", claim.session().unwrap_or_default()),
                 folder: None,
                 held_to,
+                is_remote: true,
             }),
         };
         Ok(Sender {

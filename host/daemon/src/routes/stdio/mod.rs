@@ -82,6 +82,7 @@ impl Stdio {
                 owner: owner.clone(),
                 folder,
                 held_to: None,
+                is_remote: false,
             }),
         };
         let lines = transport::Lines::new(stream);

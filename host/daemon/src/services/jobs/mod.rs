@@ -16,10 +16,12 @@ use tabhand_files::Seen;
 use tabhand_ipc::Home;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::event::Event;
-use tabhand_shell::{JobSpec, Runner, Until};
+use tabhand_shell::{JobSpec, Runner, Sandbox, Until};
 use tokio_util::sync::CancellationToken;
 
 use self::own_edits::OwnEdits;
+use self::sandbox::Sandboxes;
+use crate::folders;
 use crate::services::events::{Events, Subscriber};
 use crate::services::policy::{Owner, Rights};
 use crate::store::{self, Store};
@@ -40,7 +42,7 @@ const IDS_RESERVED: u32 = 100;
 pub struct Jobs {
     pub runner: Arc<Runner>,
     seen: Arc<Seen<Owner>>,
-    home: Home,
+    sandboxes: Arc<Sandboxes>,
     store: Arc<Store>,
     events: Events,
     stopping: CancellationToken,
@@ -56,6 +58,14 @@ pub enum Start {
     Background,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Confinement {
+    /// As the settings and the mode say.
+    Usual,
+    /// The user has let this command leave the sandbox.
+    Lifted,
+}
+
 impl Jobs {
     /// No job starts once `stopping` is cancelled.
     pub fn new(
@@ -69,7 +79,7 @@ impl Jobs {
         Self {
             runner,
             seen,
-            home,
+            sandboxes: Arc::new(Sandboxes::new(home)),
             store,
             events,
             stopping,
@@ -117,6 +127,19 @@ impl Jobs {
             entry.abandon();
         }
         self.seen.forget(owner);
+    }
+
+    /// Kills the jobs whose folder is no longer approved, and a chat's whose folder is now read-only.
+    fn end_revoked<'a>(&self, jobs: impl IntoIterator<Item = &'a Arc<TrackedJob>>) {
+        let Ok(approved) = self.store.read(store::folders::all) else {
+            return;
+        };
+        for entry in jobs {
+            let holder = folders::holding(&approved, &entry.folder);
+            if holder.is_none_or(|holder| holder.read_only && entry.chat().is_some()) {
+                entry.job.cancel();
+            }
+        }
     }
 
     /// For the daemon's exit: kills every job, and returns when they are gone.
@@ -174,10 +197,22 @@ impl Jobs {
         rights: &Rights,
         mut spec: JobSpec,
         start: Start,
+        confinement: Confinement,
     ) -> Result<Arc<TrackedJob>> {
         let config = &rights.config;
         spec.shell = spec.shell.or_else(|| config.shell.clone());
-        spec.sandbox = sandbox::of(&self.home, rights, &spec.cwd)?;
+        if confinement == Confinement::Usual && sandbox::confines(rights) {
+            let (sandboxes, rights, cwd) =
+                (self.sandboxes.clone(), rights.clone(), spec.cwd.clone());
+            // One that ends during the survey may have moved something first.
+            let is_contested = self.running().iter().any(|entry| entry.sandbox.is_some());
+            let sandbox =
+                tokio::task::spawn_blocking(move || sandboxes.of(&rights, &cwd)).await??;
+            spec.sandbox = Some(Sandbox {
+                is_contested,
+                ..sandbox
+            });
+        }
         spec.withheld.extend(config.goal.key_env.clone());
         let dialect = self
             .runner
@@ -203,7 +238,7 @@ impl Jobs {
         let job = self.runner.start(&spec).await.map_err(refusal::of_shell)?;
         let entry = Arc::new(TrackedJob::new(
             unused_ids.start,
-            rights.owner.clone(),
+            rights,
             job,
             spec,
             dialect,
@@ -214,6 +249,8 @@ impl Jobs {
         // Done while the shell is still starting, so it adds nothing to the call's time.
         self.forget_old();
         self.entries.lock().insert(entry.id, entry.clone());
+        // The folder may have been revoked since the caller's rights were taken.
+        self.end_revoked([&entry]);
         tokio::spawn(announce(self.events.clone(), entry.clone()));
         Ok(entry)
     }
@@ -221,8 +258,10 @@ impl Jobs {
 
 impl Subscriber for Jobs {
     fn on_event(&self, event: &Event) {
-        if let Event::ChatStopped { chat } = event {
-            self.end_owner(&Owner::Chat(chat.clone()));
+        match event {
+            Event::ChatStopped { chat } => self.end_owner(&Owner::Chat(chat.clone())),
+            Event::FoldersChanged => self.end_revoked(&self.running()),
+            _ => {}
         }
     }
 }

@@ -60,8 +60,8 @@ pub fn of_shell(error: ShellError) -> Error {
         ),
         ShellError::Sandbox(_) => (
             Code::SandboxUnavailable,
-            "`sandbox` is `workspace`, so nothing ran. Only the user can mend that, or run \
-                 `tabhand config set sandbox off`.",
+            "Commands must be confined, so nothing ran. Only the user can mend that, or choose a mode \
+             other than `sandboxed` and run `tabhand config set sandbox off`.",
         ),
         ShellError::Spawn { .. } => (
             Code::CommandFailed,

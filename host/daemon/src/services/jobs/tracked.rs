@@ -10,13 +10,14 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tabhand_protocol::output::{JobSeen, Output, Summary};
 use tabhand_protocol::wire::ids::ChatId;
+use tabhand_protocol::wire::views::Mode;
 use tabhand_shell::{Dialect, Job, JobSpec, Outcome, Sandbox, Script, Status, Until};
 
 use super::Start;
 use super::own_edits::OwnEdits;
 use super::watch::JobWatch;
 use crate::services::chats::Chats;
-use crate::services::policy::Owner;
+use crate::services::policy::{Owner, Rights};
 
 pub type JobId = i64;
 
@@ -57,6 +58,10 @@ pub struct TrackedJob {
     pub cwd: PathBuf,
     pub timeout: Option<Duration>,
     pub sandbox: Option<Sandbox>,
+    /// Whether it is confined as the mode `sandboxed` confines.
+    pub is_hands_free: bool,
+    /// The folder whose approval lets it run.
+    pub folder: PathBuf,
     pub start: Start,
     /// The stretch of output that the last draining read covered.
     pub drained: Mutex<Range<u64>>,
@@ -85,7 +90,7 @@ impl TrackedJob {
 
     pub(super) fn new(
         id: JobId,
-        owner: Owner,
+        rights: &Rights,
         job: Job,
         spec: JobSpec,
         dialect: Dialect,
@@ -97,7 +102,11 @@ impl TrackedJob {
         let whole = matches!(&spec.script, Script::Single(single) if *single == command);
         Self {
             id,
-            owner,
+            owner: rights.owner.clone(),
+            is_hands_free: spec.sandbox.is_some() && rights.mode == Some(Mode::Sandboxed),
+            folder: (rights.chat.as_ref())
+                .map_or(&spec.cwd, |chat| &chat.folder)
+                .clone(),
             job,
             command,
             dialect: whole.then_some(dialect),

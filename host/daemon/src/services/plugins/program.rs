@@ -96,17 +96,18 @@ impl Health {
 
 /// `npx` and `uvx` run a plugin from their caches, and a sandboxed command can write the usual ones.
 fn own_caches(host: &PluginHost) -> Vec<(String, String)> {
-    if (host.config.load()).is_ok_and(|config| config.sandbox == Sandbox::Off) {
-        return Vec::new();
-    }
+    // A chat can be put in the mode `sandboxed` at any time, so those two always have their own.
+    let is_off = (host.config.load()).is_ok_and(|config| config.sandbox == Sandbox::Off);
     let caches = host.home.plugin_cache_dir();
     [
         ("npm_config_cache", "npm"),
         ("UV_CACHE_DIR", "uv"),
         ("XDG_CACHE_HOME", "other"),
     ]
+    .into_iter()
+    .filter(|(_, name)| !is_off || *name != "other")
     .map(|(variable, name)| (variable.to_owned(), caches.join(name).display().to_string()))
-    .into()
+    .collect()
 }
 
 pub async fn start(

@@ -13,6 +13,7 @@ pub use writer::Recorder;
 
 use std::sync::{Arc, OnceLock};
 
+use tabhand_files::slashed;
 use tabhand_protocol::call::Call;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::event::{Event, SeenMessage};
@@ -37,30 +38,22 @@ impl Recorder {
         (config.recording.enabled).then(|| self.secrets.masking(&config))
     }
 
-    /// Notes a call as running, if it is an armed chat's and recording is on.
+    /// Notes a call as running, if it is an armed chat's or the connector's, and recording is on.
     pub fn begin(
         self: &Arc<Self>,
         rights: &Rights,
         terms: &Terms,
         call: &Call,
     ) -> Option<RecordedCall> {
-        let chat = rights
-            .chat
-            .as_ref()
-            .filter(|_| rights.config.recording.enabled)?;
+        let (chat, conversation, folder) =
+            subject(rights).filter(|_| rights.config.recording.enabled)?;
         let call = summary::kept_call(&self.secrets.masking(&rights.config).call(call));
         let entry = Arc::default();
-        let new = call_entry(
-            &chat.id,
-            chat.conversation.as_ref(),
-            terms.message.as_ref(),
-            &call,
-        );
-        let folder = tabhand_files::slashed(&chat.folder);
+        let new = call_entry(&chat, conversation, terms.message.as_ref(), &call);
         self.queue(RecordWrite::Began(new, folder, Arc::clone(&entry)));
         Some(RecordedCall {
             recorder: self.clone(),
-            chat: chat.id.clone(),
+            chat,
             call,
             budget: terms.budget,
             entry,
@@ -98,6 +91,25 @@ impl Recorder {
             self.queue(RecordWrite::NotRun(new, ending(call, &output, None)));
         }
     }
+}
+
+/// The record that a caller's calls go in, with its conversation and folder. Calls of the
+/// connector that nothing proves share one.
+fn subject(rights: &Rights) -> Option<(ChatId, Option<&ConversationId>, String)> {
+    if let Some(chat) = &rights.chat {
+        return Some((
+            chat.id.clone(),
+            chat.conversation.as_ref(),
+            slashed(&chat.folder),
+        ));
+    }
+    let conversation = rights.stranger.as_ref()?.conversation.as_ref();
+    let id = conversation.map_or("unproven".to_owned(), |id| format!("unarmed-{id}"));
+    Some((
+        ChatId(id),
+        conversation,
+        rights.workspace().map(slashed).unwrap_or_default(),
+    ))
 }
 
 fn now() -> i64 {

@@ -4,6 +4,7 @@
 use std::path::Path;
 use std::time::Duration;
 
+use tabhand_protocol::config;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::text::clip;
 use tabhand_protocol::wire::views::Mode;
@@ -51,8 +52,8 @@ impl<'a> Git<'a> {
         let mut git = Self::in_repository(worktrees, root);
         let config = worktrees.config.load()?;
         let commands_are_on = Capability::Command.check(&config, None).is_ok();
-        if commands_are_on {
-            git.sandbox = jobs::sandbox::around(&worktrees.home, &config, root);
+        if commands_are_on && config.sandbox != config::Sandbox::Off {
+            git.sandbox = Some(jobs::sandbox::around(&worktrees.home, &config, root));
         }
         if !commands_are_on || mode != Mode::Auto {
             // Listed in the worktree itself, since an include can depend on its branch.
@@ -83,7 +84,7 @@ impl<'a> Git<'a> {
             args: args.iter().map(|arg| arg.to_string()).collect(),
             env,
             cwd: Some(self.folder.to_owned()),
-            sandbox: self.sandbox.clone(),
+            sandbox: self.sandbox.clone().map(Box::new),
         };
         let runner = &self.worktrees.runner;
         let mut git = runner.start_helper(&spec).await.map_err(failed)?;

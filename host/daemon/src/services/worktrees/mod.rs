@@ -64,7 +64,8 @@ impl Worktrees {
         let mut lines = found.lines();
         let [git_dir, base, prefix] = std::array::from_fn(|_| lines.next().unwrap_or_default());
         let config = self.config.load()?;
-        if config.sandbox != Sandbox::Off || Capability::Command.check(&config, None).is_err() {
+        let is_confined = config.sandbox != Sandbox::Off || mode == Mode::Sandboxed;
+        if is_confined || Capability::Command.check(&config, None).is_err() {
             check_belongs(&repository, folder).await?;
         }
         let name = crate::random::name(8);

@@ -8,8 +8,9 @@ use tabhand_protocol::output::Output;
 use tabhand_shell::syntax::{self, PatchCall};
 use tabhand_shell::{JobSpec, Script, Until, Wiring};
 
+use super::approval::{self, SandboxPermissions, Wish};
 use super::transcript::{self, Reading};
-use super::{MAX_WAIT_MS, checked_wait_for, need, start, wait_or_kill, window};
+use super::{MAX_WAIT_MS, checked_wait_for, start, wait_or_kill, window};
 use crate::services::approvals::Need;
 use crate::services::jobs::Start;
 use crate::services::policy::Capability;
@@ -44,6 +45,10 @@ pub struct Arguments {
     /// Run as a login shell
     #[serde(default)]
     login: bool,
+    /// In the mode sandboxed: ask to run outside
+    sandbox_permissions: Option<SandboxPermissions>,
+    /// Why, for the user
+    justification: Option<String>,
 }
 
 enum Work {
@@ -52,6 +57,10 @@ enum Work {
 }
 
 impl Arguments {
+    fn wish(&self) -> Wish<'_> {
+        Wish(self.sandbox_permissions, self.justification.as_deref())
+    }
+
     fn work(&self, context: &Context) -> Result<Work> {
         let script = match (self.cmd.clone(), self.cmds.clone()) {
             (Some(command), None) => Script::Single(command),
@@ -116,7 +125,7 @@ impl Tool for ExecCommand {
 
     fn needs(arguments: &Arguments, context: &Context) -> Result<Vec<Need>> {
         match arguments.work(context)? {
-            Work::Shell(spec) => Ok(vec![need(context, Self::SPEC.name, &spec)]),
+            Work::Shell(spec) => approval::needs(context, Self::SPEC.name, &spec, arguments.wish()),
             Work::Patch(patch) => Ok(patch.needs(context)),
         }
     }
@@ -128,7 +137,14 @@ impl Tool for ExecCommand {
             Work::Patch(patch) => return patch.run(context).await,
         };
         let reading = Reading::new(&context, arguments.max_output_tokens);
-        let entry = start(&context, Self::SPEC.name, spec, Start::Awaited).await?;
+        let entry = start(
+            &context,
+            Self::SPEC.name,
+            spec,
+            Start::Awaited,
+            arguments.wish().confinement(&context)?,
+        )
+        .await?;
         let until = wait_for.map_or(Until::Ended, |text| Until::Text(0, text));
         let limit = window(
             &context,

@@ -1,5 +1,6 @@
 //! The command tools of both sets, and what they share: the folder, the approval and the waiting.
 
+mod approval;
 mod cancel_command;
 mod exec_command;
 mod poll_command;
@@ -18,14 +19,12 @@ use std::time::Duration;
 
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::output::{Output, Verdict};
-use tabhand_protocol::wire::views::AskKind;
-use tabhand_shell::{Dialect, JobSpec, Script, Until, Wiring, syntax};
+use tabhand_shell::{JobSpec, Script, Until, Wiring};
 use tokio::time::Instant;
 
 use super::Context;
 use super::files::{self, Explain};
-use crate::services::approvals::{Need, SimpleCommand};
-use crate::services::jobs::{JobState, Start, TrackedJob};
+use crate::services::jobs::{Confinement, JobState, Start, TrackedJob};
 use crate::services::policy::Capability;
 
 pub use cancel_command::CancelCommand;
@@ -62,6 +61,7 @@ pub async fn run_check(context: &Context, command: &str) -> Result<Output> {
             ..spec
         },
         Start::Awaited,
+        Confinement::Usual,
     )
     .await?;
     wait_or_kill(context, &entry, Until::Ended, 2 * CHECK_TIMEOUT).await?;
@@ -109,39 +109,12 @@ fn working_folder(context: &Context, written: Option<&str>) -> Result<PathBuf> {
     }
 }
 
-/// What the user is asked. A prefix stands for a command in their usual shell, and in no other.
-fn need(context: &Context, tool: &str, spec: &JobSpec) -> Need {
-    let commands = spec.script.commands();
-    let mut detail = commands.join("\n");
-    if let Some(shell) = &spec.shell {
-        detail = format!("[shell: {shell}]\n{detail}");
-    }
-    let words = match (commands, &spec.shell) {
-        ([command], None) => Dialect::of(context.rights.config.shell.as_deref())
-            .and_then(|dialect| syntax::simple_words(command, dialect)),
-        // Commands that share a shell are a list: `cd` or `export` changes what the next one does.
-        _ => None,
-    };
-    Need {
-        command: words.map(|words| SimpleCommand {
-            folder: spec.cwd.clone(),
-            prefix_length: syntax::prefix_length(&words),
-            words,
-        }),
-        ..Need::new(
-            AskKind::Command,
-            tool,
-            tabhand_files::slashed(&spec.cwd),
-            detail,
-        )
-    }
-}
-
 async fn start(
     context: &Context,
     tool: &str,
     spec: JobSpec,
     start: Start,
+    confinement: Confinement,
 ) -> Result<Arc<TrackedJob>> {
     // The first command may have to wait for the login environment.
     let environment = context.services.jobs.runner.environment();
@@ -160,7 +133,7 @@ async fn start(
         ..spec
     };
     let job = (context.services.jobs)
-        .start(&context.rights, spec, start)
+        .start(&context.rights, spec, start, confinement)
         .await?;
     if let Some(watch) = watch {
         job.watch.begin(watch).await;

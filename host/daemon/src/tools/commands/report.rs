@@ -65,7 +65,7 @@ pub fn judge(
         .sandbox
         .as_ref()
         .and_then(|sandbox| sandbox.denial(&last_words()));
-    notes.extend(denial.map(|denial| explain(denial).to_owned()));
+    notes.extend(denial.map(|denial| explain(denial, entry.is_hands_free)));
     notes.extend(entry.watch.noted().line);
     let failed = !benign && !matches!(state, JobState::Running | JobState::Succeeded);
     ExitReport {
@@ -75,8 +75,30 @@ pub fn judge(
     }
 }
 
-fn explain(denial: Denial) -> &'static str {
+fn explain(denial: Denial, is_hands_free: bool) -> String {
+    if !is_hands_free {
+        return explain_setting(denial).to_owned();
+    }
+    let cause = match denial {
+        Denial::Read => "a read: commands can't see hidden files, credentials or other projects",
+        Denial::Write => {
+            "a write: commands can change only this folder and $TMPDIR, and there no dot-file or instruction file"
+        }
+        Denial::Socket => "a Unix socket",
+        Denial::Network => "the network",
+    };
+    format!(
+        "The sandbox may have denied {cause}. If the command needs that, send it again with \
+         sandbox_permissions: \"require_escalated\" and a justification, and the user is asked."
+    )
+}
+
+fn explain_setting(denial: Denial) -> &'static str {
     match denial {
+        Denial::Read => {
+            "The setting `sandbox = \"workspace\"` may have denied a read: commands can't see hidden files, \
+             credentials or other projects. Ask the user for what you need."
+        }
         Denial::Write => {
             "The setting `sandbox = \"workspace\"` may have denied a write: commands can change only this \
              folder, $TMPDIR and `sandbox_writable`. Work there, or ask the user to add the path to `sandbox_writable`."

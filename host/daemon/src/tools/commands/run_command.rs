@@ -5,7 +5,8 @@ use tabhand_protocol::error::{Code, Result};
 use tabhand_protocol::output::{Output, Rest, Verdict};
 use tabhand_shell::{JobSpec, Log, Status, Stream, Until};
 
-use super::{PATIENT_WAIT_MS, checked_ms, need, report, snapshot, start, wait_or_kill};
+use super::approval::{self, SandboxPermissions, Wish};
+use super::{PATIENT_WAIT_MS, checked_ms, report, snapshot, start, wait_or_kill};
 use crate::services::approvals::Need;
 use crate::services::jobs::{JobState, Start, TrackedJob};
 use crate::services::policy::Capability;
@@ -28,9 +29,17 @@ pub struct Arguments {
     cwd: Option<String>,
     /// In ms: 30000 by default, at most 120000
     timeout: Option<u64>,
+    /// In the mode sandboxed: ask to run outside
+    sandbox_permissions: Option<SandboxPermissions>,
+    /// Why, for the user
+    justification: Option<String>,
 }
 
 impl Arguments {
+    fn wish(&self) -> Wish<'_> {
+        Wish(self.sandbox_permissions, self.justification.as_deref())
+    }
+
     fn spec(&self, context: &Context) -> Result<JobSpec> {
         let usual = if context.terms.patient {
             PATIENT_WAIT_MS
@@ -57,11 +66,12 @@ impl Tool for RunCommand {
     };
 
     fn needs(arguments: &Arguments, context: &Context) -> Result<Vec<Need>> {
-        Ok(vec![need(
+        approval::needs(
             context,
             Self::SPEC.name,
             &arguments.spec(context)?,
-        )])
+            arguments.wish(),
+        )
     }
 
     async fn run(arguments: Arguments, context: Context) -> Result<Output> {
@@ -70,6 +80,7 @@ impl Tool for RunCommand {
             Self::SPEC.name,
             arguments.spec(&context)?,
             Start::Awaited,
+            arguments.wish().confinement(&context)?,
         )
         .await?;
         wait_or_kill(&context, &entry, Until::Ended, WAIT).await?;

@@ -5,9 +5,8 @@ use tabhand_protocol::error::Result;
 use tabhand_protocol::output::Output;
 use tabhand_shell::{JobSpec, Until};
 
-use super::{
-    MAX_WAIT_MS, checked_ms, checked_wait_for, need, snapshot, start, wait_or_kill, window,
-};
+use super::approval::{self, SandboxPermissions, Wish};
+use super::{MAX_WAIT_MS, checked_ms, checked_wait_for, snapshot, start, wait_or_kill, window};
 use crate::services::approvals::Need;
 use crate::services::jobs::Start;
 use crate::services::policy::Capability;
@@ -29,9 +28,17 @@ pub struct Arguments {
     timeout: Option<u64>,
     /// Return once output has this text
     wait_for: Option<String>,
+    /// In the mode sandboxed: ask to run outside
+    sandbox_permissions: Option<SandboxPermissions>,
+    /// Why, for the user
+    justification: Option<String>,
 }
 
 impl Arguments {
+    fn wish(&self) -> Wish<'_> {
+        Wish(self.sandbox_permissions, self.justification.as_deref())
+    }
+
     fn spec(&self, context: &Context) -> Result<JobSpec> {
         let timeout = self.timeout.unwrap_or(USUAL_TIMEOUT_MS);
         let timeout = checked_ms("timeout", timeout, 1..=MAX_TIMEOUT_MS)?;
@@ -53,11 +60,12 @@ impl Tool for StartCommand {
     };
 
     fn needs(arguments: &Arguments, context: &Context) -> Result<Vec<Need>> {
-        Ok(vec![need(
+        approval::needs(
             context,
             Self::SPEC.name,
             &arguments.spec(context)?,
-        )])
+            arguments.wish(),
+        )
     }
 
     async fn run(arguments: Arguments, context: Context) -> Result<Output> {
@@ -67,6 +75,7 @@ impl Tool for StartCommand {
             Self::SPEC.name,
             arguments.spec(&context)?,
             Start::Background,
+            arguments.wish().confinement(&context)?,
         )
         .await?;
         if let Some(text) = wait_for {

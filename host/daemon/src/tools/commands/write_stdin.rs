@@ -5,7 +5,7 @@ use serde::Deserialize;
 use tabhand_protocol::config::Toolset;
 use tabhand_protocol::error::{Error, Result};
 use tabhand_protocol::output::{Output, Verdict};
-use tabhand_protocol::wire::views::AskKind;
+use tabhand_protocol::wire::views::{AskKind, Mode};
 use tabhand_shell::Until;
 
 use super::transcript::{self, Reading};
@@ -66,7 +66,9 @@ impl Tool for WriteStdin {
             .services
             .jobs
             .owned(*session_id, &context.rights.owner)?;
-        if matches!(chars.as_str(), "" | "\u{3}") {
+        // Nor does typing into what could have been started unasked.
+        let is_free = entry.is_hands_free && context.rights.mode == Some(Mode::Sandboxed);
+        if is_free || matches!(chars.as_str(), "" | "\u{3}") {
             return Ok(Vec::new());
         }
         Ok(vec![Need::new(

@@ -9,9 +9,11 @@ use tabhand_desktop::{
 };
 use tabhand_protocol::error::{Error, Result};
 use tabhand_protocol::output::{Output, Rest};
+use tabhand_protocol::wire::views::AskKind;
 
 use super::errors::{failed, refused};
 use super::{DEFAULT_WIDTH, WIDTHS, on_desktop, refuse_unused, within, words};
+use crate::services::approvals::Need;
 use crate::services::policy::Capability;
 use crate::tools::{Context, Effect, Spec, Surface, Tool};
 
@@ -83,6 +85,15 @@ impl Tool for Observe {
                 look at the desktop: a screenshot (frame id) and controls (refs)",
         text_argument: None,
     };
+
+    fn needs(_: &Arguments, _: &Context) -> Result<Vec<Need>> {
+        Ok(vec![Need::new(
+            AskKind::Screen,
+            Self::SPEC.name,
+            String::new(),
+            String::new(),
+        )])
+    }
 
     async fn run(arguments: Arguments, context: Context) -> Result<Output> {
         let look = arguments.into_look()?;

@@ -7,7 +7,7 @@ use std::path::Path;
 use tabhand_files::{Action, ActionKind, Basis, Plan, Scope, Step, slashed};
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::output::Summary;
-use tabhand_protocol::wire::views::{AskKind, Mode};
+use tabhand_protocol::wire::views::AskKind;
 
 use super::Explain;
 use crate::services::approvals::{Need, ShownChange};
@@ -32,7 +32,7 @@ pub struct Made {
 pub fn needs(tool: &str, scope: &Scope, plan: Result<Plan>, context: &Context) -> Vec<Need> {
     let allowed = plan.and_then(|plan| check(&plan, context).map(|()| plan));
     allowed
-        .map(|plan| needs_of(tool, scope, &plan))
+        .map(|plan| needs_of(tool, scope, &plan, context))
         .unwrap_or_default()
 }
 
@@ -64,8 +64,8 @@ pub fn make(
     } = services.changes.make(origin, rights.chat.as_ref(), || {
         let plan = plan()?;
         check(&plan, context)?;
-        if rights.mode == Some(Mode::Ask) {
-            check_approved(needs_of(tool, scope, &plan), context)?;
+        if rights.asks() {
+            check_approved(needs_of(tool, scope, &plan, context), context)?;
         }
         if terms.cancel.is_cancelled() {
             Err(Context::cancelled())
@@ -125,7 +125,7 @@ fn check_approved(needs: Vec<Need>, context: &Context) -> Result<()> {
     Err(Error::new(Code::FileChanged, message))
 }
 
-fn needs_of(tool: &str, scope: &Scope, plan: &Plan) -> Vec<Need> {
+fn needs_of(tool: &str, scope: &Scope, plan: &Plan, context: &Context) -> Vec<Need> {
     let paths = || plan.steps.iter().map(|step| step.place.path.as_path());
     // `AGENTS.md` is often a link to another assistant's file.
     let instructions: Vec<_> = (scope.roots().map(|root| root.path))
@@ -142,7 +142,13 @@ fn needs_of(tool: &str, scope: &Scope, plan: &Plan) -> Vec<Need> {
         .actions
         .iter()
         .filter(|action| action.kind == ActionKind::Deleted { undoable: false });
-    let asks: [(_, Vec<_>); 2] = [
+    let is_plain = guarded.is_empty() && context.rights.asks_for_every_change();
+    let plain = plan.actions.iter().filter(|_| is_plain);
+    let asks: [(_, Vec<_>); 3] = [
+        (
+            AskKind::FileChange,
+            plain.map(|action| action.path.clone()).collect(),
+        ),
         (
             AskKind::GuardedFile,
             outermost.map(|path| scope.show(path)).collect(),
@@ -164,7 +170,6 @@ fn needs_of(tool: &str, scope: &Scope, plan: &Plan) -> Vec<Need> {
     asks.map(need).collect()
 }
 
-/// Dot-files and `AGENTS.md` steer programs and models, so changing one can amount to running a command.
 fn is_guarded(scope: &Scope, path: &Path) -> bool {
     let below_roots = scope
         .roots()
@@ -173,10 +178,7 @@ fn is_guarded(scope: &Scope, path: &Path) -> bool {
         .min_by_key(|rest| rest.as_os_str().len())
         .unwrap_or(path)
         .iter();
-    names.any(|name| {
-        name.as_encoded_bytes().starts_with(b".")
-            || name.to_string_lossy().to_uppercase() == "AGENTS.MD"
-    })
+    names.any(tabhand_files::is_guarded_name)
 }
 
 /// The text of a card, and its [`ShownChange::gist`].

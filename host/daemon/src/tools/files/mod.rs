@@ -124,7 +124,8 @@ impl Scopes {
             own: self.home.own_dirs(),
             replica,
         };
-        Ok(Scope::new(spec).with_masks(self.secrets.masking(&rights.config).for_files()))
+        let scope = Scope::new(spec).closing(&rights.closed);
+        Ok(scope.with_masks(self.secrets.masking(&rights.config).for_files()))
     }
 }
 
@@ -165,6 +166,11 @@ impl<T> Explain<T> for Result<T, FileError> {
     fn explain(self, context: &Context) -> Result<T> {
         self.map_err(|error| match (&error.fault, context.rights.workspace()) {
             (Fault::NoBase, Err(refusal)) => refusal,
+            (Fault::Closed(project), _) => {
+                let project = dunce::simplified(project).to_owned();
+                context.refused_projects.lock().insert(project);
+                file_faults::explain(error, Some(&context.rights))
+            }
             _ => file_faults::explain(error, Some(&context.rights)),
         })
     }

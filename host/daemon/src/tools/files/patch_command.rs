@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use tabhand_protocol::error::Result;
-use tabhand_protocol::wire::views::Mode;
 use tabhand_shell::{Channel, PatchRequest, Until};
 use tokio::task::spawn_blocking;
 
@@ -39,7 +38,7 @@ async fn apply(PatchRequest { folder, patch }: PatchRequest, context: Context) -
     let folder = Some(folder);
     let call = Arc::new(PatchCall { patch, folder });
     let mut context = context.renewed()?;
-    while context.rights.mode == Some(Mode::Ask) {
+    while context.rights.asks() {
         let (call, asker) = (call.clone(), context.clone());
         let needs = spawn_blocking(move || call.needs(&asker)).await?;
         if context.obtain(needs).await? {
