@@ -1098,6 +1098,7 @@ export interface Methods {
   'chat.queue': { params: ChatText; result: null };
   'chat.resend': { params: OneChat; result: null };
   'chat.run': { params: RunReply; result: null };
+  'chat.send_now': { params: OneChat; result: null };
   'chat.set_goal': { params: SetGoal; result: null };
   'chat.set_mode': { params: SetMode; result: null };
   'chat.skip': { params: OneChat; result: null };

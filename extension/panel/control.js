@@ -11,6 +11,7 @@ import { ArmForm, ChatMode } from './parts/arm.js';
 import { CopyInstead, sendIsBroken } from './parts/by-hand.js';
 import { Goal } from './parts/goal.js';
 import { Queue } from './parts/queue.js';
+import { SendNow } from './parts/send-now.js';
 import { Disarm, Links, PauseOrContinue, Reasons, RunHeld, stateOf } from './parts/status.js';
 import { html } from './pieces/html.js';
 import { visible, visibleLine } from './pieces/visible.js';
@@ -75,6 +76,7 @@ function Armed({ tab, chat }) {
   return html`
     ${approval && html`<${Approval} key=${approval.id} approval=${approval} />`}
     <${Reasons} chat=${chat} />
+    <${SendNow} chat=${chat} asking=${Boolean(approval)} />
     ${chat.fallbacks && html`<small>${t('on_fallbacks')}</small>`}
     ${sendIsBroken(chat) && html`<${CopyInstead} chat=${chat} />`}
     ${

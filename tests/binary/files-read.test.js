@@ -95,7 +95,7 @@ it(
     assert.deepEqual([rows(under).length, /more may match/.test(under)], [20, false]);
     const over = await read(mcp, ['b/**/*.rs:1-1']);
     assert.deepEqual([rows(over).length, /more may match/.test(over)], [20, true]);
-    const all = await read(mcp, ['a/*', 'a/*', 'a/0.RS']);
+    const all = await read(mcp, ['a/*', 'a/*', 'b/c/0.rs']);
     assert.deepEqual([rows(all).length, /at most 40 files/.test(all)], [40, true]);
     await refused('NOT_FOUND', 'read', { paths: ['*.py'] });
   },
@@ -301,7 +301,9 @@ const SEARCHED = {
 
 it('finds by name and by content', SEARCHED, async ({ mcp }) => {
   const hits = async (args) =>
-    (await find(mcp, { mode: 'content', query: 'needle', ...args })).slice(1, -1);
+    (await find(mcp, { mode: 'content', query: 'needle', ...args }))
+      .slice(1, -1)
+      .filter((row) => !row.startsWith('['));
   assert.deepEqual(await hits({ mode: undefined, query: 'main' }), ['src/Main.rs']);
   assert.deepEqual(await hits({}), ['src/Main.rs:2: Needle(1)', 'src/b.py:1: needle']);
   assert.deepEqual(await hits({ case_sensitive: true }), ['src/b.py:1: needle']);

@@ -26,7 +26,7 @@ async function spawn(chat, count, of = '') {
 }
 
 describe('waits', { concurrency: 3 }, () => {
-  test('a relayed command is awaited for 60 s, or as long as asked up to 10 minutes', async (t) => {
+  test('a quiet relayed command is awaited for 60 s, or as long as asked up to 10 minutes', async (t) => {
     const { s, clock, chat } = await start(t);
     const waits = [
       [undefined, MINUTE],
@@ -49,13 +49,13 @@ describe('waits', { concurrency: 3 }, () => {
     assert.deepEqual(reportsIn(await chat.next()), [{ from: 'worker-1', failed: true }]);
   });
 
-  test("a report waits 10 s for the others', and a sleeper's tab is closed after 5 minutes", async (t) => {
+  test("a report waits up to 30 minutes for the others', and a sleeper's tab is closed after 5 minutes", async (t) => {
     const { clock, chat } = await start(t);
     await spawn(chat, 2);
     const first = await clock.runUntil('the first worker', chat.opened(2));
     const second = await clock.runUntil('the second worker', chat.opened(3));
     await first.report(first.replyOf('The first is done.'));
-    await clock.expect('the report', 10 * SECOND, () => chat.ordered('page.send'), TICK);
+    await clock.expect('the report', 30 * MINUTE, () => chat.ordered('page.send'), TICK);
     assert.match(await chat.next(), /The first is done/);
     await second.report(second.replyOf('The second is done.'));
     await clock.expect('the closing', 5 * MINUTE, () => second.ordered('tab.close'), TICK);

@@ -4,8 +4,9 @@ import { execFileSync } from 'node:child_process';
 import { parts, steps } from '../standin/chatgpt.js';
 import { jobIdIn } from '../standin/protocol.js';
 import { spawn } from '../standin/team.js';
-import { outcomes, release, untilReleased } from '../support/ledger.js';
+import { inMidCall, outcomes, release, untilReleased } from '../support/ledger.js';
 import { connect } from '../support/mcp.js';
+import { openPanel } from '../support/panel.js';
 import { worldTests } from '../support/world.js';
 
 const it = worldTests();
@@ -37,6 +38,18 @@ it('outputs that share a message are each read to the end by the calls that thei
   };
   await world.replied(await world.chat('print a lot'));
   assert.equal(read, `${Array.from({ length: 9000 }, (_, index) => index + 1)}\n`);
+});
+
+it('the control and the panel offer to send the results of a long command now', async (world) => {
+  const panel = await openPanel(world.browser);
+  const { chat, tab } = await inMidCall(world);
+  await panel.has('[data-action=send-now]');
+  await tab.control.click('send-now');
+  const [result] = (await world.message(chat, 1)).results;
+  assert.ok(jobIdIn(result));
+  assert.ok(Number(/Wall time: (\d+)/.exec(result.text)[1]) < 60);
+  release(world, 'work');
+  await world.told(chat, 'exited with code 0');
 });
 
 it('an empty search and a Ctrl-C skip nothing after them, and a failure does', async (world) => {

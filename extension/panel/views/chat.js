@@ -9,6 +9,7 @@ import { Card, loaded } from '../parts/layout.js';
 import { NewTask } from '../parts/new-task.js';
 import { Plan } from '../parts/plan.js';
 import { Queue } from '../parts/queue.js';
+import { SendNow } from '../parts/send-now.js';
 import { Disarm, Links, PauseOrContinue, Reasons, stateOf } from '../parts/status.js';
 import { Estimate, Timeline } from '../parts/timeline.js';
 import { html } from '../pieces/html.js';
@@ -65,6 +66,7 @@ function Armed({ tab, chat, approvals, settings, pick }) {
     ${mine && html`<${Approval} key=${mine.id} approval=${mine} />`}
     <${Card} name="controls">
       <${Reasons} chat=${chat} />
+      <${SendNow} chat=${chat} asking=${Boolean(mine)} />
       <div class="buttons">
         <${PauseOrContinue} chat=${chat} />
         <${Button} action="stop" look="danger" title=${t('stop_help')} run=${stop}>${t('stop')}<//>

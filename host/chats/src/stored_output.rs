@@ -55,6 +55,8 @@ pub struct StoredOutput {
     code: Option<Code>,
     #[serde(with = "StoredSummary")]
     summary: Summary,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    expendable: bool,
 }
 
 each!(sections: Section as StoredSection);
@@ -72,9 +74,25 @@ struct StoredSection {
 #[serde(remote = "Rest", tag = "type", rename_all = "snake_case")]
 enum StoredRest {
     Heading,
-    Lines { first: u64, advice: String },
-    Middle { offset: u64, advice: String },
-    Rows { advice: String },
+    File {
+        path: String,
+        cut: String,
+        matched: bool,
+    },
+    Outline {
+        needed: bool,
+    },
+    Lines {
+        first: u64,
+        advice: String,
+    },
+    Middle {
+        offset: u64,
+        advice: String,
+    },
+    Rows {
+        advice: String,
+    },
 }
 
 #[derive(Serialize, Deserialize)]

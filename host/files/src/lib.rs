@@ -10,6 +10,7 @@ mod form;
 mod look_alike;
 mod masks;
 mod miss;
+pub mod outline;
 mod patch;
 mod paths;
 mod read;
@@ -18,6 +19,7 @@ mod seen;
 #[cfg(test)]
 mod testing;
 mod text;
+mod transplant;
 mod version;
 #[cfg(test)]
 #[cfg(windows)]
@@ -41,7 +43,8 @@ pub use read::{
     Content, Expansion, FolderEntry, Found, Image, Kind, Listing, MAX_GLOB_ENTRIES,
     MAX_GLOB_MATCHES, MAX_IMAGE_BYTES, Span, Text, expand_glob, read, read_image,
 };
-pub use search::{Cut, Findings, Hit, Search, Target, search};
+pub use search::{Cut, Findings, Hit, PassedOver, Reason, Search, Target, search};
 pub use seen::{Claim, Seen};
 pub use text::MAX_EDIT_BYTES;
+pub use transplant::Transplant;
 pub use version::{Basis, Version};

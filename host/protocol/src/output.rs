@@ -22,6 +22,9 @@ pub struct Output {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub code: Option<Code>,
     pub summary: Summary,
+    /// It is what a command printed that succeeded, and so gives way to other results.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub expendable: bool,
     /// The job whose state the result shows.
     #[serde(skip)]
     pub job: Option<JobSeen>,
@@ -50,12 +53,28 @@ pub struct Section {
     pub rest: Rest,
 }
 
+impl Section {
+    pub fn is_shown(&self) -> bool {
+        self.rest != Rest::Outline { needed: false }
+    }
+}
+
 /// How a section is cut, and how the model gets what was cut.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Rest {
     /// A heading, or a short answer: cut last, at its end.
     Heading,
+    /// The heading of a file, whose text is in the next section that is no heading. If that is cut,
+    /// the heading becomes `cut`, with `{lines}` replaced by the lines that stay. A file that a glob
+    /// `matched` gives way to one that was named.
+    File {
+        path: String,
+        cut: String,
+        matched: bool,
+    },
+    /// The outline of the file before it. It is shown once it is `needed`, because the file is cut.
+    Outline { needed: bool },
     /// One row for each line of a file, from line `first`. The first rows are kept. `advice`
     /// follows them, with `{line}` replaced by the first line left out.
     Lines { first: u64, advice: String },
@@ -100,6 +119,10 @@ impl Output {
         self.sections.push(Section { text, rest });
     }
 
+    pub fn shown(&self) -> impl Iterator<Item = &Section> {
+        self.sections.iter().filter(|section| section.is_shown())
+    }
+
     /// About the memory that it holds.
     pub fn bytes(&self) -> usize {
         let texts = self.sections.iter().map(|section| section.text.len());
@@ -131,7 +154,7 @@ impl Output {
             .map(|section| section.text.len() + 1)
             .sum();
         let mut text = String::with_capacity(size);
-        for section in &self.sections {
+        for section in self.shown() {
             if !text.is_empty() && !text.ends_with('\n') {
                 text.push('\n');
             }

@@ -72,6 +72,13 @@ const PLAIN_OUTPUT: [(&str, &str); 11] = [
     ("PYTHONUNBUFFERED", "1"),
 ];
 
+/// Git takes `:` for an editor that saves at once. The list of a rebase goes to the same editor, by a
+/// setting, since a variable would override a command's own `-c sequence.editor`.
+const GIT_EDITOR: &str = ":";
+const GIT_SEQUENCE_EDITOR: &str = r#"edit() { eval "${GIT_EDITOR:-:}" '"$@"'; }; edit"#;
+/// The same for a POSIX shell whose profile has chosen the user's editor again.
+pub(crate) const NO_GIT_EDITOR: &str = "export GIT_EDITOR=:; unset GIT_SEQUENCE_EDITOR";
+
 /// A set of environment variables. Names ignore letter case on Windows.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Environment(BTreeMap<OsString, OsString>);
@@ -126,7 +133,18 @@ impl Environment {
         for (name, value) in PLAIN_OUTPUT {
             environment.set(name, value);
         }
+        environment.keep_git_from_editors();
         environment
+    }
+
+    fn keep_git_from_editors(&mut self) {
+        self.set("GIT_EDITOR", GIT_EDITOR);
+        self.remove("GIT_SEQUENCE_EDITOR");
+        let count = self.get("GIT_CONFIG_COUNT").and_then(OsStr::to_str);
+        let count: u16 = count.and_then(|count| count.parse().ok()).unwrap_or(0);
+        self.set(format!("GIT_CONFIG_KEY_{count}"), "sequence.editor");
+        self.set(format!("GIT_CONFIG_VALUE_{count}"), GIT_SEQUENCE_EDITOR);
+        self.set("GIT_CONFIG_COUNT", (u32::from(count) + 1).to_string());
     }
 }
 

@@ -86,6 +86,10 @@ impl Invocation {
                 posix_quote(&folder.to_string_lossy())
             );
         }
+        // zsh reads `.zshenv` even when it is no login shell.
+        if options.login || shell.name == "zsh" {
+            text = format!("{}; {text}", crate::environment::NO_GIT_EDITOR);
+        }
         // Without `--`, a command that starts with a dash would be read as the shell's options.
         let flags = if options.login { "-lc" } else { "-c" };
         self.args = vec![flags.into(), "--".into(), text.into()];

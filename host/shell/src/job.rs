@@ -1,8 +1,8 @@
 //! A running command: the handle that callers hold, and the task that watches its processes.
 
 use std::pin::{Pin, pin};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use tempfile::TempPath;
@@ -10,7 +10,8 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::sync::{mpsc, watch};
 use tokio::time::{sleep, timeout};
 
-use crate::process::{Reader, Signal, Started, Tree, Writer};
+use crate::escapes::Escapes;
+use crate::process::{Effort, Reader, Signal, Started, Tree, Writer};
 use crate::{Error, Filters, Log, Stream};
 
 /// How long a command has to end by itself after Ctrl-C, before its tree is killed.
@@ -92,6 +93,7 @@ pub struct Job {
     input: Option<mpsc::Sender<String>>,
     /// Whether the last thing typed was a lone Ctrl-C.
     interrupted: Arc<AtomicBool>,
+    tree: Weak<Tree>,
     pid: u32,
     started: Instant,
 }
@@ -115,6 +117,7 @@ impl Job {
             stop,
             input: process.input.is_some().then_some(input),
             interrupted: Arc::default(),
+            tree: Arc::downgrade(&process.tree),
             pid: process.tree.pid(),
             started: Instant::now(),
         };
@@ -211,6 +214,18 @@ impl Job {
             mpsc::error::TrySendError::Full(_) => Error::InputFull,
             mpsc::error::TrySendError::Closed(_) => Error::Ended,
         })
+    }
+
+    /// What its processes have done so far. It reads the system's whole process table.
+    pub async fn effort(&self) -> Effort {
+        let tree = self.tree.clone();
+        let look = move || tree.upgrade().map(|tree| tree.effort());
+        (tokio::task::spawn_blocking(look).await.ok().flatten()).unwrap_or_default()
+    }
+
+    /// Ends it as its time limit would.
+    pub fn time_out(&self) {
+        let _ = self.stop.try_send(Stop::Timeout);
     }
 
     /// Begins to kill the whole tree. [`Until::Gone`] follows within five seconds.
@@ -367,7 +382,7 @@ async fn record(
 ) {
     let mut filter = filters.map(|Filters(make)| make());
     let mut decoder = encoding_rs::UTF_8.new_decoder_without_bom_handling();
-    let mut escapes = anstream::adapter::StripStr::new();
+    let mut escapes = Escapes::new(terminal);
     let mut bytes = Vec::with_capacity(READ_BYTES);
     loop {
         bytes.clear();
@@ -377,9 +392,7 @@ async fn record(
             .unwrap_or_default();
         let mut text = String::with_capacity(room);
         let _ = decoder.decode_to_string(&bytes, &mut text, ended);
-        if terminal {
-            text = escapes.strip_next(&text).collect();
-        }
+        text = escapes.strip(&text);
         if let Some(filter) = &mut filter {
             text = filter(&text, ended);
         }

@@ -5,6 +5,7 @@
 
 mod environment;
 mod error;
+mod escapes;
 mod filter;
 mod helper;
 mod invocation;
@@ -25,13 +26,14 @@ mod testing;
 
 pub use environment::Environment;
 pub use error::Error;
+pub use escapes::plain_text;
 pub use filter::{Filter, Filters};
 pub use helper::{Helper, HelperProcess, HelperSpec};
 pub use invocation::Script;
 pub use job::{Ending, INTERRUPT_GRACE, Job, Outcome, Status, Until};
 pub use output::{Event, Excerpt, Log, Page, Stream};
 pub use patches::{Channel, PatchAccess, PatchCommand, PatchRequest, run_if_called};
-pub use process::Wiring;
+pub use process::{Effort, Wiring};
 pub use runner::{JobSpec, Runner};
 pub use sandbox::Sandbox;
 pub use shell::{Dialect, Shell};

@@ -244,6 +244,9 @@ pub struct Worker {
     pub request: String,
     pub worktree: Option<Worktree>,
     pub report: Option<String>,
+    /// Its last report tells of a failure or asks a question.
+    #[serde(default)]
+    pub needs_prime: bool,
     /// Reports that wait for a list of the worktree's changes.
     #[serde(default)]
     pub unsurveyed: Vec<String>,

@@ -13,8 +13,10 @@ use tabhand_protocol::wire::views::Mode;
 
 /// Letters and queued messages past this many are refused.
 const MAX_WAITING: usize = 200;
-/// While other workers still work, a report waits this long for theirs to join it.
-const REPORT_LINGER: Duration = Duration::from_secs(10);
+/// Reports wait for the workers that still work, for this long after the latest one.
+const REPORT_LINGER: Duration = Duration::from_secs(30 * 60);
+/// What a primer takes of a message, besides the instructions that shrink to fit.
+const PRIMER_CHARS: usize = 7000;
 /// Past the connector's own deadline, an answer that has not left never will.
 const OFFER_LAPSES: Duration = Duration::from_secs(60);
 /// The least room that a result or a brief is given before the next item waits for another message.
@@ -65,18 +67,28 @@ impl World {
                 .any(|item| !matches!(item.content, Content::Note(_)))
     }
 
+    /// One message with all the reports does what one for each would, unless a worker needs the prime.
     pub(super) fn reports_linger(&self, chat: &Chat) -> bool {
-        let only_reports = self
-            .waiting(chat)
-            .all(|item| matches!(item.content, Content::Report { .. } | Content::Note(_)));
-        only_reports
-            && self.team_is_busy(&chat.id)
+        let team = self.workers_of(&chat.id);
+        let can_wait = |item: &OutboxItem| match &item.content {
+            Content::Report { from, .. } => {
+                !(team.iter()).any(|(_, worker)| worker.needs_prime && worker.name() == *from)
+            }
+            content => matches!(content, Content::Note(_)),
+        };
+        // A paused worker waits for the user, who may never come.
+        let will_report = team.iter().any(|(chat, worker)| {
+            (worker.holds_slot() && chat.pause.is_none()) || !worker.unsurveyed.is_empty()
+        });
+        will_report
+            && self.waiting(chat).all(can_wait)
             && self.now < chat.in_hand.last_report_at + REPORT_LINGER
     }
 
     /// The oldest items that `wanted` picks, as many as one message holds.
     pub(super) fn pick(&self, chat: &Chat, wanted: impl Fn(&Content) -> bool) -> Vec<u64> {
-        let mut room = self.max_chars(chat) * 7 / 8;
+        let primer = usize::from(self.primer_is_due(chat)) * PRIMER_CHARS;
+        let mut room = (self.max_chars(chat) * 7 / 8).saturating_sub(primer);
         let mut picked = Vec::new();
         for item in self.waiting(chat).filter(|item| wanted(&item.content)) {
             if item.content.chars() > room && !picked.is_empty() {

@@ -146,6 +146,7 @@ impl World {
                 request: request.to_owned(),
                 worktree: hire.worktree,
                 report: None,
+                needs_prime: false,
                 unsurveyed: Vec::new(),
                 lost: false,
                 files: Default::default(),

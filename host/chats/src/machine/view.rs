@@ -83,7 +83,8 @@ impl World {
 
     pub fn activity(&self, chat: &Chat) -> Activity {
         let page = self.leaseholder(chat);
-        let waits = self.has_news(chat) && !self.follow_up_lingers(chat);
+        let waits =
+            self.has_news(chat) && !self.follow_up_lingers(chat) && !self.reports_linger(chat);
         let broken_send = page
             .and_then(|page| page.state.obstacle)
             .filter(|obstacle| {

@@ -33,7 +33,8 @@ impl World {
             WorkerState::Sleeping if chat.unread_letters() > 0 => WorkerState::Active,
             state => state,
         };
-        self.report(id, state, clip(text, MAX_REPORT_CHARS));
+        let asks = (text.trim_end().trim_end_matches(['*', '_'])).ends_with(['?', '？']);
+        self.report(id, state, clip(text, MAX_REPORT_CHARS), asks);
         Ok(())
     }
 
@@ -77,7 +78,7 @@ impl World {
         chat.leave_unfinished_turn();
         chat.lift_turn_pause();
         if chat.worker().is_some_and(|worker| !worker.is_retired()) {
-            self.report(id, state, report);
+            self.report(id, state, report, true);
         }
     }
 
@@ -115,7 +116,7 @@ impl World {
         }
     }
 
-    fn report(&mut self, id: &ChatId, state: WorkerState, text: String) {
+    fn report(&mut self, id: &ChatId, state: WorkerState, text: String, needs_prime: bool) {
         let mismatch = self.get(id).and_then(|chat| self.level_mismatch(chat));
         let Ok(chat) = self.edit(id) else { return };
         let standing = match state {
@@ -142,6 +143,7 @@ impl World {
             return;
         };
         (worker.state, worker.report) = (state, Some(text));
+        worker.needs_prime = needs_prime;
         let (retired, has_worktree) = (worker.is_retired(), worker.worktree.is_some());
         worker.unsurveyed.push(lines.join("\n"));
         if retired {

@@ -69,6 +69,10 @@ pub fn register(methods: &mut Methods) {
     methods.add("chat.continue", |request, OneChat { chat }| {
         act(request, chat, UserAction::Continue)
     });
+    methods.add("chat.send_now", |request, OneChat { chat }| {
+        request.user()?;
+        view(&request.daemon, &chat).map(|_| request.daemon.chats.hurry(&chat))
+    });
     methods.add("chat.resend", |request, OneChat { chat }| {
         act(request, chat, UserAction::Resend)
     });

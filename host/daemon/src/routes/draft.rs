@@ -54,6 +54,19 @@ impl Draft {
         self.outputs.push(output);
     }
 
+    /// Removes the output at `place` among the outputs, and gives its heading.
+    pub fn take_output(&mut self, place: usize) -> Option<String> {
+        let parts = self.parts.iter().enumerate();
+        let mut headings = parts.filter_map(|(index, part)| match part {
+            Part::Cut(heading) => Some((index, heading.clone())),
+            _ => None,
+        });
+        let (index, heading) = headings.nth(place)?;
+        self.parts.remove(index);
+        self.outputs.remove(place);
+        Some(heading)
+    }
+
     /// Anything but results, which are in the journal.
     pub fn add(&mut self, content: &Content) {
         if let Content::Letter { from, text } | Content::Report { from, text } = content {

@@ -24,6 +24,8 @@ pub struct Terms {
     pub cancel: CancellationToken,
     /// Ends only its wait for an approval.
     pub withdraw: CancellationToken,
+    /// Ends only its wait for a command, which runs on.
+    pub hurry: CancellationToken,
     /// The chat that the call was taken for. If that is disarmed, the call is refused, not widened.
     pub chat: Option<ChatId>,
     /// The assistant message that holds the call.

@@ -279,6 +279,9 @@ async fn hire(
         worktree,
     } in wanted
     {
+        let mut assignment = shared.as_ref().map_or(task.clone(), |shared| {
+            format!("{shared}\n\nYour task: {task}")
+        });
         if worktree {
             context.rights.require(Capability::Create)?;
             let folder = context.rights.workspace()?;
@@ -290,18 +293,18 @@ async fn hire(
                     "allow changes to it",
                 ));
             }
-            trees.push(
-                context
-                    .services
-                    .worktrees
-                    .create(folder, caller.mode)
-                    .await?,
-            );
+            let worktrees = &context.services.worktrees;
+            let tree = worktrees.create(folder, caller.mode).await?;
+            // Only commands have a use for installed packages.
+            if context.rights.require(Capability::Command).is_ok() {
+                let due = context.terms.deadline.map(Into::into);
+                let packages = worktrees.furnish(&tree, folder, due).await;
+                assignment.extend((!packages.is_empty()).then(|| format!("\n\n{packages}")));
+            }
+            trees.push(tree);
         }
         hires.push(Hire {
-            assignment: shared.as_ref().map_or(task.clone(), |shared| {
-                format!("{shared}\n\nYour task: {task}")
-            }),
+            assignment,
             label,
             launch: Launch {
                 model,

@@ -18,6 +18,8 @@ pub(super) struct FileHits<'a> {
     pub run: &'a Run<'a>,
     pub path: &'a Path,
     pub hits: Vec<Hit>,
+    /// A NUL byte ended the search of it.
+    pub is_binary: bool,
 }
 
 impl FileHits<'_> {
@@ -66,6 +68,11 @@ impl Sink for FileHits<'_> {
             line.line_number(),
             excerpt(self.run.scope, line.bytes(), at),
         ))
+    }
+
+    fn binary_data(&mut self, _: &Searcher, _: u64) -> io::Result<bool> {
+        self.is_binary = true;
+        Ok(true)
     }
 
     fn context(&mut self, _: &Searcher, line: &SinkContext<'_>) -> io::Result<bool> {

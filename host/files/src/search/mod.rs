@@ -1,7 +1,11 @@
 //! Searching names and contents in parallel, with ripgrep's libraries.
 
+mod filter;
 mod hits;
+mod names;
+mod passed;
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -9,14 +13,16 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
 use cap_std::fs::Dir;
-use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder};
-use ignore::overrides::OverrideBuilder;
 use ignore::{DirEntry, WalkBuilder, WalkState};
 use unicode_normalization::UnicodeNormalization;
 
+use self::filter::Filter;
 use self::hits::FileHits;
+use self::names::Names;
+use self::passed::{EncodingCheck, Tally};
+pub use self::passed::{PassedOver, Reason};
 use crate::error::At;
 use crate::paths::names::look_alike;
 use crate::paths::{Last, open_unfollowed, slashed};
@@ -34,6 +40,7 @@ pub enum Target {
 #[derive(Clone, Debug)]
 pub struct Search {
     pub target: Target,
+    /// For names, one that is no regex and has `*` or `?` is a glob.
     pub pattern: String,
     pub is_regex: bool,
     pub case_sensitive: bool,
@@ -43,6 +50,9 @@ pub struct Search {
     pub glob: Option<String>,
     /// Names of folders to skip; a trailing `*` matches any ending.
     pub skip_folders: Vec<String>,
+    /// Names that build output and source folders both have. In a git repository its ignore files
+    /// tell the two apart, and elsewhere such a folder is skipped.
+    pub output_folders: Vec<String>,
     pub dot_files: bool,
     pub honour_ignore_files: bool,
     pub before: usize,
@@ -75,6 +85,8 @@ pub struct Findings {
     pub files_scanned: usize,
     /// Files and folders that could not be read, or hold a line that is too long.
     pub skipped: usize,
+    /// After a search that matched, only the top folder is looked at for what is ignored.
+    pub passed_over: BTreeMap<Reason, PassedOver>,
     pub cut: Option<Cut>,
 }
 
@@ -83,6 +95,11 @@ pub fn search(scope: &Scope, search: &Search) -> Result<Findings, FileError> {
         scope,
         search,
         matcher: matcher(search).at(&search.pattern)?,
+        names: (search.target == Target::Names)
+            .then(|| Names::new(search))
+            .transpose()
+            .at(&search.pattern)?,
+        passed: Tally::default(),
         hits: Mutex::default(),
         matches: AtomicUsize::new(0),
         scanned: AtomicUsize::new(0),
@@ -113,6 +130,7 @@ pub fn search(scope: &Scope, search: &Search) -> Result<Findings, FileError> {
         hits,
         files_scanned: run.scanned.into_inner(),
         skipped: run.skipped.into_inner(),
+        passed_over: run.passed.take(),
         cut: run.cut.into_inner(),
     })
 }
@@ -148,7 +166,7 @@ pub(crate) fn walker(
     let scope = scope.clone();
     let mut walk = WalkBuilder::new(start);
     // Within a repository, rules from above it must not count; outside one, `.gitignore` still does.
-    let in_repository = start.ancestors().any(|folder| folder.join(".git").exists());
+    let in_repository = is_in_repository(start);
     let honour_ignore_files = honour_ignore_files && !start.ancestors().any(has_endless_rules);
     walk.standard_filters(honour_ignore_files)
         .hidden(false)
@@ -160,6 +178,10 @@ pub(crate) fn walker(
             && !(honour_ignore_files && is_folder(entry) && has_endless_rules(entry.path()))
     });
     walk
+}
+
+fn is_in_repository(path: &Path) -> bool {
+    path.ancestors().any(|folder| folder.join(".git").exists())
 }
 
 /// Whether a folder's ignore file is a FIFO or a device, which the walk would read without end.
@@ -178,6 +200,9 @@ struct Run<'a> {
     scope: &'a Scope,
     search: &'a Search,
     matcher: RegexMatcher,
+    /// Set when names are searched.
+    names: Option<Names>,
+    passed: Tally,
     hits: Mutex<Vec<Hit>>,
     matches: AtomicUsize,
     scanned: AtomicUsize,
@@ -196,7 +221,21 @@ impl Run<'_> {
         };
         let folder = confined.open_folder().at(written)?;
         let (folder, confined) = (&folder, &confined.path);
-        let keep = self.filter(confined)?;
+        let filter = Filter::new(self.search, confined)?;
+        let (rules, scope, passed) = (filter.clone(), self.scope.clone(), self.passed.clone());
+        let keep = move |entry: &DirEntry| {
+            let (path, is_folder) = (entry.path(), is_folder(entry));
+            if !rules.is_wanted(path, is_folder) {
+                return false;
+            }
+            let reason = rules.reason_to_skip(path, is_folder);
+            if let Some(reason) = reason
+                && scope.admit_child(path, is_folder).is_ok()
+            {
+                passed.note(reason, &scope, path, is_folder);
+            }
+            reason.is_none()
+        };
         let walk = walker(
             self.scope,
             &place.path,
@@ -218,34 +257,35 @@ impl Run<'_> {
                 }
             })
         });
+        if self.search.honour_ignore_files && place.path == *confined && !self.is_over() {
+            self.note_ignored(confined, filter);
+        }
         Ok(())
     }
 
-    fn filter(&self, start: &Path) -> Result<impl Fn(&DirEntry) -> bool + use<>, FileError> {
-        let Search {
-            glob,
-            skip_folders,
-            dot_files,
-            ..
-        } = self.search.clone();
-        let glob = glob.unwrap_or_default();
-        let only = OverrideBuilder::new(start)
-            .add(&glob)
-            .and_then(|builder| builder.build());
-        let only = only
-            .map_err(|error| Fault::BadPattern(error.to_string()))
-            .at(&glob)?;
-        Ok(move |entry: &DirEntry| {
-            let name = entry.file_name().as_encoded_bytes();
-            let named = |skip: &String| match skip.strip_suffix('*') {
-                Some(start) => name.starts_with(start.as_bytes()),
-                None => name == skip.as_bytes(),
-            };
-            let skipped = (!dot_files && name.starts_with(b"."))
-                || (is_folder(entry) && skip_folders.iter().any(named))
-                || only.matched(entry.path(), is_folder(entry)).is_ignore();
-            !skipped
-        })
+    /// Finding what is ignored takes a walk of its own, which goes deep only where it decides
+    /// whether there is anything to find.
+    fn note_ignored(&self, start: &Path, filter: Filter) {
+        let depth = (self.matches.load(Relaxed) > 0).then_some(1);
+        let entering = filter.clone();
+        self.passed.note_ignored(
+            self.scope,
+            start,
+            depth,
+            self.search.deadline,
+            move |entry| entering.reason_to_skip(entry.path(), true).is_none(),
+            |path, is_folder| filter.is_wanted(path, is_folder),
+        );
+    }
+
+    /// A link to something in the folder that is searched hides nothing.
+    fn note_link(&self, path: &Path, start: &Path) {
+        if let Ok(target) = path.canonicalize()
+            && !target.starts_with(start)
+            && (self.search.target == Target::Contents || target.is_dir())
+        {
+            (self.passed).note(Reason::Link, self.scope, path, target.is_dir());
+        }
     }
 
     fn searcher(&self) -> Searcher {
@@ -273,24 +313,38 @@ impl Run<'_> {
             run: self,
             path,
             hits: Vec::new(),
+            is_binary: false,
         };
-        let outcome = match self.search.target {
-            Target::Names if !is_folder(entry) => {
-                let name = look_alike(&entry.file_name().to_string_lossy());
-                if matcher.is_match(name.as_bytes()) == Ok(true) {
+        if entry.path_is_symlink() {
+            self.note_link(path, folder_path);
+        }
+        let outcome = match &self.names {
+            Some(names) if !is_folder(entry) => {
+                if names.is_match(matcher, path, || self.scope.show(path)) {
                     folder.symlink_metadata(relative)?;
                     found.add_match(None, String::new());
                 }
                 Ok(())
             }
-            Target::Contents if entry.file_type().is_some_and(|kind| kind.is_file()) => {
-                let file = Timed {
+            None if entry.file_type().is_some_and(|kind| kind.is_file()) => {
+                if entry.depth() == 0 {
+                    // A file that was named is searched whatever it holds.
+                    searcher.set_binary_detection(BinaryDetection::none());
+                }
+                let mut file = Timed {
                     file: open_unfollowed(folder, relative)?,
                     run: self,
+                    encoding: (!self.search.pattern.is_ascii()).then(EncodingCheck::default),
                 };
-                searcher.search_reader(matcher, file, &mut found)
+                let outcome = searcher.search_reader(matcher, &mut file, &mut found);
+                if found.is_binary {
+                    self.passed.note(Reason::Binary, self.scope, path, false);
+                } else if file.encoding.is_some_and(|encoding| encoding.is_legacy) {
+                    self.passed.note(Reason::NotUtf8, self.scope, path, false);
+                }
+                outcome
             }
-            Target::Names | Target::Contents => return Ok(()),
+            _ => return Ok(()),
         };
         self.scanned.fetch_add(1, Relaxed);
         if found.hits.iter().any(|hit| !hit.is_context) {
@@ -314,15 +368,19 @@ impl Run<'_> {
 struct Timed<'a> {
     file: cap_std::fs::File,
     run: &'a Run<'a>,
+    encoding: Option<EncodingCheck>,
 }
 
 impl io::Read for Timed<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.run.is_over() {
-            Err(io::ErrorKind::TimedOut.into())
-        } else {
-            self.file.read(buffer)
+            return Err(io::ErrorKind::TimedOut.into());
         }
+        let length = self.file.read(buffer)?;
+        if let Some(encoding) = &mut self.encoding {
+            encoding.add(&buffer[..length]);
+        }
+        Ok(length)
     }
 }
 

@@ -12,6 +12,7 @@ fn contents(pattern: &str) -> Search {
         path: None,
         glob: None,
         skip_folders: Vec::new(),
+        output_folders: Vec::new(),
         dot_files: true,
         honour_ignore_files: true,
         before: 0,

@@ -14,6 +14,7 @@ use crate::Environment;
 
 #[cfg(any(windows, test))]
 mod conpty;
+mod effort;
 #[cfg(target_os = "linux")]
 mod inheritance;
 #[cfg(unix)]
@@ -30,6 +31,7 @@ mod windows;
 #[cfg(target_os = "linux")]
 pub(crate) use {inheritance::Inheritance, namespaces::Namespaces};
 
+pub use effort::Effort;
 #[cfg(unix)]
 pub(crate) use unix::{Tree, Trees};
 #[cfg(windows)]
@@ -48,7 +50,7 @@ pub enum Wiring {
     Merged,
     /// No input, and a pipe for each output.
     Split,
-    /// A terminal, whose escape sequences are left out of the log.
+    /// A terminal, which also takes input.
     Terminal,
 }
 

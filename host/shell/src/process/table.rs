@@ -2,10 +2,12 @@
 
 use std::collections::HashSet;
 use std::ffi::OsString;
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use rustix::process::{self, Pid, Signal};
 use sysinfo::{Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
+
+use super::Effort;
 
 /// Inherited by every process of a tree, even by one that detaches from its group and its parent.
 pub(super) const MARK_VARIABLE: &str = "TABHAND_JOB";
@@ -52,9 +54,11 @@ struct Table(Option<System>);
 
 impl Table {
     fn read(environ: UpdateKind) -> Self {
-        let details = ProcessRefreshKind::nothing()
-            .without_tasks()
-            .with_environ(environ);
+        Self::with(ProcessRefreshKind::nothing().with_environ(environ))
+    }
+
+    fn with(details: ProcessRefreshKind) -> Self {
+        let details = details.without_tasks();
         let mut system = System::new().ok();
         if let Some(system) = &mut system {
             system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
@@ -114,6 +118,17 @@ pub(super) fn members(root: Root, known: &HashSet<Pid>) -> HashSet<Pid> {
     let marked = root.marks();
     Table::read(UpdateKind::Always)
         .families(|pid, process| known.contains(&pid) || root.leads(pid) || marked(process))
+}
+
+pub(super) fn effort(root: Root) -> Effort {
+    let members = members(root, &HashSet::new());
+    let table = Table::with(ProcessRefreshKind::nothing().with_cpu());
+    let mut effort = Effort::default();
+    for (pid, process) in table.others().filter(|(pid, _)| members.contains(pid)) {
+        let own_time = Duration::from_millis(process.accumulated_cpu_time());
+        effort.add(pid.as_raw_pid(), own_time);
+    }
+    effort
 }
 
 /// Kills a tree that is known to be ours, and the `known` processes with it.

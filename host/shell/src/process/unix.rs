@@ -14,7 +14,7 @@ use tokio::task::spawn_blocking;
 
 use super::ledger::{Ledger, LedgerLine};
 use super::table::{self, MARK_VARIABLE, Root};
-use super::{Launch, Signal, Started, TERMINAL_SIZE, exit_code};
+use super::{Effort, Launch, Signal, Started, TERMINAL_SIZE, exit_code};
 
 /// Starts trees, and keeps the ledger of those that run.
 #[derive(Debug)]
@@ -137,6 +137,10 @@ impl Tree {
         let _ = process::kill_process_group(root.leader, signal);
         let _ = tokio::time::timeout(grace, ended).await;
         let _ = spawn_blocking(move || table::kill(root, known.unwrap_or_default())).await;
+    }
+
+    pub fn effort(&self) -> Effort {
+        table::effort(self.root)
     }
 
     pub fn release(&self) {

@@ -19,7 +19,7 @@ use windows_sys::Win32::System::JobObjects::{
 };
 use windows_sys::Win32::System::Threading::{CREATE_NO_WINDOW, CREATE_SUSPENDED};
 
-use super::{Launch, Signal, Started, TERMINAL_SIZE, conpty};
+use super::{Effort, Launch, Signal, Started, TERMINAL_SIZE, conpty};
 
 /// The hidden console's host is in the job too, and exits a moment after the shell.
 const SETTLE_STEP: Duration = Duration::from_millis(2);
@@ -161,7 +161,20 @@ impl Tree {
         true
     }
 
+    pub fn effort(&self) -> Effort {
+        let counts = self.accounts();
+        let hundreds_of_nanos = (counts.TotalUserTime + counts.TotalKernelTime).unsigned_abs();
+        Effort {
+            processor_time: Duration::from_micros(hundreds_of_nanos / 10),
+            ..Effort::default()
+        }
+    }
+
     fn active_processes(&self) -> u32 {
+        self.accounts().ActiveProcesses
+    }
+
+    fn accounts(&self) -> JOBOBJECT_BASIC_ACCOUNTING_INFORMATION {
         let mut counts = JOBOBJECT_BASIC_ACCOUNTING_INFORMATION::default();
         let (class, size) = (
             JobObjectBasicAccountingInformation,
@@ -172,7 +185,7 @@ impl Tree {
         unsafe {
             QueryInformationJobObject(job, class, (&raw mut counts).cast(), size, ptr::null_mut())
         };
-        counts.ActiveProcesses
+        counts
     }
 
     /// Kills at once, with the code that Unix would give: there is no signal to ask with.

@@ -3,8 +3,11 @@
 use serde_json::{Value, json};
 use tabhand_daemon::shared::ConfigFile;
 use tabhand_ipc::Home;
+use tabhand_protocol::config::Size;
 
 use super::terminal::print;
+
+const CHARS_PER_TOKEN: usize = 4;
 
 #[derive(clap::Subcommand)]
 pub enum Config {
@@ -37,7 +40,20 @@ impl Config {
                 Value::Null => {}
                 value => print(value.to_string())?,
             },
-            Self::Set { key, value } => file.set_typed(&key, &value)?,
+            Self::Set { key, value } => {
+                file.set_typed(&key, &value)?;
+                if let Ok(config) = file.load()
+                    && key.starts_with("relay.")
+                    && let (Size::Fixed(tokens), Size::Fixed(chars)) =
+                        (config.relay.result_tokens, config.relay.message_chars)
+                    && chars < tokens * CHARS_PER_TOKEN
+                {
+                    print(format!(
+                        "relay.message_chars = {chars} holds results to about {} tokens. Unset it to get {tokens}.",
+                        chars / CHARS_PER_TOKEN
+                    ))?;
+                }
+            }
             Self::Unset { key } => file.set(&key, None)?,
         }
         Ok(())

@@ -125,6 +125,7 @@ impl Batch {
             budget: Some(self.sizes().result_tokens),
             patient: true,
             cancel: self.signals.stop.clone(),
+            hurry: self.signals.hurry.clone(),
             withdraw: self.signals.pause.clone(),
             chat: Some(self.chat.clone()),
             message: Some(self.message.clone()),

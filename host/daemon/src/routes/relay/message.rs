@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use tabhand_chats::budget::{self, Budget};
+use tabhand_chats::budget::Budget;
 use tabhand_chats::machine::{
     Answer, Chat, Content, Contents, Finished, Input, Role, UserAction, marker,
 };
@@ -19,12 +19,6 @@ use crate::random;
 use crate::routes::draft::{Carrier, Draft, Part};
 use crate::store::journal;
 use tabhand_protocol::wire::record::Author;
-
-/// Results get this much even when the rest of the message leaves less.
-const MIN_RESULTS: Budget = Budget {
-    tokens: 60,
-    chars: 240,
-};
 
 async fn write(
     relay: &Arc<Relay>,
@@ -61,7 +55,8 @@ async fn write(
     };
     relay.pending.written(id, author, draft.letter.take());
     let mut opening = vec![marker(id)];
-    let room = max_chars.saturating_sub(draft.users_words.iter().map(String::len).sum());
+    let uncut = [draft.users_words.clone(), draft.body("", false)].concat();
+    let room = max_chars.saturating_sub(uncut.iter().map(String::len).sum());
     if with_primer {
         opening.push(primer::primer(relay, chat, room / 3).await);
     }
@@ -91,25 +86,13 @@ async fn write(
                 .concat()
                 .join("\n\n")
         };
-        let headings = draft.parts.iter().filter_map(|part| match part {
-            // Random letters cost about a token for every two.
-            Part::Cut(heading) => Some(heading.len() / 3 + 2 * boundary.len()),
-            _ => None,
-        });
-        let frame_tokens = headings.sum::<usize>()
-            + reminder.as_deref().map_or(0, |text| text.len() / 3)
-            + opening[0].len();
-        let budget = Budget {
-            tokens: sizes
-                .result_tokens
-                .saturating_sub(frame_tokens)
-                .max(MIN_RESULTS.tokens)
-                + draft.brief_chars,
-            chars: max_chars
-                .saturating_sub(whole(&draft, false).encode_utf16().count())
-                .max(MIN_RESULTS.chars),
+        let frame_tokens = reminder.as_deref().map_or(0, |text| text.len() / 3) + opening[0].len();
+        let limits = Budget {
+            tokens: sizes.result_tokens.saturating_sub(frame_tokens) + draft.brief_chars,
+            chars: max_chars,
         };
-        budget::fit(&mut draft.outputs, budget);
+        let frame = |draft: &Draft| whole(draft, false).encode_utf16().count();
+        super::room::fit(&mut draft, limits, &boundary, frame);
         typable(&whole(&draft, true))
     });
     Ok((text.await?, attachments))

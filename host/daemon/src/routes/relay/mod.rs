@@ -8,6 +8,7 @@ pub mod message;
 mod opinion;
 mod pending;
 mod primer;
+mod room;
 mod sequence;
 mod situation;
 

@@ -44,6 +44,8 @@ pub struct Signals {
     pub pause: CancellationToken,
     /// Stop or Disarm.
     pub stop: CancellationToken,
+    /// Send results now.
+    pub hurry: CancellationToken,
 }
 
 /// An effect for the relay to carry out.
@@ -110,6 +112,13 @@ impl Chats {
 
     pub fn signals(&self, chat: &ChatId) -> Signals {
         self.signals.lock().entry(chat.clone()).or_default().clone()
+    }
+
+    /// Makes the calls that are running wait no longer for their commands.
+    pub fn hurry(&self, chat: &ChatId) {
+        if let Some(signals) = self.signals.lock().get_mut(chat) {
+            std::mem::take(&mut signals.hurry).cancel();
+        }
     }
 
     /// The chat, armed or not, one of whose conversations has an id that starts with `start`.

@@ -1,5 +1,6 @@
 //! Gives a worker a git worktree and a branch of its own. Unmerged work is never removed.
 
+mod dependencies;
 mod git;
 
 use std::collections::BTreeSet;
@@ -21,7 +22,7 @@ use crate::services::policy::Capability;
 use git::{Git, failed};
 
 const MAX_LISTED_FILES: usize = 50;
-/// What tools make again by themselves. So is any folder that holds a `CACHEDIR.TAG`.
+/// What tools make again by themselves. So is any folder that holds a `CACHEDIR.TAG` or a `pyvenv.cfg`.
 const CACHES: &[&str] = &[
     ".DS_Store",
     ".cache",
@@ -239,7 +240,7 @@ async fn is_dirty(git: &Git<'_>) -> Result<bool> {
 }
 
 /// What `git status` leaves out: a checked-out submodule, or a file that git ignores. A new
-/// worktree has none, so each is the worker's work, unless it is a cache that no file tool wrote to.
+/// worktree has only caches, so each is the worker's work, unless it is a cache that no file tool wrote to.
 async fn holds_unseen_work(
     git: &Git<'_>,
     root: &Path,
@@ -281,6 +282,7 @@ fn is_cache(root: &Path, relative: &Path) -> bool {
     paths.any(|path| {
         CACHES.iter().any(|name| path.ends_with(name))
             || root.join(path).join("CACHEDIR.TAG").exists()
+            || root.join(path).join("pyvenv.cfg").exists()
     })
 }
 

@@ -8,7 +8,7 @@ use tabhand_protocol::output::{Output, Verdict};
 use tabhand_shell::Until;
 
 use super::snapshot::{self, JobName};
-use super::wait;
+use super::{Window, wait};
 use crate::services::policy::Capability;
 use crate::tools::{Context, Effect, Spec, Surface, Tool};
 
@@ -41,7 +41,7 @@ impl Tool for CancelCommand {
             .jobs
             .owned(arguments.job_id.0, &context.rights.owner)?;
         entry.job.cancel();
-        wait(&context, &entry, Until::Gone, KILL_WAIT).await?;
+        wait(&context, &entry, Until::Gone, Window::Fixed(KILL_WAIT)).await?;
         let output = snapshot::take(&context, Self::SPEC.name, &entry, 0);
         Ok(Output {
             verdict: Verdict::Ok,

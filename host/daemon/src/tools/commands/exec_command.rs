@@ -10,7 +10,7 @@ use tabhand_shell::{JobSpec, Script, Until, Wiring};
 
 use super::approval::{self, SandboxPermissions, Wish};
 use super::transcript::{self, Reading};
-use super::{MAX_WAIT_MS, checked_wait_for, start, wait_or_kill, window};
+use super::{MAX_WAIT_MS, Window, checked_wait_for, start, wait_or_kill};
 use crate::services::approvals::Need;
 use crate::services::jobs::Start;
 use crate::services::policy::Capability;
@@ -118,8 +118,8 @@ impl Tool for ExecCommand {
         capabilities: &[Capability::Command],
         description: "Run a shell command. One still running after yield_time_ms (10000, max 30000) \
                       returns a session ID for write_stdin.",
-        brief: "{workdir?, tty?, wait_for?, yield_time_ms?} body: a shell command. Waits for its end, the text wait_for, \
-                or 60 s (max 600000 ms); then you get a session ID, and a message when it ends, so don't poll.",
+        brief: "{workdir?, tty?, wait_for?, yield_time_ms?} body: a shell command. Waits for its end or the text wait_for: \
+                60 s, or 10 min while it is busy; then you get a session ID, and a message when it ends, so don't poll.",
         text_argument: Some("cmd"),
     };
 
@@ -146,8 +146,8 @@ impl Tool for ExecCommand {
         )
         .await?;
         let until = wait_for.map_or(Until::Ended, |text| Until::Text(0, text));
-        let limit = window(
-            &context,
+        let limit = Window::of(
+            &context.terms,
             arguments.yield_time_ms,
             USUAL_WAIT_MS,
             LEAST_WAIT_MS..=MAX_WAIT_MS,

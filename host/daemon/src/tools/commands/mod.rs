@@ -3,6 +3,7 @@
 mod approval;
 mod cancel_command;
 mod exec_command;
+mod patience;
 mod poll_command;
 mod report;
 mod run_command;
@@ -20,8 +21,8 @@ use std::time::Duration;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::output::{Output, Verdict};
 use tabhand_shell::{JobSpec, Script, Until, Wiring};
-use tokio::time::Instant;
 
+use self::patience::Window;
 use super::Context;
 use super::files::{self, Explain};
 use crate::services::jobs::{Confinement, JobState, Start, TrackedJob};
@@ -34,13 +35,8 @@ pub use run_command::RunCommand;
 pub use start_command::StartCommand;
 pub use write_stdin::WriteStdin;
 
-/// The usual and the longest wait, where each further call would cost the user a message.
-const PATIENT_WAIT_MS: u64 = 60_000;
-const MAX_PATIENT_WAIT_MS: u64 = 600_000;
-/// The longest wait elsewhere: clients give up on a call after a minute.
+/// The longest wait off the relay: clients give up on a call after a minute.
 const MAX_WAIT_MS: u64 = 30_000;
-/// Left before a deadline, for the answer to be made and sent.
-const DEADLINE_MARGIN: Duration = Duration::from_millis(500);
 /// A command's last words and its exit come a moment apart, and belong in one result.
 const SETTLE: Duration = Duration::from_millis(50);
 /// `wait_for` is a phrase, and is compared with each new piece of output.
@@ -64,7 +60,13 @@ pub async fn run_check(context: &Context, command: &str) -> Result<Output> {
         Confinement::Usual,
     )
     .await?;
-    wait_or_kill(context, &entry, Until::Ended, 2 * CHECK_TIMEOUT).await?;
+    wait_or_kill(
+        context,
+        &entry,
+        Until::Ended,
+        Window::Fixed(2 * CHECK_TIMEOUT),
+    )
+    .await?;
     let mut output = transcript::drain(context, &entry, &transcript::Reading::new(context, None));
     let passed = JobState::of(entry.job.status()) == JobState::Succeeded;
     output.verdict = if passed { Verdict::Ok } else { Verdict::Failed };
@@ -150,21 +152,6 @@ async fn start(
     Ok(job)
 }
 
-/// How long to wait: what was `asked`, within what the route allows.
-fn window(
-    context: &Context,
-    asked: Option<u64>,
-    usual: u64,
-    allowed: RangeInclusive<u64>,
-) -> Duration {
-    let (usual, most) = if context.terms.patient {
-        (PATIENT_WAIT_MS, MAX_PATIENT_WAIT_MS)
-    } else {
-        (usual, *allowed.end())
-    };
-    Duration::from_millis(asked.unwrap_or(usual).clamp(*allowed.start(), most))
-}
-
 /// Refuses a number of milliseconds that is out of range.
 fn checked_ms(name: &str, given: u64, allowed: RangeInclusive<u64>) -> Result<Duration> {
     super::within(&format!("`{name}`, in milliseconds,"), given, allowed).map(Duration::from_millis)
@@ -180,14 +167,14 @@ fn checked_wait_for(text: Option<&str>) -> Result<Option<&str>> {
     Ok(text.filter(|text| !text.is_empty()))
 }
 
-/// Waits for `until`, the `limit` or the call's deadline. If the call is cancelled, the job runs on.
+/// Waits for `until`, the end of the `window` or the call's deadline. If the call is cancelled, the job runs on.
 async fn wait(
     context: &Context,
     entry: &TrackedJob,
     until: Until<'_>,
-    limit: Duration,
+    window: Window,
 ) -> Result<()> {
-    let has_come = wait_unsettled(context, entry, until, limit).await;
+    let has_come = wait_unsettled(context, entry, until, window).await;
     entry.settle().await;
     has_come.map(drop)
 }
@@ -197,14 +184,9 @@ async fn wait_unsettled(
     context: &Context,
     entry: &TrackedJob,
     until: Until<'_>,
-    limit: Duration,
+    window: Window,
 ) -> Result<bool> {
-    let due = context
-        .terms
-        .deadline
-        .map(|deadline| deadline - DEADLINE_MARGIN);
-    let end = due.into_iter().fold(Instant::now() + limit, Instant::min);
-    let waited = tokio::time::timeout_at(end, async {
+    let comes = async {
         entry.job.wait(until).await;
         if let Until::Text(from, text) = until
             && entry.job.read(|log, _| log.contains(from, text))
@@ -214,9 +196,16 @@ async fn wait_unsettled(
         if matches!(until, Until::Output(_) | Until::Text(..)) {
             let _ = tokio::time::timeout(SETTLE, entry.job.wait(Until::Ended)).await;
         }
-    });
+    };
+    let waited = async {
+        tokio::select! {
+            biased;
+            () = comes => true,
+            () = window.closes(&context.terms, &entry.job) => false,
+        }
+    };
     match context.terms.cancel.run_until_cancelled(waited).await {
-        Some(waited) => Ok(waited.is_ok()),
+        Some(has_come) => Ok(has_come),
         None => Err(Error::new(
             Code::Cancelled,
             format!("the wait was stopped. Job {} is untouched.", entry.id),
@@ -229,9 +218,9 @@ async fn wait_or_kill(
     context: &Context,
     entry: &TrackedJob,
     until: Until<'_>,
-    limit: Duration,
+    window: Window,
 ) -> Result<()> {
-    if let Ok(has_come) = wait_unsettled(context, entry, until, limit).await {
+    if let Ok(has_come) = wait_unsettled(context, entry, until, window).await {
         // What says that it is ready and runs on is a server.
         let is_server = has_come && matches!(until, Until::Text(..));
         entry.watch.settle(&entry.job, is_server).await;

@@ -5,8 +5,9 @@ use tabhand_protocol::error::Result;
 use tabhand_protocol::output::Output;
 use tabhand_shell::Until;
 
+use super::patience::{MAX_PATIENT_WAIT_MS, Window};
 use super::snapshot::{self, JobName};
-use super::{MAX_PATIENT_WAIT_MS, MAX_WAIT_MS, checked_ms, wait};
+use super::{MAX_WAIT_MS, checked_ms, wait};
 use crate::services::policy::Capability;
 use crate::tools::{Context, Effect, Spec, Surface, Tool};
 
@@ -51,7 +52,13 @@ impl Tool for PollCommand {
         if limit.is_zero() {
             entry.settle().await;
         } else {
-            wait(&context, &entry, Until::Output(arguments.after), limit).await?;
+            wait(
+                &context,
+                &entry,
+                Until::Output(arguments.after),
+                Window::Fixed(limit),
+            )
+            .await?;
         }
         Ok(snapshot::take(
             &context,

@@ -11,6 +11,8 @@ use crate::services::jobs::{JobState, TrackedJob};
 const LAST_WORDS_BYTES: usize = 8 << 10;
 /// Left in a budget for what a route puts around a result.
 const FRAME_TOKENS: usize = 100;
+/// Of a success that is over the budget, the budget divided by this is shown.
+const SUCCESS_DIVISOR: usize = 4;
 /// Output is never cut below this to fit; the route cuts further if it must.
 const LEAST_BYTES: usize = 256;
 
@@ -111,6 +113,24 @@ fn explain_setting(denial: Denial) -> &'static str {
             "The setting `sandbox_network = false` cuts the network. Only the user can change it."
         }
     }
+}
+
+/// The budget for what the job printed after `from`. When a success does not fit, its two ends say
+/// all that matters, whereas the cause of a failure may stand anywhere.
+pub fn budget_for(entry: &TrackedJob, from: u64, budget: Option<usize>) -> Option<usize> {
+    let budget = budget?;
+    let room = budget.saturating_sub(FRAME_TOKENS);
+    let is_long_success = entry.job.read(|log, status| {
+        JobState::of(status) == JobState::Succeeded && log.end().saturating_sub(from) > room as u64
+    });
+    let is_over = || {
+        let all = entry.job.read(|log, _| log.excerpt(from, room * 4));
+        !all.omitted.is_empty() || (all.head.len() > room && tokens::count(&all.head) > room)
+    };
+    Some(match is_long_success && is_over() {
+        true => FRAME_TOKENS + room / SUCCESS_DIVISOR,
+        false => budget,
+    })
 }
 
 /// The result that `make` gives for the most bytes of output that fit `budget`, up to `max_bytes`.

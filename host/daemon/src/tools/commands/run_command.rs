@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tabhand_protocol::config::Toolset;
@@ -6,7 +8,8 @@ use tabhand_protocol::output::{Output, Rest, Verdict};
 use tabhand_shell::{JobSpec, Log, Status, Stream, Until};
 
 use super::approval::{self, SandboxPermissions, Wish};
-use super::{PATIENT_WAIT_MS, checked_ms, report, snapshot, start, wait_or_kill};
+use super::patience::{MAX_PATIENT_WAIT_MS, Window};
+use super::{checked_ms, report, snapshot, start, wait_or_kill};
 use crate::services::approvals::Need;
 use crate::services::jobs::{JobState, Start, TrackedJob};
 use crate::services::policy::Capability;
@@ -16,7 +19,7 @@ const USUAL_TIMEOUT_MS: u64 = 30_000;
 const MAX_TIMEOUT_MS: u64 = 120_000;
 const MAX_STREAM_BYTES: usize = 1 << 20;
 /// Longer than the longest timeout and the kill that follows it.
-const WAIT: std::time::Duration = std::time::Duration::from_millis(MAX_TIMEOUT_MS + 10_000);
+const WAIT: Duration = Duration::from_millis(MAX_TIMEOUT_MS + 10_000);
 
 pub struct RunCommand;
 
@@ -41,13 +44,14 @@ impl Arguments {
     }
 
     fn spec(&self, context: &Context) -> Result<JobSpec> {
-        let usual = if context.terms.patient {
-            PATIENT_WAIT_MS
-        } else {
-            USUAL_TIMEOUT_MS
+        let timeout = match self.timeout {
+            None if context.terms.patient => Duration::from_millis(MAX_PATIENT_WAIT_MS),
+            given => checked_ms(
+                "timeout",
+                given.unwrap_or(USUAL_TIMEOUT_MS),
+                1..=MAX_TIMEOUT_MS,
+            )?,
         };
-        let timeout = self.timeout.unwrap_or(usual);
-        let timeout = checked_ms("timeout", timeout, 1..=MAX_TIMEOUT_MS)?;
         super::timed_spec(context, &self.command, self.cwd.as_deref(), timeout)
     }
 }
@@ -61,7 +65,7 @@ impl Tool for RunCommand {
         capabilities: &[Capability::Command],
         description: "Run a shell command to its end, with no input. It is killed at the timeout: \
                       use start_command for servers and long builds.",
-        brief: "{cwd?, timeout?} body: a shell command, killed after 60 s (max 120000 ms).",
+        brief: "{cwd?, timeout?} body: a shell command, killed after 60 s, or 10 min while it is busy.",
         text_argument: Some("command"),
     };
 
@@ -83,14 +87,19 @@ impl Tool for RunCommand {
             arguments.wish().confinement(&context)?,
         )
         .await?;
-        wait_or_kill(&context, &entry, Until::Ended, WAIT).await?;
-        let (output, (status, end)) =
-            report::fitted(context.terms.budget, MAX_STREAM_BYTES, |max_bytes| {
-                entry.job.read(|log, status| {
-                    (render(&entry, log, status, max_bytes), (status, log.end()))
-                })
-            });
+        let window = match arguments.timeout {
+            None if context.terms.patient => Window::WhileAtWorkThenKill,
+            _ => Window::Fixed(WAIT),
+        };
+        wait_or_kill(&context, &entry, Until::Ended, window).await?;
+        let budget = report::budget_for(&entry, 0, context.terms.budget);
+        let (mut output, (status, end)) = report::fitted(budget, MAX_STREAM_BYTES, |max_bytes| {
+            entry
+                .job
+                .read(|log, status| (render(&entry, log, status, max_bytes), (status, log.end())))
+        });
         snapshot::told(&context, &entry, status, end);
+        output.job = Some(entry.seen(status));
         Ok(output)
     }
 }
@@ -139,6 +148,7 @@ fn render(entry: &TrackedJob, log: &Log, status: Status, max_bytes: usize) -> Ou
     }
     output.structured = Some(structured);
     output.summary = entry.summary();
+    output.expendable = state == JobState::Succeeded;
     output.verdict = if failed { Verdict::Error } else { Verdict::Ok };
     output
 }

@@ -146,7 +146,7 @@ fn render(
 
     let text = page.text();
     let rest = Rest::Middle {
-        offset: page.next - text.len() as u64,
+        offset: page.start(),
         advice: read_from(entry.id, "{offset}"),
     };
     let heading = format!(
@@ -187,6 +187,7 @@ fn ending(entry: &TrackedJob) -> Output {
         let mut output =
             Output::text(heading(entry, status, &judgement.notes)).with(head + &tail, rest);
         output.summary = entry.summary();
+        output.expendable = JobState::of(status) == JobState::Succeeded;
         output.verdict = if judgement.failed {
             Verdict::Failed
         } else {

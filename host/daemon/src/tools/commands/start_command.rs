@@ -6,7 +6,7 @@ use tabhand_protocol::output::Output;
 use tabhand_shell::{JobSpec, Until};
 
 use super::approval::{self, SandboxPermissions, Wish};
-use super::{MAX_WAIT_MS, checked_ms, checked_wait_for, snapshot, start, wait_or_kill, window};
+use super::{MAX_WAIT_MS, Window, checked_ms, checked_wait_for, snapshot, start, wait_or_kill};
 use crate::services::approvals::Need;
 use crate::services::jobs::Start;
 use crate::services::policy::Capability;
@@ -79,7 +79,7 @@ impl Tool for StartCommand {
         )
         .await?;
         if let Some(text) = wait_for {
-            let limit = window(&context, None, MAX_WAIT_MS, 0..=MAX_WAIT_MS);
+            let limit = Window::of(&context.terms, None, MAX_WAIT_MS, 0..=MAX_WAIT_MS);
             wait_or_kill(&context, &entry, Until::Text(0, text), limit).await?;
         } else {
             entry.settle().await;

@@ -9,7 +9,7 @@ use tabhand_shell::{Excerpt, Log, Status};
 
 use super::report;
 use crate::random;
-use crate::services::jobs::TrackedJob;
+use crate::services::jobs::{JobState, TrackedJob};
 use crate::tools::Context;
 
 const BYTES_PER_TOKEN: usize = 4;
@@ -22,6 +22,8 @@ pub struct Reading {
     began: Instant,
     max_bytes: usize,
     budget: Option<usize>,
+    /// The call said how much it wants, so a success is not trimmed below that.
+    is_sized: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -36,19 +38,25 @@ enum Part {
 
 impl Reading {
     pub fn new(context: &Context, max_output_tokens: Option<usize>) -> Self {
-        let tokens = max_output_tokens
-            .unwrap_or(USUAL_OUTPUT_TOKENS)
-            .min(MAX_OUTPUT_TOKENS);
+        let usual = context.terms.budget.unwrap_or(0).max(USUAL_OUTPUT_TOKENS);
+        let tokens = max_output_tokens.unwrap_or(usual).min(MAX_OUTPUT_TOKENS);
         Self {
             began: Instant::now(),
             max_bytes: tokens * BYTES_PER_TOKEN,
             budget: context.terms.budget,
+            is_sized: max_output_tokens.is_some(),
         }
     }
 
     /// Also gives the status that was shown, and the position that was read to.
     fn read(&self, entry: &TrackedJob, part: Part) -> (Output, (Status, u64)) {
-        report::fitted(self.budget, self.max_bytes, |max_bytes| {
+        let budget = match part {
+            Part::Unread(from) | Part::Replayed(from) if !self.is_sized => {
+                report::budget_for(entry, from, self.budget)
+            }
+            _ => self.budget,
+        };
+        report::fitted(budget, self.max_bytes, |max_bytes| {
             entry.job.read(|log, status| {
                 (
                     self.render(entry, log, status, part, max_bytes),
@@ -94,7 +102,7 @@ impl Reading {
                     .notes
                     .extend((page.lost > 0).then(|| report::lost(page.lost)));
                 let (mut text, left) = (page.text(), log.end() - page.next);
-                let from = page.next - text.len() as u64;
+                let from = page.start();
                 text.extend((left > 0).then(|| report::gap(left, &read_from(&page.next))));
                 (from, text)
             }
@@ -137,6 +145,9 @@ impl Reading {
         let mut output = Output::text(heading + "Output:\n").with(text, rest);
         output.structured = Some(structured);
         output.summary = entry.summary();
+        output.expendable = JobState::of(status) == JobState::Succeeded
+            && !self.is_sized
+            && !matches!(part, Part::Page(_));
         // A failure stops later calls when it is news, not each time that it is looked at.
         if judgement.failed && matches!(part, Part::Unread(_)) {
             output.verdict = Verdict::Failed;
@@ -181,6 +192,7 @@ fn ending(entry: &TrackedJob) -> Output {
         began,
         max_bytes: USUAL_OUTPUT_TOKENS * BYTES_PER_TOKEN,
         budget: None,
+        is_sized: false,
     };
     let unread = entry.drained.lock().end;
     reading.read(entry, Part::Unread(unread)).0

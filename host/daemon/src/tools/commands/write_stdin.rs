@@ -1,5 +1,3 @@
-use std::time::Duration;
-
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tabhand_protocol::config::Toolset;
@@ -8,8 +6,9 @@ use tabhand_protocol::output::{Output, Verdict};
 use tabhand_protocol::wire::views::{AskKind, Mode};
 use tabhand_shell::Until;
 
+use super::patience::KILL_WAIT;
 use super::transcript::{self, Reading};
-use super::{MAX_WAIT_MS, checked_wait_for, wait, window};
+use super::{MAX_WAIT_MS, Window, checked_wait_for, wait};
 use crate::services::approvals::Need;
 use crate::services::jobs::JobId;
 use crate::services::policy::Capability;
@@ -21,8 +20,6 @@ const MAX_POLL_MS: u64 = 300_000;
 /// A write waits out its whole window, since nothing says when a program has finished answering.
 const WRITE_WAIT_MS: u64 = 250;
 const PATIENT_WRITE_WAIT_MS: u64 = 2_000;
-/// Longer than the engine takes to kill a tree.
-const STOP_WAIT: Duration = Duration::from_secs(10);
 const MAX_INPUT_BYTES: usize = 1 << 20;
 
 pub struct WriteStdin;
@@ -115,7 +112,12 @@ impl Tool for WriteStdin {
             let until = wait_for.map_or(Until::Output(unread), |text| Until::Text(unread, text));
             (
                 until,
-                window(&context, asked, LEAST_POLL_MS, LEAST_POLL_MS..=MAX_POLL_MS),
+                Window::of(
+                    &context.terms,
+                    asked,
+                    LEAST_POLL_MS,
+                    LEAST_POLL_MS..=MAX_POLL_MS,
+                ),
             )
         } else {
             // The answer to what is typed now, and not a prompt from before it.
@@ -130,16 +132,16 @@ impl Tool for WriteStdin {
             written.map_err(crate::services::jobs::refusal::of_shell)?;
             let allowed = WRITE_WAIT_MS..=MAX_WAIT_MS;
             match wait_for {
-                _ if stops => (Until::Gone, STOP_WAIT),
+                _ if stops => (Until::Gone, Window::Fixed(KILL_WAIT)),
                 Some(text) => (
                     Until::Text(now, text),
-                    window(&context, asked, MAX_WAIT_MS, allowed),
+                    Window::of(&context.terms, asked, MAX_WAIT_MS, allowed),
                 ),
                 None => {
                     let asked = asked.or(context.terms.patient.then_some(PATIENT_WRITE_WAIT_MS));
                     (
                         Until::Ended,
-                        window(&context, asked, WRITE_WAIT_MS, allowed),
+                        Window::of(&context.terms, asked, WRITE_WAIT_MS, allowed),
                     )
                 }
             }

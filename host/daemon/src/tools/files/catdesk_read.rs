@@ -10,9 +10,11 @@ use tabhand_protocol::config::Toolset;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::output::{Output, Rest};
 
-use super::read::{BAD_BYTES, BINARY, MAX_CALL_BYTES, add_listing, judge, next_image};
+use super::notebook::{self, Notebook};
+use super::read::{BAD_BYTES, BINARY, MAX_CALL_BYTES};
+use super::read_results::{add_listing, judge, next_image};
 use super::{
-    Explain, blocking, counted, note_read, scan_deadline, scope, size, view_image, within,
+    Explain, blocking, counted, note_read, parts, scan_deadline, scope, size, view_image, within,
 };
 use crate::services::policy::Capability;
 use crate::tools::{Context, Effect, Spec, Surface, Tool};
@@ -43,8 +45,8 @@ impl Tool for ReadWhole {
         surface: Surface::Core(Toolset::Catdesk),
         effect: Effect::Reads,
         capabilities: &[Capability::Read],
-        description: "Read files whole, 512 KiB in all; start_line goes on after a cut. Also lists a folder or shows an image.",
-        brief: "{paths:[…], start_line?} whole files; also a folder or an image",
+        description: "Read files whole, 512 KiB in all; start_line goes on after a cut. `path#name` gives one definition. Also lists a folder or shows an image.",
+        brief: "{paths:[…], start_line?} whole files, or \"a.rs#name\" for a definition; also a folder or an image. Too long a file gives its outline",
         text_argument: None,
     };
 
@@ -58,7 +60,7 @@ impl Tool for ReadWhole {
     ) -> Result<Output> {
         paths.extend(path);
         within("the number of `paths`", paths.len(), 1..=MAX_PATHS)?;
-        let first = within(
+        within(
             "`start_line`",
             start_line.unwrap_or(1),
             1..=u64::from(u32::MAX),
@@ -66,10 +68,10 @@ impl Tool for ReadWhole {
         blocking(context, move |context| {
             let scope = scope(context)?;
             let (mut output, mut files, mut failures) = (Output::default(), Vec::new(), Vec::new());
-            for (path, found) in read_all(&scope, &paths, first, context) {
+            for (path, found) in read_all(&scope, &paths, start_line, context) {
                 files.push(
                     found
-                        .and_then(|found| add(&mut output, found, first, &scope, context))
+                        .and_then(|found| add(&mut output, found, &scope, context))
                         .unwrap_or_else(|error| {
                             output.add(format!("--- {path} — ERROR ---\n{error}"), Rest::Heading);
                             failures.push(error.clone());
@@ -85,62 +87,110 @@ impl Tool for ReadWhole {
     }
 }
 
+/// What one of the `paths` stands for.
+enum Item {
+    /// These lines of a file, or whatever else is at the path.
+    Found(Box<Found>, Span),
+    Notebook(Notebook),
+}
+
+impl Item {
+    fn length(&self) -> usize {
+        match self {
+            Self::Found(found, _) => match &found.content {
+                Content::Text(text) => text.text.len(),
+                _ => 0,
+            },
+            Self::Notebook(notebook) => notebook.text.len(),
+        }
+    }
+}
+
+/// `first` is the `start_line`, if one was given.
+fn read_one(
+    scope: &Scope,
+    written: &str,
+    first: Option<u64>,
+    max_bytes: usize,
+    context: &Context,
+) -> Result<Vec<Item>> {
+    let deadline = scan_deadline(context);
+    let split = parts::split_name(scope, written);
+    let (path, name) = split.map_or((written, None), |(path, name)| (path, Some(name)));
+    if (first.is_none() || name.is_some())
+        && let Some(notebook) = notebook::read(scope, (path, name), max_bytes, deadline, context)?
+    {
+        return Ok(vec![Item::Notebook(notebook)]);
+    }
+    let spans = match name {
+        None => vec![(first.unwrap_or(1), None)],
+        Some(name) => {
+            let spans = parts::lines_named(scope, path, name, deadline, context)?;
+            Vec::from_iter(spans.into_iter().map(|(first, last)| (first, Some(last))))
+        }
+    };
+    let max_bytes = max_bytes / spans.len();
+    let read = |(first, last)| {
+        let span = Span {
+            first,
+            last,
+            max_bytes,
+        };
+        let found = tabhand_files::read(scope, path, span, deadline).explain(context)?;
+        Ok(Item::Found(Box::new(found), span))
+    };
+    spans.into_iter().map(read).collect()
+}
+
 /// Each distinct file, in the order asked for. The smallest get their share of the limit first.
 fn read_all<'a>(
     scope: &Scope,
     paths: &'a [String],
-    first: u64,
+    first: Option<u64>,
     context: &Context,
-) -> Vec<(&'a str, Result<Found>)> {
-    let deadline = scan_deadline(context);
-    let read = |path, max_bytes| {
-        tabhand_files::read(
-            scope,
-            path,
-            Span {
-                first,
-                last: None,
-                max_bytes,
-            },
-            deadline,
-        )
-        .explain(context)
-    };
+) -> Vec<(&'a str, Result<Item>)> {
+    let read = |path, max_bytes| read_one(scope, path, first, max_bytes, context);
     let mut all: Vec<_> = paths
         .iter()
         .map(|path| (path.as_str(), read(path, MAX_CALL_BYTES)))
         .collect();
     let mut seen = HashSet::new();
-    all.retain(|(path, found)| {
-        seen.insert(found.as_ref().map_or(*path, |found| &found.path).to_owned())
+    all.retain(|(path, items)| {
+        seen.insert(match items.as_deref() {
+            Ok([Item::Found(found, Span { last: None, .. })]) => found.path.clone(),
+            _ => (*path).to_owned(),
+        })
     });
-    let length = |found: &Result<Found>| match found {
-        Ok(Found {
-            content: Content::Text(text),
-            ..
-        }) => text.text.len(),
-        _ => 0,
-    };
+    let length =
+        |items: &Result<Vec<Item>>| items.iter().flatten().map(Item::length).sum::<usize>();
     let mut by_size: Vec<_> = all.iter_mut().collect();
-    by_size.sort_by_key(|(_, found)| length(found));
+    by_size.sort_by_key(|(_, items)| length(items));
     let mut room = MAX_CALL_BYTES;
-    for (path, found) in by_size {
-        if length(found) > room {
-            *found = read(path, room);
+    for (path, items) in by_size {
+        if length(items) > room {
+            *items = read(path, room);
         }
-        room = room.saturating_sub(length(found));
+        room = room.saturating_sub(length(items));
     }
-    all
+    let each = all.into_iter().flat_map(|(path, items)| match items {
+        Ok(items) => Vec::from_iter(items.into_iter().map(|item| (path, Ok(item)))),
+        Err(error) => vec![(path, Err(error))],
+    });
+    each.collect()
 }
 
 /// Adds one file's text to `output`, and returns its structured form.
-fn add(
-    output: &mut Output,
-    found: Found,
-    first: u64,
-    scope: &Scope,
-    context: &Context,
-) -> Result<Value> {
+fn add(output: &mut Output, item: Item, scope: &Scope, context: &Context) -> Result<Value> {
+    let (found, Span { first, last, .. }) = match item {
+        Item::Found(found, span) => (*found, span),
+        Item::Notebook(notebook) => {
+            notebook.add_to(output, false);
+            let Notebook {
+                path, size, text, ..
+            } = notebook;
+            return Ok(json!({ "path": path, "sizeBytes": size, "text": text }));
+        }
+    };
     note_read(&found, context);
     let Found {
         path,
@@ -149,7 +199,6 @@ fn add(
         ..
     } = found;
     let mut entry = json!({ "path": path, "sizeBytes": size_bytes });
-    let mut heading = |about: &str| output.add(format!("--- {path} — {about} ---"), Rest::Heading);
     match content {
         Content::Text(text) => {
             let lines = text
@@ -157,7 +206,15 @@ fn add(
                 .map_or("too many lines to count".to_owned(), |total| {
                     counted(total as usize, "line", "lines")
                 });
-            heading(&format!("{lines}, {}", size(size_bytes)));
+            let about = format!("{lines}, {}", size(size_bytes));
+            let is_whole = first == 1 && last.is_none();
+            let now = match text.text.lines().count() as u64 {
+                count @ 1.. if text.more || !is_whole => {
+                    format!("lines {first}-{} of {about}", first + count - 1)
+                }
+                _ => about.clone(),
+            };
+            parts::add_heading(output, &path, &now, &format!("{{lines}} of {about}"), false);
             let resume = |line: &str| format!("To go on, read it alone with start_line {line}.");
             let by_budget = text.more && size_bytes <= MAX_CALL_BYTES as u64;
             let next = first + text.text.matches('\n').count() as u64;
@@ -186,6 +243,16 @@ fn add(
                     advice: resume("{line}"),
                 },
             );
+            let (file, deadline) = ((path.as_str(), &text), scan_deadline(context));
+            if is_whole
+                && let Some(rows) =
+                    parts::add_outline(output, scope, file, text.more, deadline, context)
+            {
+                entry["outline"] = rows.into();
+            }
+            if last.is_some() {
+                entry["startLine"] = first.into();
+            }
             entry["bytes"] = text.text.len().into();
             entry["lineCount"] = text.total_lines.into();
             entry["text"] = text.text.into();

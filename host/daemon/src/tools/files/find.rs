@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use tabhand_files::{Cut, Findings, Hit, Search, Target};
+use tabhand_files::{Cut, Findings, Hit, PassedOver, Reason, Search, Target};
 use tabhand_protocol::config::Toolset;
 use tabhand_protocol::error::{Error, Result};
 use tabhand_protocol::output::{Output, Rest};
@@ -19,17 +19,20 @@ pub const MAX_GLOB_CHARS: usize = 200;
 const MAX_EXCLUDED: usize = 50;
 const DEFAULT_RESULTS: usize = 50;
 pub const MAX_RESULTS: usize = 500;
+pub const MAX_CONTEXT_LINES: usize = 20;
 
 /// Dependencies and build output, for projects whose `.gitignore` does not name them.
-const SKIPPED_FOLDERS: &str = "node_modules bower_components dist build out target venv .venv __pycache__ .tox \
+const SKIPPED_FOLDERS: &str = "node_modules bower_components .venv __pycache__ .tox \
                                .mypy_cache .pytest_cache .ruff_cache .gradle .next .nuxt .turbo .cache .hg .svn Pods";
+/// Projects also keep source code under these names.
+const OUTPUT_FOLDERS: &str = "dist build out target venv";
 
 pub struct Find;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Arguments {
-    /// The text to find
+    /// The text to find, or a glob of names
     query: String,
     /// Where to search
     path: Option<String>,
@@ -48,6 +51,9 @@ pub struct Arguments {
     /// Results to give, default 50
     #[schemars(range(max = MAX_RESULTS))]
     max_results: Option<usize>,
+    /// Lines around a match
+    #[schemars(range(max = MAX_CONTEXT_LINES))]
+    context: Option<usize>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -64,8 +70,8 @@ impl Tool for Find {
         surface: Surface::Core(Toolset::Codex),
         effect: Effect::Reads,
         capabilities: &[Capability::Search],
-        description: "Find text in file names or contents. Honours .gitignore.",
-        brief: "{query, mode?:\"name\"|\"content\", path?, include?:glob, regex?} search; by name unless told",
+        description: "Find files by name or glob, or text in their contents. Honours .gitignore.",
+        brief: "{query, mode?:\"name\"|\"content\", path?, include?:glob, regex?, context?:lines} search; by name or glob unless told",
         text_argument: Some("query"),
     };
 
@@ -79,6 +85,7 @@ impl Tool for Find {
             case_sensitive,
             regex,
             max_results,
+            context: around,
         } = arguments;
         check_query("`query`", &query)?;
         within(
@@ -91,27 +98,29 @@ impl Tool for Find {
             exclude.as_ref().map_or(0, Vec::len),
             0..=MAX_EXCLUDED,
         )?;
+        let lines = within("`context`", around.unwrap_or(0), 0..=MAX_CONTEXT_LINES)?;
+        let usual = |names: &str| {
+            let names = names.split_whitespace().filter(|_| exclude.is_none());
+            Vec::from_iter(names.map(String::from))
+        };
         let search = Search {
-            target: if matches!(mode, Some(Mode::Content)) {
-                Target::Contents
-            } else {
-                Target::Names
+            target: match mode {
+                Some(Mode::Content) => Target::Contents,
+                // Only lines have lines around them.
+                None if lines > 0 => Target::Contents,
+                Some(Mode::Name) | None => Target::Names,
             },
             pattern: query,
             is_regex: regex,
             case_sensitive,
             path,
             glob: include,
-            skip_folders: exclude.unwrap_or_else(|| {
-                SKIPPED_FOLDERS
-                    .split_whitespace()
-                    .map(String::from)
-                    .collect()
-            }),
+            skip_folders: (exclude.clone()).unwrap_or_else(|| usual(SKIPPED_FOLDERS)),
+            output_folders: usual(OUTPUT_FOLDERS),
             dot_files: true,
             honour_ignore_files: true,
-            before: 0,
-            after: 0,
+            before: lines,
+            after: lines,
             max_matches: within(
                 "`max_results`",
                 max_results.unwrap_or(DEFAULT_RESULTS),
@@ -124,14 +133,17 @@ impl Tool for Find {
             let started = Instant::now();
             let findings = tabhand_files::search(&scope(context)?, &search).explain(context)?;
             let mut output = report(&search, &findings);
-            if findings.hits.is_empty() && search.target == Target::Names {
-                output.add("Only file names were searched, for this text and not as a glob; `mode` \"content\" looks inside.", Rest::Heading);
+            if search.target == Target::Names {
+                output.add(
+                    "[Only file names were searched; `mode` \"content\" looks inside.]",
+                    Rest::Heading,
+                );
             }
             let footer = format!(
                 "files_scanned: {}, elapsed_ms: {}, results_returned: {}, truncated: {}",
                 findings.files_scanned,
                 started.elapsed().as_millis(),
-                findings.hits.len(),
+                match_count(&findings),
                 findings.cut.is_some()
             );
             Ok(output.with(footer, Rest::Heading))
@@ -196,5 +208,32 @@ pub fn caveat(findings: &Findings) -> Option<String> {
         .then(|| format!("{skipped} skipped: unreadable, or with a line over 16 MiB."));
     cut.into_iter()
         .chain(skipped)
+        .chain(passed_over(findings))
         .reduce(|cut, skipped| format!("{cut} {skipped}"))
+}
+
+fn passed_over(findings: &Findings) -> Option<String> {
+    let kinds = (findings.passed_over.iter()).map(|(reason, PassedOver { count, paths })| {
+        let kind = match reason {
+            Reason::SkippedFolder => "skipped folders",
+            Reason::Ignored => "ignored by git",
+            Reason::DotFile => "dot-files",
+            Reason::Link => "links",
+            Reason::Binary => "binary files",
+            Reason::NotUtf8 => "not UTF-8, so only ASCII text can match",
+        };
+        let more = match count - paths.len() {
+            0 => String::new(),
+            more => format!(" and {more} more"),
+        };
+        format!("{kind} ({}{more})", paths.join(", ").replace('\n', "\\n"))
+    });
+    let kinds = kinds.reduce(|all, kind| format!("{all}; {kind}"))?;
+    let is_reachable = (findings.passed_over.keys()).any(|reason| *reason != Reason::NotUtf8);
+    let advice = if is_reachable {
+        " To search one, give it as `path`."
+    } else {
+        ""
+    };
+    Some(format!("Not searched: {kinds}.{advice}"))
 }

@@ -5,8 +5,11 @@ mod catdesk_change;
 mod catdesk_read;
 mod change;
 mod find;
+mod notebook;
+mod parts;
 mod patch_command;
 mod read;
+mod read_results;
 mod search;
 mod view_image;
 

@@ -1,20 +1,21 @@
 //! `read`: numbered lines, folders, globs and images.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 use std::time::Instant;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tabhand_files::{
-    Content, Fault, Found, Image, Kind, Listing, MAX_GLOB_ENTRIES, MAX_GLOB_MATCHES, Scope, Span,
-    Text, slashed,
+    Content, Fault, Found, MAX_GLOB_ENTRIES, MAX_GLOB_MATCHES, Scope, Span, Text, slashed,
 };
 use tabhand_protocol::config::Toolset;
 use tabhand_protocol::error::{Code, Error, Result};
-use tabhand_protocol::output::{Output, Rest, Verdict};
+use tabhand_protocol::output::{Output, Rest};
 
+use super::read_results::{add_listing, judge, next_image, over};
 use super::{
-    Explain, blocking, counted, note_read, scan_deadline, scope, size, view_image, within,
+    Explain, blocking, note_read, notebook, parts, scan_deadline, scope, size, view_image, within,
 };
 use crate::services::policy::Capability;
 use crate::tools::{Context, Effect, Spec, Surface, Tool};
@@ -24,8 +25,8 @@ const MAX_PATHS: usize = 20;
 const MAX_TARGETS: usize = 40;
 const DEFAULT_FILE_BYTES: usize = 256 << 10;
 pub const MAX_CALL_BYTES: usize = 512 << 10;
-const MAX_IMAGES: usize = 4;
-const MAX_IMAGES_BASE64: usize = 12 << 20;
+/// A route with a large budget is given this many bytes of a file for each of its tokens.
+const BYTES_PER_TOKEN: usize = 5;
 
 pub const BAD_BYTES: &str = "[Not valid UTF-8: other bytes show as \u{fffd}.]";
 pub const BINARY: &str = "binary (or UTF-16 without a byte order mark)";
@@ -53,8 +54,8 @@ impl Tool for Read {
         surface: Surface::Core(Toolset::Codex),
         effect: Effect::Reads,
         capabilities: &[Capability::Read],
-        description: "Read files (lines numbered from 1), folders, globs and images. `path:12-40` picks lines; `/` lists the approved folders.",
-        brief: "{paths:[…]} files (numbered lines), folders, globs; \"a.rs:10-40\" picks lines",
+        description: "Read files (lines numbered from 1), folders, globs and images. `path:12-40` picks lines, `path#name` a definition; `/` lists the approved folders.",
+        brief: "{paths:[…]} files (numbered lines), folders, globs; \"a.rs:10-40\" picks lines, \"a.rs#name\" a definition. Too long a file gives its outline",
         text_argument: None,
     };
 
@@ -64,9 +65,10 @@ impl Tool for Read {
             arguments.paths.len(),
             1..=MAX_PATHS,
         )?;
+        let usual = context.terms.budget.unwrap_or(0) * BYTES_PER_TOKEN;
         let max_bytes = within(
             "`max_bytes`",
-            arguments.max_bytes.unwrap_or(DEFAULT_FILE_BYTES),
+            (arguments.max_bytes).unwrap_or(usual.clamp(DEFAULT_FILE_BYTES, MAX_CALL_BYTES)),
             1..=MAX_CALL_BYTES,
         )?;
         let span = span(
@@ -85,8 +87,12 @@ impl Tool for Read {
                 room: MAX_CALL_BYTES,
                 read: 0,
                 failures: Vec::new(),
+                named: HashSet::new(),
+                matched: false,
             };
-            for path in &arguments.paths {
+            let is_glob = |path: &&String| path.contains(['*', '?']) && !reading.is_named(path);
+            let (globs, named): (Vec<_>, Vec<_>) = arguments.paths.iter().partition(is_glob);
+            for path in named.into_iter().chain(globs) {
                 let outcome = reading.add(path, span);
                 reading.settle(path, outcome);
             }
@@ -138,21 +144,41 @@ struct Reading<'a> {
     room: usize,
     read: usize,
     failures: Vec<Error>,
+    /// The files that were asked for whole by name, which a glob need not give again.
+    named: HashSet<String>,
+    /// The files that are being added are a glob's.
+    matched: bool,
 }
 
 impl Reading<'_> {
+    fn is_named(&self, written: &str) -> bool {
+        let path = parts::split_name(&self.scope, written).map_or(written, |(path, _)| path);
+        self.scope.has(path)
+    }
+
     fn add(&mut self, written: &str, whole: Span) -> Result<()> {
-        let (path, span) = match split_range(written).filter(|_| !self.scope.has(written)) {
+        let range = split_range(written).filter(|_| !self.scope.has(written));
+        let (path, span) = match range {
             Some((path, first, last)) => (path, span(first, last, whole.max_bytes)?),
             None => (written, whole),
         };
+        let is_whole = range.is_none() && span.first == 1 && span.last.is_none();
+        self.matched = false;
+        if let Some((file, name)) = parts::split_name(&self.scope, path)
+            && (self.scope.has(file) || !path.contains(['*', '?']))
+        {
+            return self.add_part(file, name, whole.max_bytes);
+        }
         let Some(matched) = tabhand_files::expand_glob(&self.scope, path).explain(self.context)?
         else {
-            return self.add_target(path, span);
+            return self.add_target(path, span, is_whole);
         };
+        self.matched = true;
         for path in &matched.paths {
-            let outcome = self.add_target(path, span);
-            self.settle(path, outcome);
+            if !self.named.contains(path) {
+                let outcome = self.add_target(path, span, is_whole);
+                self.settle(path, outcome);
+            }
         }
         let limits = format!(
             "a glob stops after {MAX_GLOB_MATCHES} files or {MAX_GLOB_ENTRIES} entries; narrow it"
@@ -176,9 +202,35 @@ impl Reading<'_> {
         Ok(())
     }
 
-    fn add_target(&mut self, path: &str, span: Span) -> Result<()> {
-        if self.read == MAX_TARGETS {
+    fn add_part(&mut self, path: &str, name: &str, max_bytes: usize) -> Result<()> {
+        if self.add_notebook(path, Some(name), max_bytes)? {
+            return Ok(());
+        }
+        let spans = parts::lines_named(&self.scope, path, name, self.deadline, self.context)?;
+        spans.into_iter().try_for_each(|(first, last)| {
+            self.add_target(path, span(first, Some(last), max_bytes)?, false)
+        })
+    }
+
+    /// Says whether the file is one.
+    fn add_notebook(&mut self, path: &str, cells: Option<&str>, max_bytes: usize) -> Result<bool> {
+        let (asked, max_bytes) = ((path, cells), max_bytes.min(self.room));
+        let found = notebook::read(&self.scope, asked, max_bytes, self.deadline, self.context)?;
+        let Some(notebook) = found else {
+            return Ok(false);
+        };
+        notebook.add_to(&mut self.output, self.matched);
+        self.room = self.room.saturating_sub(notebook.text.len());
+        self.read += 1;
+        Ok(true)
+    }
+
+    fn add_target(&mut self, path: &str, span: Span, is_whole: bool) -> Result<()> {
+        if self.read >= MAX_TARGETS {
             return Err(over(&format!("{MAX_TARGETS} files")));
+        }
+        if is_whole && self.add_notebook(path, None, span.max_bytes)? {
+            return Ok(());
         }
         let found = match tabhand_files::read(&self.scope, path, span, self.deadline) {
             Err(error) if path == "/" && matches!(error.fault, Fault::Outside | Fault::NoBase) => {
@@ -188,7 +240,7 @@ impl Reading<'_> {
             found => found.explain(self.context)?,
         };
         match &found.content {
-            Content::Text(text) => self.add_text(&found, text, span)?,
+            Content::Text(text) => self.add_text(&found, text, span, is_whole)?,
             Content::Folder(listing) => {
                 self.room = self
                     .room
@@ -201,11 +253,14 @@ impl Reading<'_> {
             Content::Binary => self.heading(&found.path, &format!("{BINARY}, {}", facts(&found))),
         }
         note_read(&found, self.context);
+        if is_whole && !self.matched {
+            self.named.insert(found.path);
+        }
         self.read += 1;
         Ok(())
     }
 
-    fn add_text(&mut self, found: &Found, text: &Text, span: Span) -> Result<()> {
+    fn add_text(&mut self, found: &Found, text: &Text, span: Span, is_whole: bool) -> Result<()> {
         let mut rows =
             String::with_capacity(self.room.min(text.text.len() + text.text.len() / 4 + 200));
         let (mut next, mut more, mut line_cut) = (span.first, text.more, text.line_cut);
@@ -227,6 +282,8 @@ impl Reading<'_> {
             next += 1;
         }
         self.room -= rows.len();
+        let total =
+            (text.total_lines).map_or("too many to count".into(), |total| total.to_string());
         let lines = match text.total_lines {
             _ if rows.is_empty() && more && !line_cut => {
                 return Err(over(&size(MAX_CALL_BYTES as u64)));
@@ -235,10 +292,11 @@ impl Reading<'_> {
             Some(total) if span.first > total => {
                 format!("no line {}: the last is {total}", span.first)
             }
-            Some(total) => format!("lines {}-{} of {total}", span.first, next - 1),
-            None => format!("lines {}-{} of too many to count", span.first, next - 1),
+            _ => format!("lines {}-{} of {total}", span.first, next - 1),
         };
-        self.heading(&found.path, &format!("{lines}, {}", facts(found)));
+        let now = format!("{lines}, {}", facts(found));
+        let if_cut = format!("{{lines}} of {total}, {}", size(found.size));
+        parts::add_heading(&mut self.output, &found.path, &now, &if_cut, self.matched);
         if text.bad_bytes {
             self.output.add(BAD_BYTES, Rest::Heading);
         }
@@ -266,6 +324,14 @@ impl Reading<'_> {
                 advice: resume("{line}"),
             },
         );
+        if is_whole {
+            let (output, file) = (&mut self.output, (found.path.as_str(), text));
+            let outline =
+                parts::add_outline(output, &self.scope, file, more, self.deadline, self.context);
+            self.room = self
+                .room
+                .saturating_sub(outline.map_or(0, |rows| rows.len()));
+        }
         Ok(())
     }
 
@@ -294,88 +360,6 @@ impl Reading<'_> {
             self.failures.push(error);
         }
     }
-}
-
-/// Returns the rows that it added.
-pub fn add_listing(
-    output: &mut Output,
-    path: &str,
-    Listing { entries, total }: &Listing,
-) -> String {
-    let part = if entries.len() < *total {
-        format!(", the first {} shown", entries.len())
-    } else {
-        String::new()
-    };
-    output.add(
-        format!(
-            "--- {path} — folder, {}{part} ---",
-            counted(*total, "entry", "entries")
-        ),
-        Rest::Heading,
-    );
-    let rows = entries.iter().map(|entry| {
-        let name = entry.name.replace('\n', "\\n");
-        match entry.kind {
-            Kind::Folder => format!("d {name}\n"),
-            Kind::File => format!("f {name} {}\n", size(entry.size)),
-            Kind::Link => format!("l {name}\n"),
-            Kind::Special => format!("? {name}\n"),
-        }
-    });
-    let rows: String = rows.collect();
-    output.add(
-        &rows,
-        Rest::Rows {
-            advice: "Narrow it with a glob or a search.".to_owned(),
-        },
-    );
-    rows
-}
-
-/// Loads an image, if `output` has room for one more.
-pub fn next_image(output: &Output, scope: &Scope, path: &str, context: &Context) -> Result<Image> {
-    if output.images.len() == MAX_IMAGES {
-        return Err(over(&format!("{MAX_IMAGES} images")));
-    }
-    let image = tabhand_files::read_image(scope, path).explain(context)?;
-    let attached: usize = output.images.iter().map(|image| image.base64.len()).sum();
-    if attached + image.bytes.len().div_ceil(3) * 4 > MAX_IMAGES_BASE64 {
-        return Err(over(&format!(
-            "{} of encoded images",
-            size(MAX_IMAGES_BASE64 as u64)
-        )));
-    }
-    Ok(image)
-}
-
-/// Makes `output` an error if each of its `targets` failed.
-pub fn judge(
-    mut output: Output,
-    paths: &[String],
-    targets: usize,
-    failures: &[Error],
-) -> Result<Output> {
-    match failures {
-        [only] if targets == 1 => return Err(only.clone()),
-        [first, ..] if failures.len() == targets => {
-            output.sections.splice(
-                0..0,
-                Output::from(Error::new(first.code, "no path could be read.")).sections,
-            );
-            (output.verdict, output.code) = (Verdict::Error, Some(first.code));
-        }
-        _ => {}
-    }
-    output.summary.target = paths.join(", ");
-    Ok(output)
-}
-
-fn over(limit: &str) -> Error {
-    Error::new(
-        Code::TooLarge,
-        format!("not read, since one call returns at most {limit}. Read it in another call."),
-    )
 }
 
 fn facts(found: &Found) -> String {

@@ -8,13 +8,12 @@ use tabhand_protocol::config::Toolset;
 use tabhand_protocol::error::Result;
 use tabhand_protocol::output::Output;
 
-use super::find::{self, MAX_GLOB_CHARS, MAX_RESULTS};
+use super::find::{self, MAX_CONTEXT_LINES, MAX_GLOB_CHARS, MAX_RESULTS};
 use super::{Explain, blocking, scan_deadline, scope, within};
 use crate::services::policy::Capability;
 use crate::tools::{Context, Effect, Spec, Surface, Tool};
 
 // The limits of the tool that models know from CatDesk.
-const MAX_CONTEXT_LINES: usize = 20;
 const DEFAULT_MATCHES: usize = 100;
 
 pub struct Search;
@@ -95,6 +94,7 @@ impl Tool for Search {
             path: arguments.path,
             glob: arguments.glob,
             skip_folders: Vec::new(),
+            output_folders: Vec::new(),
             dot_files: arguments.include_hidden,
             honour_ignore_files: !arguments.no_ignore,
             before: around.or(lines("`before`", arguments.before)?).unwrap_or(0),

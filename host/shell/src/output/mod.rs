@@ -3,6 +3,8 @@
 //! A position in the output is the count of bytes printed before it, whether or not they are still
 //! kept. Readers hold their own positions, so reading takes nothing away.
 
+mod redraw;
+
 use std::collections::VecDeque;
 use std::ops::Range;
 
@@ -61,6 +63,11 @@ pub struct Page {
 }
 
 impl Page {
+    /// The position of its first byte.
+    pub fn start(&self) -> u64 {
+        self.events.first().map_or(self.next, |event| event.start)
+    }
+
     pub fn text(&self) -> String {
         self.events
             .iter()
@@ -84,17 +91,25 @@ pub struct Log {
     head_cost: [usize; 2],
     tail: VecDeque<Event>,
     tail_cost: usize,
+    end: u64,
     printed: [u64; 2],
-    has_gaps: bool,
+    /// A carriage return was the last thing that the stream printed.
+    has_returned: [bool; 2],
+    /// What was dropped for want of room, in order. Any other gap is text that was drawn over.
+    lost: Vec<Range<u64>>,
 }
 
 impl Log {
-    pub(crate) fn push(&mut self, stream: Stream, text: &str) {
-        let start = self.end();
+    fn append(&mut self, stream: Stream, text: &str) {
+        let start = self.end;
+        self.end += text.len() as u64;
         self.printed[stream as usize] += text.len() as u64;
         self.tail_cost += text.len();
         match self.tail.back_mut() {
-            Some(last) if last.stream == stream && last.text.len() + text.len() <= CHUNK_BYTES => {
+            Some(last)
+                if (last.stream, last.end()) == (stream, start)
+                    && last.text.len() + text.len() <= CHUNK_BYTES =>
+            {
                 last.text.push_str(text);
             }
             _ => {
@@ -115,17 +130,21 @@ impl Log {
                 *head_cost += oldest.cost();
                 self.head.push(oldest);
             } else {
-                self.has_gaps = true;
+                let kept_to = self.head.last().map_or(0, Event::end);
+                match self.lost.last_mut() {
+                    Some(lost) if lost.start >= kept_to => lost.end = oldest.end(),
+                    _ => self.lost.push(oldest.start..oldest.end()),
+                }
             }
         }
     }
 
     /// The position after the last byte printed.
     pub fn end(&self) -> u64 {
-        self.printed.iter().sum()
+        self.end
     }
 
-    /// How many bytes one stream has printed.
+    /// How many bytes one stream has printed, and not drawn over.
     pub fn printed(&self, stream: Stream) -> u64 {
         self.printed[stream as usize]
     }
@@ -137,7 +156,23 @@ impl Log {
 
     /// Whether any output is no longer kept.
     pub fn has_gaps(&self) -> bool {
-        self.has_gaps
+        !self.lost.is_empty()
+    }
+
+    fn has_lost(&self, within: Range<u64>) -> bool {
+        let next = self.lost.partition_point(|lost| lost.end <= within.start);
+        (self.lost.get(next)).is_some_and(|lost| lost.start < within.end)
+    }
+
+    /// The position at which the newest `bytes` start, as far as they are unbroken.
+    fn start_of_last(&self, mut bytes: usize) -> u64 {
+        for chunk in self.tail.iter().rev() {
+            match bytes.checked_sub(chunk.text.len()) {
+                Some(left) => bytes = left,
+                None => return chunk.end() - bytes as u64,
+            }
+        }
+        self.tail.front().map_or(self.end, |chunk| chunk.start)
     }
 
     /// The kept chunks that end after `position`.
@@ -157,9 +192,9 @@ impl Log {
         };
         let mut room = max_bytes.max(char::MAX_LEN_UTF8) as u64;
         for chunk in self.after(from) {
-            if chunk.start > page.next {
+            if chunk.start > page.next && self.has_lost(page.next..chunk.start) {
                 if !page.events.is_empty() {
-                    break;
+                    return page;
                 }
                 page.lost = chunk.start - page.next;
             }
@@ -175,22 +210,23 @@ impl Log {
                 });
             }
             if page.next < chunk.end() {
-                break;
+                return page;
             }
         }
+        page.next = self.end;
         page
     }
 
     /// The newest `max_bytes`.
     pub fn last(&self, max_bytes: usize) -> String {
-        self.page(self.end().saturating_sub(max_bytes as u64), usize::MAX)
-            .text()
+        self.page(self.start_of_last(max_bytes), usize::MAX).text()
     }
 
     /// All that follows `from` if it fits in `max_bytes`, else as much of each end.
     pub fn excerpt(&self, from: u64, max_bytes: usize) -> Excerpt {
         let (from, end) = (from.min(self.end()), self.end());
-        let fits = end - from <= max_bytes as u64;
+        let kept = (self.after(from)).map(|chunk| chunk.end() - chunk.start.max(from));
+        let fits = kept.sum::<u64>() <= max_bytes as u64 && !self.has_lost(from..end);
         let first = self.page(from, if fits { max_bytes } else { max_bytes / 2 });
         let (head, head_end) = if first.lost == 0 {
             (first.text(), first.next)
@@ -198,16 +234,11 @@ impl Log {
             (String::new(), from)
         };
         let room = max_bytes.saturating_sub(head.len());
-        let unbroken_from = self.tail.front().map_or(end, |chunk| chunk.start);
-        let tail_from = end
-            .saturating_sub(room as u64)
-            .max(unbroken_from)
-            .max(head_end);
-        let tail = self.page(tail_from, usize::MAX).text();
+        let tail = self.page(self.start_of_last(room).max(head_end), usize::MAX);
         Excerpt {
             head,
-            omitted: head_end..end - tail.len() as u64,
-            tail,
+            omitted: head_end..tail.start(),
+            tail: tail.text(),
         }
     }
 

@@ -2,6 +2,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::testing::seeded;
+use crate::tokens;
 
 const ROOMY: usize = 1_000_000;
 
