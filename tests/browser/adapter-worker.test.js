@@ -122,6 +122,17 @@ it('takes a message of 64 MiB, and drops the port over a longer one', {}, async 
   );
 });
 
+it('offers the mode `sandboxed` only where it is enforced, and says why not', {}, async (rig) => {
+  const { answers } = rig.host;
+  answers['chat.of_tab'] = () => null;
+  answers['settings.get'] = () => ({ config: {}, folders: [{ path: '/shop', read_only: false }] });
+  answers['sandbox.obstacle'] = () => 'bubblewrap is not installed';
+  const { control } = await rig.open();
+  await control.says(/Sandboxed \(not available here\)/);
+  assert.ok(await control.frame.$('option[value=sandboxed]:disabled'));
+  assert.ok(await control.frame.$('select[title*="No sandbox: bubblewrap is not installed"]'));
+});
+
 it('notifies of an alert only while its tab is hidden', {}, async (rig) => {
   const hidden = await rig.open();
   const shown = await rig.open();

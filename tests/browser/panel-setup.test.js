@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { tagIn } from '../standin/protocol.js';
+import { call } from '../support/connector.js';
 import { ExtensionPage, catchDownloads, openPanel, openReported } from '../support/panel.js';
 import { REPOSITORY } from '../support/scratch.js';
 import { waitFor } from '../support/wait.js';
@@ -149,6 +150,19 @@ it('turns the connector on, shows its last call, rotates it, and offers to arm f
   await panel.settingsPage('connector');
   await panel.shows(/read.*Its chat was proven/s, '[data-card=last-call]');
 
+  // A call from no armed chat asks here, and raises a notification.
+  const stray = call(url, 'exec_command', { cmd: 'touch stray' });
+  await panel.view('chat');
+  await panel.shows(/from no armed chat[^]*touch stray/, '.approval');
+  await waitFor('a notification', () =>
+    world.browser.worker.evaluate(
+      async () => 'null:approval' in (await chrome.notifications.getAll()),
+    ),
+  );
+  await panel.press('deny');
+  assert.match(await stray, /^APPROVAL_DENIED/);
+
+  await panel.settingsPage('connector');
   await panel.press('rotate');
   await panel.press('confirm-rotate');
   await world.until(
