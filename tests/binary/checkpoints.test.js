@@ -148,6 +148,32 @@ test("the user's edits, other chats' changes and a caller on stdio are not the c
   assert.deepEqual([project.read('a'), project.read('mine')], ['1\n', '2\n']);
 });
 
+test('a patch inside a command is recorded once, in its place, and the result names it', async (t) => {
+  const { s, project, chat, sh, changed } = await armed(t, { a: '1\n', b: '1\n' });
+  const before = tree(project.dir);
+  const both = patch('*** Update File: a', '-2', '+3', '*** Add File: new/c', '+c').patch;
+  const result = await sh(`echo 2 > a; apply_patch '${both}' > /dev/null; echo 4 >> a; rm b`);
+  assert.match(result, /Files changed: M a, A new\/c, D b\./);
+  assert.deepEqual(await changed(), ['M a', 'M a, A new/c', 'M a, D b']);
+  assert.match(await sh(`true; apply_patch '${edit('a', 4, 5).patch}'`), /Files changed: M a\./);
+  assert.deepEqual((await changed()).slice(3), ['M a']);
+  await s.tabhand('undo', '--chat', chat.conversation);
+  assert.deepEqual(tree(project.dir), before);
+});
+
+test('git need not be installed', async (t) => {
+  const files = { a: '1\n', '.git/HEAD': 'ref: refs/heads/main\n', '.gitignore': 'out/\n' };
+  const { s, project, sh } = await armed(t, files, (s) => {
+    const bin = s.folder('bin');
+    for (const name of ['bash', 'sh', 'mkdir']) fs.symlinkSync(`/bin/${name}`, bin.path(name));
+    s.env.PATH = bin.dir;
+    s.user.write('.profile', `export PATH='${bin.dir}'\n`);
+  });
+  assert.match(await sh('echo 2 > a; mkdir out; echo > out/built'), /Files changed: M a\./);
+  await s.tabhand('undo');
+  assert.equal(project.read('a'), '1\n');
+});
+
 test('a server claims no later edits, and a job that ends by itself keeps its own', async (t) => {
   const { project, chat, sh, changed, gate } = await armed(t, { a: '1\n', b: '1\n' });
   const brief = { yield_time_ms: 250 };

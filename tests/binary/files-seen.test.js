@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { describe, test } from 'node:test';
+import { addPlugin } from '../support/connector.js';
 import { EDITORS, fileTests, many, patch } from '../support/files.js';
 import { Mcp } from '../support/mcp.js';
 import { PlayedChat } from '../support/played-chat.js';
@@ -97,6 +98,29 @@ describe('a patch', () => {
     await refused('FILE_CHANGED', 'apply_patch', patch('*** Add File: c', '+x'));
   });
 
+  it('may replace what its own command has just changed', TODO, async ({ mcp, project }) => {
+    await mcp.ok(...read('todo.md'));
+    const whole = patch('*** Add File: todo.md', '+- rice').patch;
+    await mcp.ok(...EDITORS.codex.command(`echo - tea >> todo.md; apply_patch '${whole}'`));
+    assert.equal(project.read('todo.md'), '- rice\n');
+    await mcp.ok(...EDITORS.codex.write('todo.md', '- oats\n'));
+  });
+
+  it('may replace what a terminal changed for it, and no more', TODO, async ({ mcp, ...s }) => {
+    const overwrite = EDITORS.codex.write('todo.md', '- oats\n');
+    await mcp.ok(...read('todo.md'));
+    const cmd = 'while echo - tea >> todo.md; echo added; read; do :; done';
+    const { text } = await mcp.ok('exec_command', { cmd, tty: true, wait_for: 'added' });
+    const session_id = Number(/session ID (\d+)/.exec(text)[1]);
+    const enter = () => mcp.ok('write_stdin', { session_id, chars: '\n', wait_for: 'added' });
+    await mcp.ok(...overwrite);
+    await enter();
+    await mcp.ok(...overwrite);
+    addEggs(s.project);
+    await enter();
+    await s.refused('FILE_CHANGED', ...overwrite);
+  });
+
   const files = many(1001, (index) => `${index}`);
   it('is checked against the last 1,000 files read', files, async ({ mcp, project, refused }) => {
     const names = Object.keys(files);
@@ -116,4 +140,15 @@ test('two chats that write one file lose nothing', async (t) => {
   const [{ text }] = await one.round(EDITORS.codex.write('todo.md', '- oat milk\n'));
   assert.match(text, /FILE_CHANGED/);
   assert.equal(s.project.read('todo.md'), '- tea\n');
+});
+
+test('what a plugin call changes is the caller’s own', async (t) => {
+  const s = scratch(t, { files: TODO });
+  await addPlugin(s, 'remover');
+  const chat = await PlayedChat.arm(s);
+  await chat.round(read('todo.md'));
+  await chat.round(['empty', { path: s.project.path('todo.md') }]);
+  assert.equal(s.project.read('todo.md'), '');
+  await chat.round(EDITORS.codex.write('todo.md', '- oat milk\n'));
+  assert.equal(s.project.read('todo.md'), '- oat milk\n');
 });

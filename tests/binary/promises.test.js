@@ -9,6 +9,7 @@ import { test } from 'node:test';
 import { getEncoding } from 'js-tiktoken';
 import { resultsIn } from '../standin/protocol.js';
 import { connect } from '../support/mcp.js';
+import { patch } from '../support/files.js';
 import { PlayedChat } from '../support/played-chat.js';
 import { Folder, REPOSITORY, scratch } from '../support/scratch.js';
 import { toolReference } from '../support/tool-reference.js';
@@ -116,6 +117,13 @@ test('the config and the store of 0.1.0 open whole', async (t) => {
   assert.match(waiting, /^a queued message/);
   assert.match(resultsIn(waiting)[0].text, /2\t2/);
 
+  assert.match(await s.tabhand('diff'), /^change 1 [^]*-two[^]*\+2[^]*\+made/);
+  await chat.round(['apply_patch', patch('*** Update File: a.txt', '-2', '+3')]);
   await s.tabhand('undo', '--chat', 'fixture-conv');
   assert.deepEqual([s.project.read('a.txt'), s.project.has('new.txt')], ['one\r\ntwo\r\n', false]);
+  await s.tabhand('undo', '--redo');
+  assert.deepEqual(
+    [s.project.read('a.txt'), s.project.read('new.txt')],
+    ['one\r\n3\r\n', 'made\n'],
+  );
 });

@@ -1,6 +1,7 @@
 // `tabhand diff` and `tabhand undo`, and changes that a crash or the disk interrupts.
 import assert from 'node:assert/strict';
 import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import { MiB, fileTests, many, patch, refused, sparse, tree } from '../support/files.js';
@@ -244,6 +245,28 @@ it(
     assert.deepEqual([project.read('a'), project.has('lost')], ['1\n', false]);
   },
 );
+
+test("an undo in one folder does not hold up another's patch", async (t) => {
+  const files = many(2000, (n) => `d/${String(n).padStart(4, '0')}`);
+  const s = scratch(t, { files });
+  const other = s.folder('other');
+  await s.tabhand('allow', other.dir);
+  const [here, there] = [await connect(t, s), await Mcp.stdio(s, { cwd: other.dir })];
+  t.after(() => there.close());
+  await here.ok(
+    'apply_patch',
+    patch(...Object.keys(files).map((name) => `*** Delete File: ${name}`)),
+  );
+  const watcher = fs.watch(s.project.path('d'));
+  t.after(() => watcher.close());
+  const begun = once(watcher, 'change');
+  const undone = s.tabhand('undo');
+  await within('the undo to stage a file', begun);
+  await there.ok('apply_patch', patch('*** Add File: made'));
+  await undone;
+  const placedAt = (file) => fs.statSync(file).ctimeMs;
+  assert.ok(placedAt(other.path('made')) < placedAt(s.project.path('d/1999')));
+});
 
 test('a daemon killed inside a 150-file patch leaves every file old or every file new', async (t) => {
   const files = many(150, (n) => `d${n % 3}/f${String(n).padStart(3, '0')}`, 'old\n');

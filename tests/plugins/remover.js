@@ -9,4 +9,10 @@ serve({
       return text('removed');
     },
   },
+  empty: {
+    run({ path }) {
+      fs.truncateSync(path);
+      return text('emptied');
+    },
+  },
 });

@@ -131,7 +131,7 @@ impl<C: Clone + Eq + Hash> Seen<C> {
     }
 
     /// Takes what has changed since `claim` for the caller's own work.
-    pub fn settle(&self, caller: &C, Claim(paths): Claim) {
+    pub fn settle(&self, caller: &C, Claim(paths): &Claim) {
         let known = paths.iter().filter_map(|path| self.version(caller, path));
         for known in known.filter(|known| known.stamp.is_some() && !known.is_untouched()) {
             if let Some(version) = Version::at(&known.place) {

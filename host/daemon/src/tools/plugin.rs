@@ -17,6 +17,7 @@ use tabhand_protocol::wire::views::AskKind;
 use super::{AnyTool, Context, Effect, Spec, Surface, Tool};
 use crate::services::approvals::Need;
 use crate::services::changes::Noted;
+use crate::services::jobs::OwnEdits;
 use crate::services::plugins::{Fault, Plugin, publish};
 use crate::services::policy::Capability;
 
@@ -110,7 +111,10 @@ impl AnyTool for PluginTool {
             };
             let name = &self.plugin.name;
             let watch = context.watch(&self.definition.name, None).await?;
+            let owner = context.rights.owner.clone();
+            let own_edits = OwnEdits::claim(context.services.seen.clone(), owner);
             let result = self.plugin.call(call, &context.terms).await;
+            own_edits.accept();
             let noted = match watch {
                 Some(watch) => watch.close(true).await,
                 None => Noted::default(),

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use cap_std::fs::Dir;
 
 #[derive(Debug)]
-pub(super) struct Trash(pub Option<PathBuf>);
+pub(super) struct Trash(#[cfg_attr(windows, allow(dead_code))] pub Option<PathBuf>);
 
 impl Default for Trash {
     fn default() -> Self {

@@ -19,7 +19,7 @@ use tabhand_protocol::event::Event;
 use tabhand_shell::{JobSpec, Runner, Sandbox, Until};
 use tokio_util::sync::CancellationToken;
 
-use self::own_edits::OwnEdits;
+pub use self::own_edits::OwnEdits;
 use self::sandbox::Sandboxes;
 use crate::folders;
 use crate::services::events::{Events, Subscriber};

@@ -67,7 +67,7 @@ pub struct TrackedJob {
     pub drained: Mutex<Range<u64>>,
     /// It has printed a text that a call was waiting for, as a server does once it is up.
     pub is_ready: AtomicBool,
-    pub(super) own_edits: OwnEdits,
+    pub own_edits: OwnEdits,
     told: Mutex<OwnerKnows>,
     pub watch: JobWatch,
 }

@@ -29,6 +29,13 @@ impl JobWatch {
         }
     }
 
+    /// Has the next report also tell of `change`, which the job made through `apply_patch`.
+    pub async fn credit(&self, change: i64) {
+        if let Some(watch) = &*self.watch.lock().await {
+            watch.credit(change);
+        }
+    }
+
     /// Precedes each report on `job`, and finds what that report says of its changes.
     pub async fn settle(&self, job: &Job, is_server: bool) {
         let mut slot = self.watch.lock().await;

@@ -124,6 +124,7 @@ impl Tool for WriteStdin {
             let now = entry.job.read(|log, _| log.end());
             if chars != "\u{3}" {
                 entry.watch.attend().await?;
+                entry.own_edits.renew();
             }
             let written = entry.job.write(&chars);
             if written.is_err() {

@@ -23,7 +23,7 @@ pub async fn serve_patches(channel: Channel, job: Arc<TrackedJob>, mut context: 
     let serving = channel.serve(|request| {
         let context = context.clone();
         async {
-            apply(request, context)
+            apply(request, &job, context)
                 .await
                 .map_err(|error| error.to_string())
         }
@@ -34,7 +34,9 @@ pub async fn serve_patches(channel: Channel, job: Arc<TrackedJob>, mut context: 
     }
 }
 
-async fn apply(PatchRequest { folder, patch }: PatchRequest, context: Context) -> Result<String> {
+async fn apply(request: PatchRequest, job: &TrackedJob, context: Context) -> Result<String> {
+    let PatchRequest { folder, patch } = request;
+    job.own_edits.accept();
     let folder = Some(folder);
     let call = Arc::new(PatchCall { patch, folder });
     let mut context = context.renewed()?;
@@ -46,6 +48,9 @@ async fn apply(PatchRequest { folder, patch }: PatchRequest, context: Context) -
         }
     }
     let made = spawn_blocking(move || call.apply(&context)).await??;
+    if let Some(change) = made.summary.change {
+        job.watch.credit(change).await;
+    }
     Ok(format!(
         "{SUCCESS}\n{}{}",
         rows(&made),

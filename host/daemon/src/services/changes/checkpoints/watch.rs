@@ -1,5 +1,6 @@
 //! The checkpoints around one command or plugin call, and what its result says of them.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -70,6 +71,11 @@ impl Watch {
 
     pub fn is_attended(&self) -> bool {
         self.0.phase() == Phase::Attended
+    }
+
+    /// Counts a change that is in the history already as this call's work.
+    pub fn credit(&self, change: i64) {
+        self.0.call.found.lock().changes.push(change);
     }
 
     /// From now on, what changes is this call's work.
@@ -223,16 +229,20 @@ fn line(files: &[ChangedFile], found: &Found) -> Option<String> {
     (!sentences.is_empty()).then(|| sentences.join(" "))
 }
 
-fn listed(files: Vec<&ChangedFile>) -> Option<String> {
+fn listed(mut files: Vec<&ChangedFile>) -> Option<String> {
+    let letter = |file: &ChangedFile| match file.status {
+        FileStatus::Added => 'A',
+        FileStatus::Modified => 'M',
+        FileStatus::Moved => 'R',
+        FileStatus::Deleted => 'D',
+    };
+    // One call may have changed a file in several changes.
+    let mut met = HashSet::new();
+    files.retain(|&file| met.insert((letter(file), &file.path)));
     let named = files.iter().take(MAX_NAMED_FILES).map(|file| {
-        let letter = match file.status {
-            FileStatus::Added => 'A',
-            FileStatus::Modified => 'M',
-            FileStatus::Moved => 'R',
-            FileStatus::Deleted => 'D',
-        };
         let name = tabhand_protocol::text::clip(&file.path, MAX_NAME_CHARS);
-        format!("{letter} {}", name.replace(char::is_control, "\u{fffd}"))
+        let name = name.replace(char::is_control, "\u{fffd}");
+        format!("{} {name}", letter(file))
     });
     let list = Vec::from_iter(named).join(", ");
     match files.len() {
