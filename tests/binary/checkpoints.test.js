@@ -161,6 +161,18 @@ test('a patch inside a command is recorded once, in its place, and the result na
   assert.deepEqual(tree(project.dir), before);
 });
 
+test('among many folders, each kind of change is found where it is', async (t) => {
+  const files = many(40, (n) => `d${n}/in/f`);
+  const { s, project, sh, changed } = await armed(t, files);
+  await sh('sleep 0.1');
+  const before = tree(project.dir);
+  await sh('echo 2 > d1/in/f; rm d2/in/f; echo 3 > d3/g; rm -r d4; ln -s d1 d4; mkfifo d5/p');
+  fs.rmSync(project.path('d5/p'));
+  assert.deepEqual(await changed(), ['M d1/in/f, D d2/in/f, A d3/g, M d4, D d4/in/f']);
+  await s.tabhand('undo');
+  assert.deepEqual(tree(project.dir), before);
+});
+
 test('git need not be installed', async (t) => {
   const files = { a: '1\n', '.git/HEAD': 'ref: refs/heads/main\n', '.gitignore': 'out/\n' };
   const { s, project, sh } = await armed(t, files, (s) => {

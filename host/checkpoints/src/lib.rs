@@ -7,6 +7,7 @@
 mod baseline;
 pub mod contents;
 mod git;
+mod glance;
 mod rules;
 mod survey;
 #[cfg_attr(unix, path = "unix.rs")]

@@ -11,6 +11,7 @@ use cap_std::fs::{Dir, OpenOptions};
 
 use crate::baseline::Known;
 use crate::contents::Hashed;
+use crate::glance::Glancer;
 use crate::walk::{Finding, Walk};
 use crate::{Baseline, Database, State};
 
@@ -123,13 +124,21 @@ impl Baseline {
             });
             HashSet::from_iter(with_folders)
         });
-        let mut walk = Walk {
+        let began = (SystemTime::UNIX_EPOCH.elapsed()).map_or(0, |time| time.as_nanos() as i64);
+        let glancer = Glancer {
             root: &self.folder,
             listings: &self.listings,
+            only: only.as_ref(),
+            max_entries: terms.limits.entries,
+        };
+        let glances = root.as_ref().map(|root| glancer.at_known(root));
+        let mut walk = Walk {
+            root: &self.folder,
+            glancer,
+            glances: glances.unwrap_or_default(),
             cache: &mut self.rules,
             terms,
-            only: only.as_ref(),
-            began: (SystemTime::UNIX_EPOCH.elapsed()).map_or(0, |time| time.as_nanos() as i64),
+            began,
             entries: 0,
             kept_bytes: 0,
             findings: Vec::new(),

@@ -1,13 +1,14 @@
 //! Goes through a folder and finds what may differ from its baseline. It reads no content.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::io;
 use std::path::Path;
 
 use cap_fs_ext::DirExt;
 use cap_std::fs::{Dir, Metadata};
 
-use crate::baseline::{Known, Listings, State, joined};
+use crate::baseline::{Known, State, joined};
+use crate::glance::{Glance, Glancer, Listed};
 use crate::rules::{RuleCache, Rules};
 use crate::{Terms, system};
 
@@ -34,11 +35,11 @@ pub(crate) struct TooMany;
 
 pub(crate) struct Walk<'a> {
     pub root: &'a Path,
-    pub listings: &'a Listings,
+    pub glancer: Glancer<'a>,
+    /// Those that were taken ahead, by the folder's path.
+    pub glances: HashMap<&'a str, Glance<'a>>,
     pub cache: &'a mut RuleCache,
     pub terms: &'a Terms<'a>,
-    /// The paths to look at, with every folder above them.
-    pub only: Option<&'a HashSet<&'a str>>,
     /// Nanoseconds since 1970.
     pub began: i64,
     pub entries: usize,
@@ -77,52 +78,29 @@ impl Walk<'_> {
         }
     }
 
-    /// What cannot be listed or examined is taken to be as it was.
+    /// What cannot be listed is taken to be as it was.
     fn list(&mut self, level: &Level) -> Result<(), TooMany> {
-        let Ok(entries) = (level.dir.entries()).and_then(Iterator::collect::<io::Result<Vec<_>>>)
-        else {
+        let glance = self.glances.remove(level.path);
+        let Some(glance) = glance.or_else(|| self.glancer.at(level.dir, level.path).ok()) else {
             return Ok(());
         };
-        self.entries += entries.len();
+        self.entries += glance.entries;
         if self.entries > self.terms.limits.entries {
             return Err(TooMany);
         }
-        let listing = self.listings.get(level.path);
-        let mut present = HashSet::with_capacity(entries.len());
-        for entry in entries {
-            let (name, is_unicode) = match entry.file_name().into_string() {
-                Ok(name) => (name, true),
-                Err(name) => (name.to_string_lossy().into_owned(), false),
-            };
-            let known = listing.and_then(|listing| listing.get_key_value(&name));
-            let is_there = is_temporary(&name)
-                || !self.is_wanted(level.path, &name)
-                || match entry.metadata() {
-                    Ok(metadata) => {
-                        let known = known.map(|(_, known)| known);
-                        self.examine(level, &name, is_unicode, &metadata, known)?
-                    }
-                    Err(error) => error.kind() != io::ErrorKind::NotFound,
-                };
-            present.extend(known.filter(|_| is_there).map(|(name, _)| name));
+        self.kept_bytes += glance.kept_bytes;
+        for listed in &glance.others {
+            self.examine(level, listed)?;
         }
-        for (name, known) in listing.into_iter().flatten() {
-            if !present.contains(name) && self.is_wanted(level.path, name) {
-                self.remove(level.path, name, known, level.rules, level.is_quiet);
-            }
+        for (name, known) in glance.gone {
+            self.remove(level.path, name, known, level.rules, level.is_quiet);
         }
         Ok(())
     }
 
-    /// Returns false for a socket, pipe or device, which counts as absent.
-    fn examine(
-        &mut self,
-        level: &Level,
-        name: &str,
-        is_unicode: bool,
-        metadata: &Metadata,
-        known: Option<&Known>,
-    ) -> Result<bool, TooMany> {
+    fn examine(&mut self, level: &Level, listed: &Listed) -> Result<(), TooMany> {
+        let (name, metadata) = (listed.name.as_str(), &listed.metadata);
+        let (known, is_unicode) = (listed.known, listed.is_unicode);
         let (mut unread, size) = (None, metadata.len());
         let mut now = if name.eq_ignore_ascii_case(".git") || (metadata.is_dir() && !is_unicode) {
             Known::unstamped(State::Skipped)
@@ -133,29 +111,19 @@ impl Walk<'_> {
             let target = (level.dir.read_link_contents(name).ok()).filter(|_| cfg!(unix));
             let target = target.and_then(|target| target.into_os_string().into_string().ok());
             Known::unstamped(target.map_or(State::Unkept, |target| State::Link { target }))
-        } else if metadata.is_file() {
+        } else {
             let times = system::times(metadata, || self.root.join(level.path).join(name));
-            let stamp = times.stamp(size);
-            if let Some(known) = known
-                && (known.stamp, known.settled) == (stamp, true)
-                && matches!(known.state, State::File { .. })
-            {
-                self.kept_bytes += size;
-                return Ok(true);
-            }
             let mode = system::mode(metadata);
             unread = is_unicode.then_some(Unread { size, mode });
             Known {
-                stamp,
+                stamp: times.stamp(size),
                 settled: times.is_settled(self.began),
                 ..Known::unstamped(State::Unkept)
             }
-        } else {
-            return Ok(false);
         };
         let is_same = |known: &Known| (&known.state, known.stamp) == (&now.state, now.stamp);
         if unread.is_none() && known.is_some_and(is_same) {
-            return Ok(true);
+            return Ok(());
         }
         let path = joined(level.path, name);
         let is_skipped = now.state == State::Skipped;
@@ -171,7 +139,7 @@ impl Walk<'_> {
             now,
             unread,
         });
-        Ok(true)
+        Ok(())
     }
 
     /// Lists a folder unless it is to be skipped, and says which.
@@ -217,7 +185,7 @@ impl Walk<'_> {
 
     /// Finds all that the baseline has in `folder` to be gone.
     fn empty(&mut self, folder: &str, rules: &Rules, is_quiet: bool) {
-        for (name, known) in self.listings.get(folder).into_iter().flatten() {
+        for (name, known) in self.glancer.listings.get(folder).into_iter().flatten() {
             self.remove(folder, name, known, rules, is_quiet);
         }
     }
@@ -237,15 +205,6 @@ impl Walk<'_> {
             is_quiet,
         });
     }
-
-    fn is_wanted(&self, folder: &str, name: &str) -> bool {
-        (self.only).is_none_or(|only| only.contains(&*joined(folder, name)))
-    }
-}
-
-/// What the file engine stages beside a file that it is about to replace.
-fn is_temporary(name: &str) -> bool {
-    name.starts_with(".tabhand-") && (name.ends_with(".new") || name.ends_with(".old"))
 }
 
 /// When a file was written, in nanoseconds since 1970.
@@ -257,7 +216,7 @@ pub(crate) struct Times {
 }
 
 impl Times {
-    fn stamp(&self, size: u64) -> i64 {
+    pub fn stamp(&self, size: u64) -> i64 {
         let fields = [self.modified as u64, self.changed as u64, self.inode, size];
         let mix = |mixed: u64, field: u64| {
             ((mixed ^ field).wrapping_mul(0x9e37_79b9_7f4a_7c15)).rotate_left(31)
