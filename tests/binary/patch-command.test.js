@@ -96,6 +96,7 @@ describe('the program', () => {
     await mcp.ok(...command('(command -v apply_patch; echo $TABHAND_PATCH_CHANNEL) > where'));
     const [program, channel] = project.lines('where');
     await waitFor('the channel to go', () => !fs.existsSync(channel));
+    await mcp.ok('exec_command', { cmd: 'echo up; sleep 999', wait_for: 'up' });
     const late = spawnSync(program, [patch(...bump('app/n.txt')).patch], {
       cwd: project.dir,
       env: { TABHAND_PATCH_CHANNEL: channel },

@@ -115,7 +115,7 @@ impl PatchAccess {
 impl Channel {
     /// Answers one call after another, until the channel breaks. `apply` gives what the program
     /// prints: `Ok` on its standard output, `Err` as an error. It is dropped if the program exits first.
-    pub async fn serve<F>(mut self, mut apply: impl FnMut(PatchRequest) -> F) -> io::Result<()>
+    pub async fn serve<F>(&mut self, mut apply: impl FnMut(PatchRequest) -> F) -> io::Result<()>
     where
         F: Future<Output = Result<String, String>>,
     {
@@ -134,6 +134,12 @@ impl Channel {
             // If this fails, the program has gone.
             _ = self.0.answer(&record::encode([&id, verdict, text])).await;
         }
+    }
+
+    /// Closes it, and leaves its place to a later job. No process of this one may be left, since a
+    /// confined one would see that job's channel.
+    pub fn hand_on(self) {
+        self.0.hand_on();
     }
 }
 

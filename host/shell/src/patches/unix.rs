@@ -19,6 +19,9 @@ use super::record;
 
 const REQUESTS: &str = "requests";
 const ANSWERS: &str = "answers";
+/// An emptied folder that waits for the next job. On some disks, removing one takes half as long as
+/// a short command.
+const SPARE: &str = "spare";
 /// How often each side of a call that waits looks whether the other is still there.
 const LOOK_EVERY: Duration = Duration::from_millis(100);
 
@@ -46,7 +49,8 @@ impl Drop for Removed {
 impl Server {
     pub fn open(parent: &Path, name: &str) -> io::Result<Self> {
         let path = parent.join(name);
-        fs::DirBuilder::new().mode(0o700).create(&path)?;
+        fs::rename(parent.join(SPARE), &path)
+            .or_else(|_| fs::DirBuilder::new().mode(0o700).create(&path))?;
         let folder = Removed(path);
         let requests = folder.0.join(REQUESTS);
         make_fifo(&requests)?;
@@ -56,6 +60,13 @@ impl Server {
             _kept_open: open_to_write(&requests)?,
             folder,
         })
+    }
+
+    pub fn hand_on(self) {
+        let folder = &self.folder.0;
+        _ = fs::remove_file(folder.join(REQUESTS))
+            .and_then(|()| fs::remove_file(folder.join(ANSWERS)))
+            .and_then(|()| fs::rename(folder, folder.with_file_name(SPARE)));
     }
 
     pub fn address(&self) -> &Path {

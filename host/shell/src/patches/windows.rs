@@ -40,6 +40,9 @@ impl Server {
         })
     }
 
+    /// A pipe leaves nothing behind.
+    pub fn hand_on(self) {}
+
     pub fn address(&self) -> &Path {
         &self.address
     }

@@ -13,7 +13,7 @@ use crate::services::terms::Terms;
 use crate::tools::Context;
 
 /// Lasts as long as any process of `job`. `context` is that of the call that started it.
-pub async fn serve_patches(channel: Channel, job: Arc<TrackedJob>, mut context: Context) {
+pub async fn serve_patches(mut channel: Channel, job: Arc<TrackedJob>, mut context: Context) {
     // The job may outlive its call, and what was allowed for the command says nothing of a patch.
     context.terms = Terms {
         chat: context.rights.chat.as_ref().map(|chat| chat.id.clone()),
@@ -28,9 +28,13 @@ pub async fn serve_patches(channel: Channel, job: Arc<TrackedJob>, mut context: 
                 .map_err(|error| error.to_string())
         }
     });
-    tokio::select! {
-        Err(error) = serving => tracing::warn!(job = job.id, %error, "a job's channel for patches broke"),
-        () = job.job.wait(Until::Gone) => {}
+    let served = tokio::select! {
+        broken = serving => broken,
+        () = job.job.wait(Until::Gone) => Ok(()),
+    };
+    match served {
+        Ok(()) => channel.hand_on(),
+        Err(error) => tracing::warn!(job = job.id, %error, "a job's channel for patches broke"),
     }
 }
 
