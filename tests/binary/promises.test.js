@@ -118,6 +118,7 @@ test('the config and the store of 0.1.0 open whole', async (t) => {
   assert.match(resultsIn(waiting)[0].text, /2\t2/);
 
   assert.match(await s.tabhand('diff'), /^change 1 [^]*-two[^]*\+2[^]*\+made/);
+  chat.tag = '5er5ni';
   await chat.round(['apply_patch', patch('*** Update File: a.txt', '-2', '+3')]);
   await s.tabhand('undo', '--chat', 'fixture-conv');
   assert.deepEqual([s.project.read('a.txt'), s.project.has('new.txt')], ['one\r\ntwo\r\n', false]);

@@ -44,7 +44,7 @@ describe('the store', () => {
       return (await chat.round(['apply_patch', patch(`*** Delete File: ${name}`)]))[0].text;
     };
     for (const [name, size] of [...Array(8).fill(63), 4].entries())
-      assert.doesNotMatch(await remove(name, size), /pruned/);
+      assert.doesNotMatch(await remove(`${name}`, size), /pruned/);
     assert.match(await remove('last', 5), /oldest changes \(2\) were pruned/);
     assert.match(await s.tabhand('diff', '--stat'), /Older changes \(2\) were pruned/);
     assert.ok(await hasChange(s, 1));
