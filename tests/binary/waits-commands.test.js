@@ -103,7 +103,7 @@ describe('waits', { concurrency: 3 }, () => {
       await clock.expect('the end of the login shell', limit, () => !isAlive(shell));
     }
     const { structured } = await (await connect(t, s)).ok('exec_command', { cmd: 'echo $PATH' });
-    assert.equal(structured.output, `${s.env.PATH}\n`);
+    assert.equal(structured.output, `${s.home.path('run/patches/bin')}:${s.env.PATH}\n`);
     assert.match(s.logs(), /no login environment/);
   });
 
