@@ -91,9 +91,6 @@ await withChats([FILES, FILES / 10, 1], async (large, tenth, tiny) => {
     tenth: tenth.command,
     // A round with no command: what a command adds to it counts its shell too.
     read: large.read,
-    tinyRead: tiny.read,
-    stdio: echo(inLarge),
-    tinyStdio: echo(inTiny),
     peer() {
       const before = pass();
       fs.appendFileSync(copy.path(EDITED), 'more\n');
@@ -102,8 +99,14 @@ await withChats([FILES, FILES / 10, 1], async (large, tenth, tiny) => {
   });
   ratio('Added to one command', ms.large - ms.read, 'two passes', ms.peer, { atMost: 1 });
   ratio('  ten times the files', ms.large - ms.read, '1,000', ms.tenth - ms.read, { atMost: 10 });
-  ratio('A reply with no command', ms.read, 'one file', ms.tinyRead, { atMost: 1.1 });
-  ratio('A command on stdio', ms.stdio, 'one file', ms.tinyStdio, { atMost: 1.1 });
+  // Each pair runs alone, since a short sample is slowed by what its predecessor leaves to finish.
+  for (const [label, ours, peer] of [
+    ['A reply with no command', large.read, tiny.read],
+    ['A command on stdio', echo(inLarge), echo(inTiny)],
+  ]) {
+    const pair = await interleave({ ours, peer }, { rounds: 100 });
+    ratio(label, pair.ours, 'one file', pair.peer, { atMost: 1.1 });
+  }
 
   const kept = scratch.project.read(EDITED);
   await large.command();
