@@ -6,7 +6,7 @@ use std::path::Path;
 
 use tempfile::TempPath;
 
-use crate::{Dialect, Shell};
+use crate::{Dialect, Shell, powershell};
 
 /// Longer scripts go through a file. Linux takes 128 KiB in one argument, and Windows 32,767
 /// characters in a whole command line, where quoting may double a script.
@@ -14,13 +14,6 @@ const MAX_INLINE_BYTES: usize = if cfg!(windows) { 12_000 } else { 100_000 };
 /// cmd.exe takes 8,191 characters.
 const MAX_CMD_LINE_BYTES: usize = 8_000;
 
-/// The console's code page, which programs inherit, and what PowerShell pipes into them. A locked-down
-/// PowerShell forbids the first, and must still run the command.
-const POWERSHELL_UTF8: &str = "try { $OutputEncoding = [Console]::OutputEncoding = \
-    [Text.UTF8Encoding]::new($false) } catch {}; $ProgressPreference = 'SilentlyContinue'";
-/// PowerShell itself reports only 0 or 1; this is the code of the program that failed.
-const POWERSHELL_CODE: &str =
-    "$__code = if ($?) { 0 } elseif ($LASTEXITCODE) { $LASTEXITCODE } else { 1 }";
 const CMD_UTF8: &str = "chcp 65001>nul";
 
 /// What a job runs.
@@ -97,33 +90,25 @@ impl Invocation {
     }
 
     fn powershell(&mut self, script: &Script, options: StartOptions) -> io::Result<()> {
-        let text = match script {
-            Script::Single(command) => {
-                format!("{command}\n\n{POWERSHELL_CODE}; if ($__code) {{ exit $__code }}")
-            }
-            Script::Batch(commands) => powershell_batch(commands),
+        let files = (script.commands().iter())
+            .map(|command| self.file(&powershell::command_file(command), ".ps1", options))
+            .collect::<io::Result<Vec<_>>>()?;
+        let text = match (script, &files[..]) {
+            (Script::Single(_), [file]) => powershell::single(file),
+            _ => powershell::batch(headed(&files)),
         };
-        // Parsed only once UTF-8 is on, so that a syntax error is readable in any language. A script
-        // file is read as text, because the execution policy may forbid running it.
-        let source = if text.len() > MAX_INLINE_BYTES {
-            let file = powershell_quote(&self.file(&text, ".txt", options)?);
-            format!("(Get-Content -Raw -Encoding UTF8 -LiteralPath {file})")
-        } else {
-            powershell_quote(&text)
-        };
+        let main = self.file(&text, ".ps1", options)?;
         self.args.push("-NoLogo".into());
         self.args
             .extend((!options.login).then(|| "-NoProfile".into()));
         self.args
             .extend((!options.terminal).then(|| "-NonInteractive".into()));
         if cfg!(windows) {
-            // `npm` is npm.ps1 to PowerShell, which the default policy of Windows refuses to run.
+            // The default policy of Windows refuses to run our scripts, and npm.ps1.
             self.args
                 .extend(["-ExecutionPolicy".into(), "RemoteSigned".into()]);
         }
-        self.args.push("-Command".into());
-        self.args
-            .push(format!("{POWERSHELL_UTF8}; Invoke-Expression {source}").into());
+        self.args.extend(["-File".into(), main.into()]);
         Ok(())
     }
 
@@ -203,34 +188,8 @@ fn posix_batch(shell: &Shell, commands: &[String]) -> String {
     text + "exit $__first"
 }
 
-fn powershell_batch(commands: &[String]) -> String {
-    let mut text = "$__first = 0\n".to_owned();
-    for (heading, command) in headed(commands) {
-        let command = powershell_quote(&format!("{command}\n\n{POWERSHELL_CODE}"));
-        // `Out-Default` finishes a table before the closing line is written.
-        text += &format!(
-            "'{heading}'; $__code = 1; $global:LASTEXITCODE = 0\n\
-             try {{ Invoke-Expression {command} | Out-Default }} catch {{ $_ | Out-String }}\n\
-             ''; '--- exit code ' + $__code + ' ---'; if (-not $__first) {{ $__first = $__code }}\n"
-        );
-    }
-    text + "exit $__first"
-}
-
 fn posix_quote(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
-}
-
-/// PowerShell takes the typographic single quotes for the plain one.
-fn powershell_quote(text: &str) -> String {
-    let mut quoted = "'".to_owned();
-    for character in text.chars() {
-        if matches!(character, '\'' | '\u{2018}'..='\u{201b}') {
-            quoted.push(character);
-        }
-        quoted.push(character);
-    }
-    quoted + "'"
 }
 
 #[cfg(test)]

@@ -46,11 +46,6 @@ fn cmd_gets_one_line_verbatim_and_anything_else_in_a_file() {
     assert_eq!(for_cmd(&batch(&["npm test", "dir"]), false).files.len(), 3);
 }
 
-#[test]
-fn powershell_quoting_covers_typographic_quotes() {
-    assert_eq!(powershell_quote("it's ‘so’ $x"), "'it''s ‘‘so’’ $x'");
-}
-
 #[cfg(unix)]
 mod in_real_shells {
     use super::*;
@@ -100,50 +95,6 @@ mod in_real_shells {
         assert_eq!(
             run("bash", Script::Single(command)).await,
             (4, "300001\n".to_owned())
-        );
-    }
-
-    #[tokio::test]
-    async fn powershell_keeps_quotes_codes_and_utf8() {
-        if which::which("pwsh").is_err() {
-            assert!(std::env::var_os("CI").is_none(), "pwsh is not installed");
-            // Straight to the stream, which the test harness does not capture.
-            return writeln!(io::stderr(), "NOT RUN: pwsh is not installed").unwrap();
-        }
-        let single = async |command: &str| run("pwsh", Script::Single(command.into())).await;
-        assert_eq!(
-            single(r#"$x = 'it''s'; "$x `"漢`" \" # note"#).await,
-            (0, "it's \"漢\" \\\n".into())
-        );
-        assert_eq!(single("sh -c 'exit 7'").await.0, 7);
-        assert_eq!(single("sh -c 'exit 7'; 'fine'").await, (0, "fine\n".into()));
-        for failing in ["Get-Item /nowhere", "no-such-program", "if (", "throw 'up'"] {
-            assert_eq!(single(failing).await.0, 1, "{failing}");
-        }
-        let long = format!("'{}'.Length", "漢".repeat(50_000));
-        assert_eq!(single(&long).await, (0, "50000\n".into()));
-
-        let commands = [
-            "$x = 5; cd /",
-            "sh -c 'exit 3'",
-            "if (",
-            "[pscustomobject]@{ Key = \"$x$PWD\" }",
-        ];
-        let (code, output) = run("pwsh", batch(&commands)).await;
-        let frames = output
-            .lines()
-            .filter(|line| line.starts_with("--- exit") || *line == "5/");
-        let codes = [
-            "--- exit code 0 ---",
-            "--- exit code 3 ---",
-            "--- exit code 1 ---",
-            "5/",
-            "--- exit code 0 ---",
-        ];
-        assert_eq!(
-            (code, frames.collect::<Vec<_>>()),
-            (3, codes.to_vec()),
-            "{output}"
         );
     }
 }

@@ -14,6 +14,7 @@ mod job;
 mod login;
 mod output;
 mod patches;
+mod powershell;
 mod process;
 mod runner;
 pub mod sandbox;

@@ -43,6 +43,15 @@ impl Dialect {
 }
 
 impl Shell {
+    /// How to name it to a model, which would otherwise write for the newest PowerShell.
+    pub fn description(&self) -> &str {
+        match self.name.as_str() {
+            "powershell" => "Windows PowerShell 5.1 (no && or ||: use `; if ($?) {…}`)",
+            "pwsh" => "PowerShell 7",
+            name => name,
+        }
+    }
+
     /// The shell with this name or absolute path.
     pub(crate) fn named(requested: &str, environment: &Environment) -> Result<Self, Error> {
         let dialect = Dialect::of(Some(requested))

@@ -84,7 +84,7 @@ pub async fn primer(relay: &Arc<Relay>, chat: &Chat, room: usize) -> String {
         text,
         "\nOS: {}. Shell: {}. Mode: {}. Folder: {}.",
         std::env::consts::OS,
-        shell.map_or("none".to_owned(), |shell| shell.name),
+        shell.as_ref().map_or("none", |shell| shell.description()),
         serde_json::json!(mode).as_str().unwrap_or_default(),
         own.first().map_or("no longer approved", String::as_str),
     );
