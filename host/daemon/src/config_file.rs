@@ -305,7 +305,7 @@ pub fn replace_file(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
     let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
     let mut staged = tempfile::NamedTempFile::new_in(folder)?;
     staged.write_all(content.as_ref())?;
-    staged.as_file().sync_all()?;
+    tabhand_files::flush(staged.as_file())?;
     staged.persist(&path)?;
     Ok(())
 }

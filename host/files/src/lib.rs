@@ -6,6 +6,7 @@
 mod change;
 mod edit;
 mod error;
+mod flush;
 mod form;
 mod look_alike;
 mod masks;
@@ -31,6 +32,7 @@ pub use change::{
 };
 pub use edit::{Edit, MAX_WRITE_BYTES, plan_delete, plan_edit, plan_write};
 pub use error::{Fault, FileError};
+pub use flush::flush;
 pub use form::saved_like;
 pub use masks::Masks;
 pub use miss::Miss;

@@ -58,8 +58,10 @@ impl Store {
         let count = Witness::open_count(path)?;
         let connection = Connection::open(path)?;
         connection.set_prepared_statement_cache_capacity(96);
+        // On macOS a plain flush stops at the drive's cache, unless `fullfsync` is on.
         connection.execute_batch(
-            "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+            "PRAGMA fullfsync = ON;
+             PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
              PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16777216",
         )?;
         let format = format_of(&connection)?;

@@ -226,7 +226,7 @@ impl Batch<'_> {
                 if let Some(mode) = mode {
                     system::set_mode(&file, *mode)?;
                 }
-                file.sync_all()
+                crate::flush(&file)
             }
             Entry::Link { target } => system::link(&folder, target, &name),
             Entry::Absent | Entry::Folder { .. } | Entry::Unkept => Ok(()),

@@ -44,35 +44,21 @@ pub(super) fn link(folder: &Dir, target: &str, name: &str) -> io::Result<()> {
 }
 
 pub(super) fn flush_folder(folder: &Place) -> io::Result<()> {
-    where_supported(reopen(folder)?.sync_all())
+    crate::flush(&reopen(folder)?)
 }
 
 pub(super) fn set_mode(file: &File, mode: u32) -> io::Result<()> {
     match file.set_permissions(Permissions::from_mode(mode)) {
         // The entry is ours, so a denial means a file system without modes, such as FAT.
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(()),
-        outcome => where_supported(outcome),
+        Err(error) if crate::flush::is_unsupported(&error) => Ok(()),
+        outcome => outcome,
     }
 }
 
 /// A folder's usual handle can only be looked through, not flushed or changed.
 fn reopen(folder: &Place) -> io::Result<File> {
     Ok(folder.open_folder()?.open(".")?.into_std())
-}
-
-/// Network and shared-folder file systems lack some operations, and no retry would help.
-fn where_supported(outcome: io::Result<()>) -> io::Result<()> {
-    match outcome {
-        Err(error)
-            if matches!(
-                error.kind(),
-                io::ErrorKind::Unsupported | io::ErrorKind::InvalidInput
-            ) =>
-        {
-            Ok(())
-        }
-        outcome => outcome,
-    }
 }
 
 /// No lock keeps a file from being replaced here.
