@@ -17,17 +17,30 @@ jobs:
     strategy:
       matrix:
         include:
-          # The older Ubuntu, so that the binary runs with an older C library.
-          - { os: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
-          - { os: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          # Built inside an older Ubuntu, so that the binary runs with an older C library.
+          - { os: ubuntu-24.04, target: x86_64-unknown-linux-gnu, image: 'buildpack-deps:jammy' }
+          - os: ubuntu-24.04-arm
+            target: aarch64-unknown-linux-gnu
+            image: 'buildpack-deps:jammy'
           - { os: macos-latest, target: aarch64-apple-darwin }
           - { os: macos-latest, target: x86_64-apple-darwin }
           - { os: windows-latest, target: x86_64-pc-windows-msvc }
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.image }}
     env:
       TARGET: ${{ matrix.target }}
     steps:
       - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - if: matrix.image
+        run: |
+          apt-get update && apt-get install --yes zip
+          git config --global --add safe.directory "$GITHUB_WORKSPACE"
+          curl --proto '=https' --fail --silent --show-error https://sh.rustup.rs |
+            sh -s -- -y --profile minimal --default-toolchain 1.95
+          echo "$HOME/.cargo/bin" >>"$GITHUB_PATH"
       - run: installer/packaging/prepare-release
       - run: |
           dist build --tag "$GITHUB_REF_NAME" --artifacts local --target "$TARGET" \
@@ -36,7 +49,10 @@ jobs:
       - if: runner.os == 'Linux'
         run: |
           TABHAND_BINARY="target/$TARGET/dist/tabhand" installer/package
-          cp dist/*.deb dist/*.zip target/distrib
+          cp dist/*.deb target/distrib
+      # From one job alone: two files of one name would be written over each other in the merge.
+      - if: matrix.target == 'x86_64-unknown-linux-gnu'
+        run: cp dist/tabhand-extension-*.zip target/distrib
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
