@@ -580,6 +580,11 @@ export type OneChat = { chat: ChatId, };
 export type OneTab = { tab: number, };
 
 /**
+ * What OpenAI's tunnel needs, as the user's terminal has it. It is not `Debug`, for the key's sake.
+ */
+export type OpenAiAccount = { tunnel_id: string | null, key: string | null, };
+
+/**
  * Opens a tab that is never discarded. While the tab opened for `key` exists, it is the answer.
  */
 export type OpenTab = { key: string, url: string, active: boolean, };
@@ -981,9 +986,9 @@ export type Topic = "chats" | "approvals" | "timeline" | "changes" | "jobs" | "s
 
 export type Trouble = "too_long" | "rate_limit" | "allowance" | "work_mode" | "safety_block" | "chat_full" | "deleted" | "logged_out";
 
-export type TunnelChoice = "cloudflared" | "ngrok" | "none";
+export type TunnelChoice = "cloudflared" | "ngrok" | "openai" | "none";
 
-export type TunnelProgram = "cloudflared" | "ngrok";
+export type TunnelProgram = "cloudflared" | "ngrok" | "openai";
 
 export type TunnelView = { program: TunnelProgram,
 /**
@@ -991,7 +996,11 @@ export type TunnelView = { program: TunnelProgram,
  */
 url: string | null,
 /**
- * Why it last ended. It is started again.
+ * What to choose in ChatGPT while OpenAI's tunnel, which has no URL, is connected.
+ */
+tunnel_id: string | null,
+/**
+ * Why it is down. It keeps trying.
  */
 problem: string | null, };
 
@@ -1002,7 +1011,7 @@ export type TurnOn = { tunnel?: TunnelChoice,
 /**
  * Ends the present URLs and makes new ones.
  */
-rotate?: boolean, port?: number, };
+rotate?: boolean, port?: number, openai?: OpenAiAccount, };
 
 /**
  * What a command can change in a folder beyond the reach of undo, ignored things apart.

@@ -1,5 +1,5 @@
 // No tunnel can be reached from a test. These run on fake programs that print what cloudflared's
-// source prints, and what ngrok's JSON log is reported to hold.
+// source prints, and what the JSON logs of ngrok and tunnel-client are reported to hold.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
@@ -8,20 +8,32 @@ import { isAlive, kill } from '../support/processes.js';
 import { scratch } from '../support/scratch.js';
 import { waitFor } from '../support/wait.js';
 
-const CLOUDFLARED = `
+const CLOUDFLARED_ADDRESS = `
 say() { echo "2026-01-02T03:04:05Z $*" >&2; }
 say 'INF Thank you for trying Cloudflare Tunnel. (https://www.cloudflare.com/website-terms/)'
 say 'INF Requesting new quick Tunnel on trycloudflare.com...'
 say 'INF +------------------------------------------------+'
 say 'INF |  Your quick Tunnel has been created! Visit it at (it may take some time to be reachable):  |'
 say "INF |  https://quick-$$.trycloudflare.com       |"
-say 'INF +------------------------------------------------+'
+say 'INF +------------------------------------------------+'`;
+
+const CLOUDFLARED = `${CLOUDFLARED_ADDRESS}
 say 'INF Registered tunnel connection connIndex=0'
 exec sleep 600`;
 
 const NGROK = `
 echo '{"addr":"127.0.0.1:4040","lvl":"info","msg":"starting web service","obj":"web"}'
 echo '{"addr":"http://127.0.0.1:1","lvl":"info","msg":"started tunnel","obj":"tunnels","url":"https://mine.ngrok-free.app"}'
+exec sleep 600`;
+
+const KEY = ['sk', 'made', 'up', 'runtime', 'key'].join('-');
+const TUNNEL_CLIENT = `
+echo "$CONTROL_PLANE_TUNNEL_ID $MCP_SERVER_URL $HEALTH_LISTEN_ADDR" >> ~/variables
+echo '{"level":"INFO","msg":"tunnel-client started"}'
+if [ "$CONTROL_PLANE_API_KEY" = ${KEY} ]
+then echo '{"level":"INFO","msg":"tunnel metadata fetched"}'
+else echo '{"level":"WARN","msg":"poll failed; backing off","error":"status 401: '$CONTROL_PLANE_API_KEY'"}'
+fi
 exec sleep 600`;
 
 /** A scratch whose login PATH holds only these fakes, and the system's own programs. */
@@ -44,7 +56,11 @@ test('cloudflared gives the public URLs, is started again, and ends with the con
   const { core, local } = await turnOn(s, '--tunnel', 'cloudflared');
   const [first, { origin, pathname }] = [lastPid(s), new URL(local.core)];
   assert.equal(core, `https://quick-${first}.trycloudflare.com${pathname}`);
-  assert.deepEqual(s.user.lines('starts'), [`${first} tunnel --no-autoupdate --url ${origin}`]);
+  const config = s.home.path('run/cloudflared.yml');
+  assert.deepEqual(s.user.lines('starts'), [
+    `${first} tunnel --config ${config} --protocol http2 --url ${origin}`,
+  ]);
+  assert.equal(fs.readFileSync(config, 'utf8'), 'no-autoupdate: true\n');
   const through = async (url) =>
     (await rpc(local.core, 'ping', {}, { headers: { host: new URL(url).host } })).status;
   assert.equal(await through(core), 200);
@@ -63,6 +79,43 @@ test('cloudflared gives the public URLs, is started again, and ends with the con
   await s.tabhand('connector', '--off');
   assert.ok(!isAlive(lastPid(s)));
   assert.match((await turnOn(s)).core, /^http:\/\/127/);
+});
+
+test('a quick tunnel that has an address but no connection shows no URL', async (t) => {
+  const blocked = "say 'ERR Unable to establish connection with Cloudflare edge'";
+  const s = withPrograms(t, { cloudflared: `${CLOUDFLARED_ADDRESS}\n${blocked}` });
+  const { code, stdout, stderr } = await s.run(['connector', '--tunnel', 'cloudflared']);
+  assert.deepEqual([code, stdout], [1, '']);
+  assert.match(stderr, /cloudflared ended: Unable to establish connection/);
+});
+
+test("OpenAI's tunnel takes its key from a variable, and nothing keeps or shows it", async (t) => {
+  const s = withPrograms(t, { 'tunnel-client': TUNNEL_CLIENT });
+  const open = (env) => s.run(['connector', '--tunnel', 'openai', '--json'], { env });
+  const id = { CONTROL_PLANE_TUNNEL_ID: 'tunnel_0123' };
+  assert.match((await open(id)).stderr, /`CONTROL_PLANE_API_KEY` is not set/);
+  const refused = await open({ CONTROL_PLANE_API_KEY: 'a-wrong-key' });
+  assert.equal(refused.code, 1);
+  assert.match(refused.stderr, /tunnel-client is not connected: poll failed.*status 401: …/);
+
+  const { core, tunnel_id } = JSON.parse((await open({ CONTROL_PLANE_API_KEY: KEY })).stdout);
+  assert.equal(tunnel_id, 'tunnel_0123');
+  assert.equal(s.user.lines('variables').at(-1), `tunnel_0123 ${core} 127.0.0.1:0`);
+  assert.match(s.user.lines('starts').at(-1), /^\d+ run --log.format=json --log.level=info$/);
+  assert.match(await s.tabhand('connector'), /tunnel tunnel_0123 leads to the core tools/);
+  const rotated = await turnOn(s, '--rotate');
+  assert.equal(s.user.lines('variables').at(-1), `tunnel_0123 ${rotated.core} 127.0.0.1:0`);
+
+  await s.tabhand('stop');
+  for (const entry of fs.readdirSync(s.home.dir, { recursive: true, withFileTypes: true })) {
+    if (!entry.isFile()) continue;
+    assert.ok(!fs.readFileSync(`${entry.parentPath}/${entry.name}`).includes(KEY), entry.name);
+  }
+  fs.appendFileSync(
+    s.user.path('.profile'),
+    `export CONTROL_PLANE_TUNNEL_ID=tunnel_4567 CONTROL_PLANE_API_KEY=${KEY}\n`,
+  );
+  assert.equal((await turnOn(s)).tunnel_id, 'tunnel_4567');
 });
 
 test('ngrok is given the configured domain', async (t) => {

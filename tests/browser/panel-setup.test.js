@@ -169,6 +169,9 @@ it('turns the connector on, shows its last call, rotates it, and offers to arm f
     'a new address',
     async () => (await panel.shows('http://', '[data-url=core]')) !== url,
   );
+  await panel.fill('[name=public_url]', 'mine.example');
+  await panel.press('connector-on');
+  await panel.shows('https://mine.example/', '[data-url=core]');
   await panel.press('connector-off');
   await panel.has('[data-url]', 0);
 });

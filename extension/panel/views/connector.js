@@ -13,11 +13,16 @@ import { modeKey, t, when } from '../text.js';
 const SURFACES = /** @type {const} */ (['core', 'desktop', 'plugins']);
 const STEPS = /** @type {const} */ (['mode', 'create', 'attach', 'refresh']);
 
+const TUNNELS = ['none', 'openai', 'cloudflared', 'ngrok'];
+
 /** @param {{state: ConnectorState}} props */
 function Switch({ state: { on, tunnel, problem } }) {
+  const savedUrl = useSettings().value?.connector.public_url ?? '';
   /** @param {Record<string, string>} fields */
-  const turnOn = (fields) =>
-    call('connector.on', /** @type {Methods['connector.on']['params']} */ (fields));
+  async function turnOn({ public_url: url, ...wish }) {
+    if (url !== savedUrl) await call('settings.set', { key: 'connector.public_url', value: url });
+    await call('connector.on', /** @type {Methods['connector.on']['params']} */ (wish));
+  }
   const off = html`<${Button} action="connector-off" run=${() => call('connector.off', {})}>
     ${t('turn_off')}
   <//>`;
@@ -39,13 +44,16 @@ function Switch({ state: { on, tunnel, problem } }) {
     >
       <${Field} label=${t('connector_tunnel')} help=${t('connector_tunnel_help')}>
         <select name="tunnel" key=${tunnel?.program}>
-          ${['none', 'cloudflared', 'ngrok'].map(
+          ${TUNNELS.map(
             (name) =>
               html`<option value=${name} defaultSelected=${name === tunnel?.program}>
                 ${name === 'none' ? t('connector_own_tunnel') : name}
               </option>`,
           )}
         </select>
+      <//>
+      <${Field} label=${t('connector_own_url')} help=${t('connector_own_url_help')}>
+        <input name="public_url" key=${savedUrl} defaultValue=${savedUrl} spellcheck=${false} />
       <//>
     <//>
   <//>`;
@@ -55,9 +63,11 @@ function Switch({ state: { on, tunnel, problem } }) {
 function Addresses({ state }) {
   const { urls, last_call: last } = state;
   if (!urls) return null;
+  const tunnelId = state.tunnel?.tunnel_id;
   const rotate = () => call('connector.on', { rotate: true });
   return html`<${Card} name="urls" title=${t('connector_urls')}>
-      ${!state.public && html`<p class="note warn">${t('connector_not_public')}</p>`}
+      ${tunnelId && html`<p class="note">${t('connector_tunnel_id', visibleLine(tunnelId))}</p>`}
+      ${!state.public && !tunnelId && html`<p class="note warn">${t('connector_not_public')}</p>`}
       ${SURFACES.map(
         (surface) =>
           html`<div class="row">

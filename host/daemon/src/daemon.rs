@@ -187,6 +187,7 @@ impl Daemon {
             config: config.clone(),
             dispatcher: dispatcher.clone(),
             events: events.clone(),
+            home: home.clone(),
             identities: identities.clone(),
             mascots: mascots.clone(),
             runner: runner.clone(),

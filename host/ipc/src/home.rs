@@ -194,6 +194,19 @@ impl Home {
         self.run_dir().join("patches")
     }
 
+    /// The settings that `cloudflared` is given in place of the user's.
+    pub fn tunnel_config_file(&self) -> PathBuf {
+        self.run_dir().join("cloudflared.yml")
+    }
+
+    /// Where OpenAI's `tunnel-client` serves its status page, on systems that have such sockets.
+    pub fn tunnel_socket_file(&self) -> Option<PathBuf> {
+        #[cfg(unix)]
+        return Some(self.socket_file().with_file_name("tunnel.sock"));
+        #[cfg(not(unix))]
+        None
+    }
+
     /// Depends on the home and the user alone, since a browser, a terminal and an MCP client
     /// each bring another environment.
     #[cfg(unix)]

@@ -44,6 +44,7 @@ struct StoredTunnel(#[serde(with = "StoredTunnelProgram")] TunnelProgram);
 enum StoredTunnelProgram {
     Cloudflared,
     Ngrok,
+    Openai,
 }
 
 impl Stored for ConnectorSetup {

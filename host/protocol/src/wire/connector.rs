@@ -34,6 +34,7 @@ pub struct PerSurface {
 pub enum TunnelProgram {
     Cloudflared,
     Ngrok,
+    Openai,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,8 +43,42 @@ pub struct TunnelView {
     pub program: TunnelProgram,
     /// Null while it starts, and while it is down.
     pub url: Option<String>,
-    /// Why it last ended. It is started again.
+    /// What to choose in ChatGPT while OpenAI's tunnel, which has no URL, is connected.
+    pub tunnel_id: Option<String>,
+    /// Why it is down. It keeps trying.
     pub problem: Option<String>,
+}
+
+impl TunnelView {
+    pub fn starting(program: TunnelProgram) -> Self {
+        Self {
+            program,
+            url: None,
+            tunnel_id: None,
+            problem: None,
+        }
+    }
+}
+
+/// What OpenAI's tunnel needs, as the user's terminal has it. It is not `Debug`, for the key's sake.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct OpenAiAccount {
+    pub tunnel_id: Option<String>,
+    pub key: Option<String>,
+}
+
+impl OpenAiAccount {
+    pub const ID_VARIABLE: &str = "CONTROL_PLANE_TUNNEL_ID";
+    pub const KEY_VARIABLE: &str = "CONTROL_PLANE_API_KEY";
+
+    /// Takes what this lacks from `other`.
+    pub fn or(self, other: &Self) -> Self {
+        Self {
+            tunnel_id: self.tunnel_id.or_else(|| other.tunnel_id.clone()),
+            key: self.key.or_else(|| other.key.clone()),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -57,7 +92,7 @@ pub struct LastCall {
 }
 
 /// What is left out stays as it was.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default)]
 pub struct TurnOn {
@@ -68,6 +103,8 @@ pub struct TurnOn {
     pub rotate: Option<bool>,
     #[cfg_attr(feature = "typescript", ts(optional))]
     pub port: Option<u16>,
+    #[cfg_attr(feature = "typescript", ts(optional))]
+    pub openai: Option<OpenAiAccount>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, clap::ValueEnum)]
@@ -76,6 +113,7 @@ pub struct TurnOn {
 pub enum TunnelChoice {
     Cloudflared,
     Ngrok,
+    Openai,
     None,
 }
 
@@ -84,6 +122,7 @@ impl TunnelChoice {
         match self {
             Self::Cloudflared => Some(TunnelProgram::Cloudflared),
             Self::Ngrok => Some(TunnelProgram::Ngrok),
+            Self::Openai => Some(TunnelProgram::Openai),
             Self::None => None,
         }
     }

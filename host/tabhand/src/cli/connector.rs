@@ -4,7 +4,9 @@ use anyhow::{Context, bail};
 use serde_json::json;
 use tabhand_daemon::shared::Nothing;
 use tabhand_ipc::Home;
-use tabhand_protocol::wire::connector::{ConnectorState, PerSurface, TunnelChoice, TurnOn};
+use tabhand_protocol::wire::connector::{
+    ConnectorState, OpenAiAccount, PerSurface, TunnelChoice, TurnOn,
+};
 
 use super::terminal::{print, print_raw, waiting};
 use crate::client::Client;
@@ -20,7 +22,7 @@ pub struct Connector {
     /// End the present URLs at once, and make new ones
     #[arg(long)]
     rotate: bool,
-    /// Make the URLs public with this installed program
+    /// Let ChatGPT reach the connector through this installed program; `openai` is tunnel-client
     #[arg(long, value_name = "PROGRAM")]
     tunnel: Option<TunnelChoice>,
     /// Listen on this loopback port from now on
@@ -45,6 +47,10 @@ impl Connector {
             tunnel: self.tunnel,
             rotate: Some(self.rotate),
             port: self.port,
+            openai: matches!(self.tunnel, Some(TunnelChoice::Openai)).then(|| OpenAiAccount {
+                tunnel_id: std::env::var(OpenAiAccount::ID_VARIABLE).ok(),
+                key: std::env::var(OpenAiAccount::KEY_VARIABLE).ok(),
+            }),
         };
         let state: ConnectorState = waiting(
             "Turning the connector on",
@@ -70,10 +76,17 @@ impl Connector {
             if state.public {
                 printed["local"] = json!(state.local);
             }
+            if let Some(id) = tunnel_id(&state) {
+                printed["tunnel_id"] = json!(id);
+            }
             return Ok(print_raw(printed)?);
         }
         Ok(print(describe(&state, urls))?)
     }
+}
+
+fn tunnel_id(state: &ConnectorState) -> Option<&str> {
+    state.tunnel.as_ref()?.tunnel_id.as_deref()
 }
 
 fn describe(
@@ -84,10 +97,17 @@ fn describe(
         plugins,
     }: &PerSurface,
 ) -> String {
-    let next = if state.public {
-        "In ChatGPT, turn on Developer mode and create an app for each URL that you want, with no authentication."
-    } else {
-        "ChatGPT needs public URLs: add `--tunnel cloudflared` or `--tunnel ngrok`, or set `connector.public_url`."
+    let next = match tunnel_id(state) {
+        Some(id) => &format!(
+            "OpenAI's tunnel {id} leads to the core tools.\n\
+             In ChatGPT, turn on Developer mode and create an app with that tunnel and no authentication."
+        ),
+        None if state.public => {
+            "In ChatGPT, turn on Developer mode and create an app for each URL that you want, with no authentication."
+        }
+        None => {
+            "ChatGPT needs a tunnel: add `--tunnel openai`, `cloudflared` or `ngrok`, or set `connector.public_url`."
+        }
     };
     let last_call = match &state.last_call {
         Some(call) => {

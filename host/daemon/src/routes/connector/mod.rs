@@ -16,10 +16,11 @@ mod widget;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use tabhand_ipc::Home;
 use tabhand_protocol::error::{Error, Result};
 use tabhand_protocol::event::Event;
 use tabhand_protocol::wire::connector::{
-    ConnectorState, LastCall, PerSurface, TunnelChoice, TurnOn,
+    ConnectorState, LastCall, OpenAiAccount, PerSurface, TunnelChoice, TunnelProgram, TurnOn,
 };
 use tabhand_shell::Runner;
 use tokio_util::sync::CancellationToken;
@@ -48,6 +49,7 @@ pub struct Connector {
     pub config: Arc<ConfigFile>,
     pub dispatcher: Arc<Dispatcher>,
     pub events: Events,
+    pub home: Home,
     pub identities: Arc<Identities>,
     pub mascots: Arc<Mascots>,
     pub policy: Arc<Policy>,
@@ -76,6 +78,8 @@ struct Parts {
     listener: Option<Listener>,
     keys: Option<Arc<Keys>>,
     tunnel: Option<Tunnel>,
+    /// Kept in memory alone.
+    openai: OpenAiAccount,
     /// Why it could not be turned on again when the daemon started.
     problem: Option<Error>,
 }
@@ -141,7 +145,7 @@ impl Connector {
         }
     }
 
-    /// Returns once a tunnel, if there is one, has given its URL or failed.
+    /// Returns once a tunnel, if there is one, has connected or failed.
     pub async fn turn_on(self: &Arc<Self>, wish: TurnOn) -> Result<ConnectorState> {
         addresses::configured(&*self.config.load()?)?;
         self.apply(wish).await?;
@@ -174,18 +178,24 @@ impl Connector {
         self.store
             .commit(|store| store::connector::put(store, &saved))?;
 
+        let known_account = self.serving.parts.lock().openai.clone();
+        let account = wish.openai.unwrap_or_default().or(&known_account);
+        // OpenAI's program is given the secret path and the account when it starts.
+        let is_outdated = saved.tunnel == Some(TunnelProgram::Openai)
+            && (wish.rotate == Some(true) || account != known_account);
         if socket.is_some() {
             self.wind_down().await;
         }
         // One that is down is tried again at once: the user may just have mended it.
         let stale = (self.serving.parts.lock().tunnel).take_if(|tunnel| {
             let view = tunnel.view();
-            Some(view.program) != saved.tunnel || view.problem.is_some()
+            Some(view.program) != saved.tunnel || view.problem.is_some() || is_outdated
         });
         if let Some(stale) = stale {
             stale.close().await;
         }
         let mut parts = self.serving.parts.lock();
+        parts.openai = account;
         if let Some(old) = parts.keys.take_if(|keys| keys.secrets != saved.secrets) {
             old.revoked.cancel();
         }
