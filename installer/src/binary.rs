@@ -32,7 +32,7 @@ fn same_content(one: &Path, other: &Path) -> io::Result<bool> {
 pub fn install(source: &Path, target: &Path) -> Result<(), InstallError> {
     let staged = disk::stage(target, File::open(source).map_err(cannot("read", source))?)?;
     make_executable(&staged)
-        .and_then(|()| staged.sync_all())
+        .and_then(|()| tabhand_files::flush(&staged))
         .map_err(cannot("write", target))?;
     // Linux refuses to start a file that is open for writing.
     drop(staged);

@@ -18,7 +18,9 @@ mod registration;
 mod registry;
 mod setup;
 mod uninstall;
+mod user_path;
 
+pub use binary::is_same as is_same_build;
 pub use browsers::{Browser, Confined, Confinement, Machine};
 pub use error::InstallError;
 pub use extension_id::ExtensionId;

@@ -8,7 +8,7 @@ use tabhand_ipc::Home;
 use crate::error::{InstallError, cannot};
 use crate::receipt::Receipt;
 use crate::registration::{ManifestFault, Place, Registration};
-use crate::{ExtensionId, Machine, binary, command_link, disk, extension};
+use crate::{ExtensionId, Machine, binary, command_link, disk, extension, user_path};
 
 /// The sole right to change a home's installation, for as long as this value lives.
 #[derive(Debug)]
@@ -50,6 +50,8 @@ pub struct SetupOutcome {
     pub registered: Vec<Registered>,
     /// The folder to add to `PATH`, when typing `tabhand` finds nothing.
     pub missing_from_path: Option<PathBuf>,
+    /// That folder is on the `PATH` of every terminal that is opened from now on.
+    pub on_later_path: bool,
 }
 
 impl Installer {
@@ -139,6 +141,7 @@ impl Installer {
             extension,
             registered: registered.collect(),
             missing_from_path: command_link::missing_from_path(home, &self.machine),
+            on_later_path: user_path::add(home),
         })
     }
 

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use crate::error::InstallError;
 use crate::receipt::Receipt;
 use crate::registration::{Place, manifest_for_registry};
-use crate::{Installer, binary, command_link, disk, guide};
+use crate::{Installer, binary, command_link, disk, guide, user_path};
 
 /// What becomes of the settings, the recorded chats and the undo history.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -50,7 +50,9 @@ impl Installer {
             home.config_lock_file(),
             home.processes_file(),
             home.patches_dir(),
+            home.tunnel_config_file(),
         ];
+        doomed.extend(home.tunnel_socket_file());
         doomed.extend(command_link::existing(&home, &self.machine));
         doomed.extend(receipt.as_ref().map(|_| home.extension_dir()));
         doomed.extend(disk::with_namesakes(&home.log_file()));
@@ -66,6 +68,7 @@ impl Installer {
         }
         doomed.iter().try_for_each(|path| disk::remove(path))?;
         if receipt.is_some() {
+            user_path::remove(&home)?;
             binary::sweep(&home.binary());
             binary::remove(&home.binary())?;
         }

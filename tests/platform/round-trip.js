@@ -103,6 +103,25 @@ test('tools read, patch and run a command', async (t) => {
   assert.match(await call('exec_command', { cmd: 'exit 3' }), /code 3/);
 });
 
+test('a client with few variables can start the daemon from the printed config', async (t) => {
+  const { tabhand } = JSON.parse(await s.tabhand('mcp', '--print-config')).mcpServers;
+  assert.deepEqual(tabhand, { command: native(installed), args: ['mcp'] });
+  await s.tabhand('stop');
+  // The SDK passes on a short list of variables, without PATHEXT. Wine needs its own.
+  const [program, args] = command(installed, tabhand.args);
+  const env = WINE ? s.env : undefined;
+  const client = new Client({ name: 'round-trip', version: '1.0.0' });
+  t.after(() => client.close());
+  await client.connect(
+    new StdioClientTransport({ command: program, args, cwd: s.project.dir, env }),
+  );
+  const { content } = await client.callTool({
+    name: 'exec_command',
+    arguments: { cmd: 'echo marker' },
+  });
+  assert.match(content[0].text, /^marker/m);
+});
+
 test('doctor finds each link but the browser', async () => {
   const { stdout } = await s.run(['doctor']);
   const found = verdicts(stdout);

@@ -31,8 +31,11 @@ impl Unavailable {
         const RESTART: &str = "run `tabhand stop`, then `tabhand status`";
         let grant = |pane| {
             format!(
-                "Allow tabhand in System Settings > Privacy & Security > {pane}, then {RESTART}. \
-                 After an upgrade, remove the old entry there and add it again."
+                "Allow {} in System Settings > Privacy & Security > {pane}, then {RESTART}. \
+                 After an upgrade, remove the old entry there and add it again.",
+                std::env::current_exe()
+                    .unwrap_or_else(|_| "tabhand".into())
+                    .display()
             )
         };
         match self {

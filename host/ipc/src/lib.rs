@@ -1,7 +1,10 @@
 //! Where a home keeps its files, the private channel to its daemon, and starting that daemon.
 
+mod disclaim;
 mod home;
 mod lock;
+#[cfg(windows)]
+mod outside_job;
 #[cfg(target_os = "linux")]
 mod session;
 mod socket;
@@ -13,6 +16,7 @@ mod user_block;
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
 
+pub use disclaim::exec_disclaiming;
 pub use home::{HOME_VARIABLE, Home, HomeError, RECEIPT_NAME, resolve};
 pub use lock::DaemonLock;
 pub use socket::{Endpoint, Listener, Stream, connect, listen};

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::File;
+use std::marker::PhantomData;
 use std::os::windows::ffi::OsStrExt;
 use std::os::windows::io::{AsHandle, AsRawHandle, FromRawHandle, OwnedHandle};
 use std::os::windows::process::ExitStatusExt;
@@ -15,9 +16,7 @@ use interprocess::local_socket::tokio::prelude::*;
 use interprocess::os::windows::local_socket::ListenerOptionsExt;
 use interprocess::os::windows::security_descriptor::SecurityDescriptor;
 use widestring::{U16CStr, U16CString};
-use windows_sys::Win32::Foundation::{
-    HANDLE, HANDLE_FLAG_INHERIT, LocalFree, SetHandleInformation, WAIT_OBJECT_0,
-};
+use windows_sys::Win32::Foundation::{HANDLE, LocalFree, WAIT_OBJECT_0};
 use windows_sys::Win32::Security::Authorization::{
     ConvertSidToStringSidW, GetSecurityInfo, SE_KERNEL_OBJECT,
 };
@@ -28,12 +27,14 @@ use windows_sys::Win32::System::Threading::{
     CREATE_BREAKAWAY_FROM_JOB, CREATE_NO_WINDOW, CREATE_UNICODE_ENVIRONMENT, CreateProcessW,
     DeleteProcThreadAttributeList, EXTENDED_STARTUPINFO_PRESENT, GetCurrentProcess,
     GetExitCodeProcess, InitializeProcThreadAttributeList, LPPROC_THREAD_ATTRIBUTE_LIST,
-    OpenProcessToken, PROC_THREAD_ATTRIBUTE_HANDLE_LIST, PROCESS_INFORMATION, STARTF_USESTDHANDLES,
-    STARTUPINFOEXW, UpdateProcThreadAttribute, WaitForSingleObject,
+    OpenProcessToken, PROC_THREAD_ATTRIBUTE_HANDLE_LIST, PROC_THREAD_ATTRIBUTE_PARENT_PROCESS,
+    PROCESS_INFORMATION, STARTF_USESTDHANDLES, STARTUPINFOEXW, UpdateProcThreadAttribute,
+    WaitForSingleObject,
 };
 
 use crate::Stream;
 use crate::home::{HOME_VARIABLE, Home};
+use crate::outside_job::{LentHandle, ancestors};
 
 pub fn address(home: &Home) -> PathBuf {
     format!(r"\\.\pipe\tabhand-{}", home.fingerprint()).into()
@@ -75,16 +76,17 @@ pub fn is_own(stream: &Stream) -> io::Result<bool> {
 }
 
 fn current_user() -> io::Result<String> {
+    // SAFETY: this only names the calling process.
+    user_of(unsafe { GetCurrentProcess() })
+}
+
+fn user_of(process: HANDLE) -> io::Result<String> {
     // A TOKEN_USER and its SID take at most 84 bytes; `usize` aligns them.
     let mut buffer = [0usize; 32];
     let (mut token, mut written) = (null_mut(), 0);
     // SAFETY: the token is ours to close, and the call fills `buffer` with a TOKEN_USER.
     unsafe {
-        check(OpenProcessToken(
-            GetCurrentProcess(),
-            TOKEN_QUERY,
-            &mut token,
-        ))?;
+        check(OpenProcessToken(process, TOKEN_QUERY, &mut token))?;
         let token = OwnedHandle::from_raw_handle(token);
         check(GetTokenInformation(
             token.as_raw_handle(),
@@ -119,16 +121,6 @@ impl Detached {
     /// them, and the browser would then never see its host end.
     pub fn spawn(program: &Path, home: &Home, log: File) -> io::Result<Self> {
         let nothing = File::options().read(true).write(true).open("NUL")?;
-        let handles = [nothing.as_raw_handle(), log.as_raw_handle()];
-        let mut inherited = HandleList::new(&handles)?;
-        let mut startup = STARTUPINFOEXW::default();
-        startup.StartupInfo.cb = size_of::<STARTUPINFOEXW>() as u32;
-        startup.StartupInfo.dwFlags = STARTF_USESTDHANDLES;
-        startup.StartupInfo.hStdInput = handles[0];
-        startup.StartupInfo.hStdOutput = handles[0];
-        startup.StartupInfo.hStdError = handles[1];
-        startup.lpAttributeList = inherited.as_ptr();
-
         let mut line = OsString::from("\"");
         line.extend([program.as_os_str(), "\" daemon".as_ref()]);
         let mut line = wide(line)?.into_vec_with_nul();
@@ -137,7 +129,20 @@ impl Detached {
         let folder = env::var_os("SystemRoot").map(wide).transpose()?;
         let environment = environment_block(home);
 
-        let mut create = |flags| {
+        let mut create = |parent: Option<HANDLE>, flags| {
+            // SAFETY: this only names the calling process.
+            let holder = parent.unwrap_or(unsafe { GetCurrentProcess() });
+            let nothing = LentHandle::new(nothing.as_raw_handle(), holder)?;
+            let log = LentHandle::new(log.as_raw_handle(), holder)?;
+            let handles = [nothing.value, log.value];
+            let mut attributes = Attributes::new(&handles, parent.as_ref())?;
+            let mut startup = STARTUPINFOEXW::default();
+            startup.StartupInfo.cb = size_of::<STARTUPINFOEXW>() as u32;
+            startup.StartupInfo.dwFlags = STARTF_USESTDHANDLES;
+            startup.StartupInfo.hStdInput = nothing.value;
+            startup.StartupInfo.hStdOutput = nothing.value;
+            startup.StartupInfo.hStdError = log.value;
+            startup.lpAttributeList = attributes.as_ptr();
             let mut made = PROCESS_INFORMATION::default();
             // SAFETY: every pointer outlives the call, and both handles it gives are ours.
             unsafe {
@@ -158,11 +163,18 @@ impl Detached {
             }
         };
         let flags = CREATE_NO_WINDOW | CREATE_UNICODE_ENVIRONMENT | EXTENDED_STARTUPINFO_PRESENT;
-        match create(flags | CREATE_BREAKAWAY_FROM_JOB) {
-            // Some jobs forbid leaving; a daemon that ends with its job beats none.
-            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => create(flags),
-            outcome => outcome,
+        let leaving = flags | CREATE_BREAKAWAY_FROM_JOB;
+        match create(None, leaving) {
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {}
+            outcome => return outcome,
         }
+        // The daemon gets its parent's token, so that must be this user's.
+        let user = current_user()?;
+        let outside = ancestors()
+            .filter(|ancestor| user_of(ancestor.as_raw_handle()).is_ok_and(|its| its == user))
+            .find_map(|ancestor| create(Some(ancestor.as_raw_handle()), leaving).ok());
+        // A daemon that ends with its job beats none.
+        outside.map_or_else(|| create(None, flags), Ok)
     }
 
     pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
@@ -178,44 +190,55 @@ impl Detached {
     }
 }
 
-/// The only handles that a new process inherits.
-struct HandleList<'a> {
+/// The only handles that a new process inherits, and its parent if that is not this process.
+struct Attributes<'a> {
     storage: Vec<usize>,
-    handles: &'a [HANDLE],
+    values: PhantomData<&'a [HANDLE]>,
 }
 
-impl<'a> HandleList<'a> {
-    fn new(handles: &'a [HANDLE]) -> io::Result<Self> {
+impl<'a> Attributes<'a> {
+    fn new(handles: &'a [HANDLE], parent: Option<&'a HANDLE>) -> io::Result<Self> {
         let mut bytes = 0;
-        // SAFETY: the first call only reports the size; the list borrows `handles` while it lives.
-        unsafe {
-            for &handle in handles {
-                check(SetHandleInformation(
-                    handle,
-                    HANDLE_FLAG_INHERIT,
-                    HANDLE_FLAG_INHERIT,
-                ))?;
-            }
-            InitializeProcThreadAttributeList(null_mut(), 1, 0, &mut bytes);
+        // SAFETY: the first call only reports the size that the second needs.
+        let storage = unsafe {
+            InitializeProcThreadAttributeList(null_mut(), 2, 0, &mut bytes);
             let mut storage = vec![0usize; bytes.div_ceil(size_of::<usize>())];
             check(InitializeProcThreadAttributeList(
                 storage.as_mut_ptr().cast(),
-                1,
+                2,
                 0,
                 &mut bytes,
             ))?;
-            let mut list = Self { storage, handles };
-            check(UpdateProcThreadAttribute(
-                list.as_ptr(),
+            storage
+        };
+        let mut list = Self {
+            storage,
+            values: PhantomData,
+        };
+        list.set(PROC_THREAD_ATTRIBUTE_HANDLE_LIST, handles)?;
+        if let Some(parent) = parent {
+            list.set(
+                PROC_THREAD_ATTRIBUTE_PARENT_PROCESS,
+                std::slice::from_ref(parent),
+            )?;
+        }
+        Ok(list)
+    }
+
+    fn set(&mut self, attribute: u32, value: &'a [HANDLE]) -> io::Result<()> {
+        let (start, bytes) = (value.as_ptr().cast(), size_of_val(value));
+        // SAFETY: the list has room for two attributes, and `value` outlives it.
+        check(unsafe {
+            UpdateProcThreadAttribute(
+                self.as_ptr(),
                 0,
-                PROC_THREAD_ATTRIBUTE_HANDLE_LIST as usize,
-                list.handles.as_ptr().cast(),
-                size_of_val(list.handles),
+                attribute as usize,
+                start,
+                bytes,
                 null_mut(),
                 null(),
-            ))?;
-            Ok(list)
-        }
+            )
+        })
     }
 
     fn as_ptr(&mut self) -> LPPROC_THREAD_ATTRIBUTE_LIST {
@@ -223,9 +246,9 @@ impl<'a> HandleList<'a> {
     }
 }
 
-impl Drop for HandleList<'_> {
+impl Drop for Attributes<'_> {
     fn drop(&mut self) {
-        // SAFETY: a `HandleList` exists only once its storage is initialised.
+        // SAFETY: an `Attributes` exists only once its storage is initialised.
         unsafe { DeleteProcThreadAttributeList(self.as_ptr()) }
     }
 }

@@ -2,6 +2,7 @@
 
 mod cli;
 mod client;
+mod own_identity;
 mod pipes;
 
 use std::process::ExitCode;

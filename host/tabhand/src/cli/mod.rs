@@ -10,6 +10,7 @@ mod doctor;
 mod folders;
 mod forget;
 mod log;
+mod mcp;
 mod plugin;
 mod reasons;
 mod setup;
@@ -59,7 +60,7 @@ enum Command {
     #[command(subcommand)]
     Config(config::Config),
     /// Serve the tools to an MCP client over stdio
-    Mcp,
+    Mcp(mcp::Mcp),
     /// Serve the tools to ChatGPT as a connector, and print its URLs
     Connector(connector::Connector),
     /// Offer the tools of other MCP servers
@@ -91,6 +92,9 @@ pub fn run() -> anyhow::Result<ExitCode> {
     }
     let command = Cli::parse().command;
     let home = Home::locate()?;
+    if matches!(command, Command::Daemon) {
+        crate::own_identity::assume(&home);
+    }
     block_on(matches!(command, Command::Daemon), command.run(home))
 }
 
@@ -106,7 +110,7 @@ impl Command {
             Self::Forget(forget) => forget.run(&home).await?,
             Self::Approvals(approvals) => approvals.run(&home).await?,
             Self::Config(config) => config.run(&home)?,
-            Self::Mcp => crate::pipes::mcp::run(&home).await?,
+            Self::Mcp(mcp) => mcp.run(&home).await?,
             Self::Connector(connector) => connector.run(&home).await?,
             Self::Plugin(plugin) => plugin.run(&home).await?,
             Self::Status(status) => status.run(&home).await?,

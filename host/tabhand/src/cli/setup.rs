@@ -267,10 +267,11 @@ fn describe(home: &Home, machine: &Machine, outcome: &SetupOutcome) -> std::io::
         Change::Unchanged => format!("Tabhand {VERSION} is in place as {}", binary.display()),
     })?;
     if let Some(dir) = &outcome.missing_from_path {
-        print(format!(
-            "  To run it as `tabhand`, add {} to your PATH.",
-            dir.display()
-        ))?;
+        let dir = dir.display();
+        print(match outcome.on_later_path {
+            true => format!("  {dir} is on your PATH now. Open a new terminal to run `tabhand`."),
+            false => format!("  To run it as `tabhand`, add {dir} to your PATH."),
+        })?;
     }
     if std::env::var_os("SUDO_USER").is_some() && std::env::var("USER").is_ok_and(|u| u == "root") {
         print("  This is for root alone. For your own browser, run `setup` without sudo.")?;
