@@ -1,11 +1,11 @@
 // Chats whose tabs are closed, and a stored chat that cannot be read.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { test } from 'node:test';
 import { resultsIn } from '../standin/protocol.js';
 import { PlayedChat } from '../support/played-chat.js';
 import { isAlive } from '../support/processes.js';
 import { scratch } from '../support/scratch.js';
+import { sql } from '../support/store.js';
 import { waitFor } from '../support/wait.js';
 
 const READ = ['read', { paths: ['a.txt'] }];
@@ -49,19 +49,14 @@ test('a stored chat that does not decode is set aside and named, and the others 
   const { pid } = await s.status();
   await s.tabhand('stop');
   await waitFor('the daemon to end', () => !isAlive(pid));
-  const sql = (statement) => {
-    const script = `import sqlite3, sys
-with sqlite3.connect(sys.argv[1], timeout=30) as db: print(db.execute(sys.argv[2]).fetchall())`;
-    return `${execFileSync('python3', ['-c', script, s.home.path('store/tabhand.db'), statement])}`;
-  };
-  sql(`UPDATE chats SET state = '{"role": "torn' WHERE id = '${bad.id}'`);
+  sql(s, `UPDATE chats SET state = '{"role": "torn' WHERE id = '${bad.id}'`);
 
   const again = await PlayedChat.show(s, { conversation: good.conversation });
   Object.assign(again, { id: good.id, tag: good.tag });
   await again.send('go on');
   assert.equal((await again.round(READ))[0].outcome, 'ok');
   assert.match(await s.tabhand('status'), new RegExp(`${bad.conversation}.* could not be read`));
-  assert.match(sql(`SELECT state FROM chats WHERE id = '${bad.id}'`), /torn/);
+  assert.match(sql(s, `SELECT state FROM chats WHERE id = '${bad.id}'`), /torn/);
 
   const lost = await PlayedChat.show(s, { conversation: bad.conversation, tab: 7 });
   await lost.arm(s.project.dir, 'auto');

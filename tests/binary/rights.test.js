@@ -9,6 +9,7 @@ import { call, turnOnAsking } from '../support/connector.js';
 import { patch } from '../support/files.js';
 import { PlayedChat } from '../support/played-chat.js';
 import { scratch } from '../support/scratch.js';
+import { sql } from '../support/store.js';
 import { waitFor } from '../support/wait.js';
 
 const LONG_CHAT = { 'relay.max_auto_messages': 1000, 'compact.at_tokens': 0 };
@@ -56,9 +57,7 @@ test('what is remembered of a harmless command never covers a harmful one', asyn
   // As an earlier release stored it.
   await s.tabhand('stop');
   const rule = JSON.stringify({ type: 'prefix', folder: s.project.dir, prefix: 'git stash' });
-  const insert = `import sqlite3, sys
-with sqlite3.connect(sys.argv[1]) as store: store.execute("INSERT INTO approvals (rule) VALUES (?)", sys.argv[2:])`;
-  execFileSync('python3', ['-c', insert, s.home.path('store/tabhand.db'), rule]);
+  sql(s, 'INSERT INTO approvals (rule) VALUES (?)', rule);
   const later = await PlayedChat.arm(s, { mode: 'ask' });
   await later.round(['exec_command', 'git stash']);
   await answer(later, await later.asks(['exec_command', 'git stash clear']), 'no');

@@ -1,4 +1,4 @@
-// What the undo history and the record keep, filled through the real binary to each stated limit.
+// What the undo history and the record keep, taken through the real binary to each stated limit.
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
@@ -8,6 +8,7 @@ import { KiB, MiB, patch } from '../support/files.js';
 import { Mcp, connect } from '../support/mcp.js';
 import { PlayedChat } from '../support/played-chat.js';
 import { scratch } from '../support/scratch.js';
+import { sql } from '../support/store.js';
 
 const hasChange = async (s, id) => (await s.run(['diff', '--stat', `${id}`])).code === 0;
 
@@ -25,8 +26,18 @@ describe('the store', () => {
     const s = scratch(t);
     await s.configure({ toolset: 'catdesk' });
     const mcp = await connect(t, s);
+    const write = async (first, last) => {
+      for (let id = first; id <= last; id++) await mcp.ok('write', { path: 'a', content: `${id}` });
+    };
+    await write(1, 49);
+    sql(
+      s,
+      `INSERT INTO changes (id, tool, time, folder, bytes, pending, home, home_identity)
+       WITH RECURSIVE ids (n) AS (SELECT 50 UNION ALL SELECT n + 1 FROM ids WHERE n < 10000)
+       SELECT n, tool, time, folder, bytes, pending, home, home_identity FROM ids, changes WHERE id = 49`,
+    );
     // It prunes at every 64th.
-    for (let id = 1; id <= 10_048; id++) await mcp.ok('write', { path: 'a', content: `${id}` });
+    await write(10_001, 10_048);
     assert.deepEqual([await hasChange(s, 48), await hasChange(s, 49)], [false, true]);
   });
 
@@ -104,7 +115,15 @@ describe('the store', () => {
     const { s, use } = await recorded(t);
     const hasFirst = async () =>
       (await s.tabhand('log', '--json', '--search', 'a task')).includes('a task');
-    for (let count = 0; count < 127; count++) await use('poster', { bytes: 6 * MiB });
+    await use('poster', { bytes: 6 * MiB });
+    assert.ok(await hasFirst());
+    // One row counts as 125 more such calls.
+    sql(
+      s,
+      `INSERT INTO record_entries (chat, at, summary, bytes, body)
+       SELECT chat, at, summary, 125 * bytes, body FROM record_entries ORDER BY bytes DESC LIMIT 1`,
+    );
+    await use('poster', { bytes: 6 * MiB });
     assert.ok(await hasFirst());
     await use('poster', { bytes: 6 * MiB });
     assert.ok(!(await hasFirst()));

@@ -1,9 +1,9 @@
 // The side panel's views of a chat at work, and the record behind them.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { steps } from '../standin/chatgpt.js';
 import { FILES, PATCH, PLAN } from '../support/panel-scene.js';
 import { catchDownloads, openPanel, openReported } from '../support/panel.js';
+import { sql } from '../support/store.js';
 import { gate } from '../support/wait.js';
 import { worldTests } from '../support/world.js';
 
@@ -317,9 +317,7 @@ it('a call cut off by a crash is recorded once, and the record expires', async (
   await world.until('the last reply', async () =>
     /Done\./.test(await world.tabhand('log', chat.id)),
   );
-  const age = `import sqlite3, sys
-with sqlite3.connect(sys.argv[1], timeout=60) as store: store.execute('UPDATE record_entries SET at = at - 3 * 86400000')`;
-  execFileSync('python3', ['-c', age, world.home.path('store/tabhand.db')]);
+  sql(world, 'UPDATE record_entries SET at = at - 3 * 86400000');
   assert.match(await world.tabhand('log'), /Crash/);
   await world.configure({ 'recording.days': 2 });
   assert.match(await world.tabhand('log'), /^No chat is recorded/);
