@@ -225,6 +225,10 @@ notice: string | null,
  */
 held: HeldReply | null, warning: Warning | null,
 /**
+ * Why `chat.remind` is on offer.
+ */
+reminder: Reminder | null,
+/**
  * It is set while the chat runs on another model than it did, or than was asked for.
  */
 switched: ModelSwitch | null, plan: Array<PlanStep>, queued: Array<QueuedMessage>, goal: Goal | null,
@@ -396,11 +400,6 @@ export type ForgetHistory = {
  * Absolute, with links resolved. It need not exist.
  */
 folder: string, };
-
-/**
- * Parameters of a page method that needs only its sender.
- */
-export type FromPage = { source: Source, };
 
 export type Goal = { "type": "goal", text: string, until: string | null, } | { "type": "loop", text: string, };
 
@@ -741,7 +740,11 @@ title: string, folder: string,
 /**
  * Milliseconds since 1970, as are all times here.
  */
-updated: number, calls: number, usage: Usage,
+updated: number,
+/**
+ * The ChatGPT messages that the user and Tabhand have sent to it.
+ */
+messages: number, calls: number, usage: Usage,
 /**
  * Where a search found its text.
  */
@@ -765,6 +768,8 @@ export type RelayConfig = { result_tokens: Size, message_chars: Size, max_auto_m
 export type Remark = { "type": "left", change: number, because: LeftBecause, files: Array<string>, count: number, } | { "type": "folder_gone", change: number, folder: string, } | { "type": "head_moved", change: number, head: HeadMove, } | { "type": "pruned", count: number, };
 
 export type Remembered = { id: number, } & ({ "type": "kind", chat: ChatId, kind: AskKind, } | { "type": "prefix", folder: string, prefix: string, } | { "type": "command", folder: string, command: string, } | { "type": "folder", chat: ChatId, folder: string, });
+
+export type Reminder = "no_call" | "own_sandbox";
 
 /**
  * What an undo or a redo did.
@@ -791,7 +796,11 @@ model: string | null,
 /**
  * ChatGPT's own words about a turn that failed.
  */
-notice: string | null, };
+notice: string | null,
+/**
+ * The turn ran code in ChatGPT's own sandbox.
+ */
+used_sandbox?: boolean, };
 
 export type RevokeFolder = { path: string, };
 
@@ -1037,6 +1046,15 @@ estimatedUsd: number, };
 
 export type UserMessage = { id: MessageId, text: string, };
 
+/**
+ * Parameters of `page.addition`.
+ */
+export type UsersDraft = { source: Source,
+/**
+ * What the user is sending, so that the files and skills that it names can come with it.
+ */
+text?: string, };
+
 export type Warning = "text_altered" | "primer_late" | "handoff_failed";
 
 export type Welcome = { version: string, };
@@ -1105,6 +1123,7 @@ export interface Methods {
   'chat.paste_reply': { params: ChatText; result: number };
   'chat.pause': { params: OneChat; result: null };
   'chat.queue': { params: ChatText; result: null };
+  'chat.remind': { params: OneChat; result: null };
   'chat.resend': { params: OneChat; result: null };
   'chat.run': { params: RunReply; result: null };
   'chat.send_now': { params: OneChat; result: null };
@@ -1128,7 +1147,7 @@ export interface Methods {
   'log.set': { params: SetLog; result: null };
   'mascot.get': { params: Nothing; result: MascotView };
   'mascot.set': { params: MascotChoice; result: null };
-  'page.addition': { params: FromPage; result: string | null };
+  'page.addition': { params: UsersDraft; result: string | null };
   'page.cards': { params: CardsWanted; result: Cards };
   'page.event': { params: PageReport; result: null };
   'page.wanted': { params: IsWanted; result: boolean };

@@ -36,6 +36,8 @@ const DECORATIONS = [startControl, startCards];
 const ROLL_CALL = 'tabhand:roll-call';
 /** The user may be waiting: past this, their message goes as it is. */
 const HOST_LIMIT_MS = 3000;
+/** The host may take 6 s over a huge project, and a primer that comes late costs a message. */
+const ADDITION_LIMIT_MS = 8000;
 
 /** Starts, unless a live content script is here already. An orphan that hears this one retires. */
 export async function start() {
@@ -97,7 +99,8 @@ class ContentScript {
     holdUsersSend(parts, this.#status, this.#draft, {
       isDue: () => this.#armed?.addition_due ?? false,
       mentionsApp: () => this.#armed?.mention_app ?? false,
-      fetch: () => this.#fetchAddition(),
+      isArmed: () => this.#armed !== null,
+      fetch: (text) => this.#fetchAddition(text),
     });
 
     let replayed = false;
@@ -219,12 +222,14 @@ class ContentScript {
     return (await asked.catch(() => null)) !== false;
   }
 
-  /** @returns {Promise<string | null>} */
-  async #fetchAddition() {
-    const deadline = performance.now() + HOST_LIMIT_MS;
+  /** @param {string} text The user's own words. @returns {Promise<string | null>} */
+  async #fetchAddition(text) {
+    const deadline = performance.now() + ADDITION_LIMIT_MS;
     // The host decides by the chat that it believes this document to show.
     if (!(await this.#catchUp())) return null;
-    return this.#port.call('page.addition', {}, deadline - performance.now()).catch(() => null);
+    return this.#port
+      .call('page.addition', { text }, deadline - performance.now())
+      .catch(() => null);
   }
 
   /** Chrome does not freeze a tab that holds a Web Lock. @param {boolean} wanted */

@@ -20,7 +20,7 @@ for (const [how, name, bytes] of [
 ]) {
   test(`the primer holds AGENTS.md ${how}`, async (t) => {
     const { primer } = await PlayedChat.arm(scratch(t, { files: { [name]: bytes } }));
-    assert.ok(primer.includes(`:\n${GUIDE}(End of AGENTS.md)`), primer);
+    assert.ok(primer.includes(`:\n${GUIDE}(End of ${name})`), primer);
   });
 }
 
@@ -33,14 +33,15 @@ test('an AGENTS.md that is huge is cut, and one that links to a hidden file is l
   assert.doesNotMatch((await PlayedChat.arm(s)).primer, /SECRET/);
 });
 
-test('AGENTS.md may take a third of a message', async (t) => {
+test('AGENTS.md may take a third of what the task leaves of a message', async (t) => {
+  const third = (45_000 - 'a task'.length) / 3;
   for (const [chars, isCut] of [
-    [15_000, false],
-    [15_001, true],
+    [third, false],
+    [third + 1, true],
   ]) {
     const files = { 'AGENTS.md': 'r'.repeat(chars) };
     const { primer } = await PlayedChat.arm(scratch(t, { files }));
-    assert.ok(primer.includes('r'.repeat(15_000)));
+    assert.ok(primer.includes('r'.repeat(third)));
     assert.equal(primer.includes('read the file for the rest'), isCut);
   }
 });

@@ -94,7 +94,7 @@ it("lets the user's message go unchanged when the host is silent", {}, async (ri
     window.clicks[0],
     window.clicks.at(-1),
   ]);
-  assert.ok(byTabhand - byUser >= 2990, 'the host has 3 s');
+  assert.ok(byTabhand - byUser >= 7990, 'the host has 8 s');
   await rig.replyTo('hello');
   assert.deepEqual(
     rig.chatgpt.sends.map(({ text }) => text),

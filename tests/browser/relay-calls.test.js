@@ -23,11 +23,11 @@ const readA = (turn) => turn.call('read', { paths: ['a.txt'] });
 it('each malformed call is answered with how to mend it, and does not run', async (world) => {
   const malformed = [
     [({ tag }) => `tabhand ${tag} exec_command\necho no >> ledger`, /end/],
-    [({ tag }) => `tabhand ${tag} read {"paths": ["a.txt",]}\nend ${tag}`, /JSON/],
+    [({ tag }) => `tabhand ${tag} read {"paths": ["a.txt"}\nend ${tag}`, /JSON/],
     [(turn) => turn.call('run_shell', 'echo no >> ledger'), /UNKNOWN_TOOL.*Use one/],
     [({ tag }) => `I will call tabhand ${tag} read {"paths": ["a.txt"]} now.`, /line/],
     [({ tag }) => `tabhand ${tag} read {"paths": ["src\\new.txt"]}\nend ${tag}`, /slash/],
-    [(turn) => turn.call('exec_command', '```sh\necho no >> ledger\n```'), /fence/],
+    [(turn) => turn.call('exec_command', '```sh\necho no >> ledger\n```\nls'), /fence/],
     [
       (turn) => turn.call('exec_command', { cmd: 'echo no >> ledger' }, 'echo no >> ledger'),
       /twice|both/,

@@ -11,6 +11,8 @@ export const IN_A_TURN = { 'x-request-id': TURN_ID };
 export class PlayedChat {
   /** The `model` and `effort` that its requests carry. */
   level = {};
+  /** The user's first message. */
+  task = 'a task';
 
   /** Pairs, and shows `conversation` in a tab. */
   static async show(scratch, { conversation = randomUUID(), tab = 1 } = {}) {
@@ -34,9 +36,11 @@ export class PlayedChat {
   }
 
   /** Also arms it in the project and sends a first message, whose addition is kept as `primer`. */
-  static async arm(scratch, { mode = 'auto', ...options } = {}) {
+  static async arm(scratch, { mode = 'auto', task, ...options } = {}) {
     await scratch.tabhand('allow', scratch.project.dir);
-    return (await PlayedChat.show(scratch, options)).arm(scratch.project.dir, mode);
+    const chat = await PlayedChat.show(scratch, options);
+    chat.task = task ?? chat.task;
+    return chat.arm(scratch.project.dir, mode);
   }
 
   /** Another chat like this one, in another tab of the same browser. */
@@ -59,9 +63,9 @@ export class PlayedChat {
   async arm(folder, mode, alter = (text) => text) {
     const { source } = this;
     this.id = (await this.call('chat.arm', { tab: source.tab, folder, mode, relay: true })).id;
-    this.primer = await this.call('page.addition', { source });
+    this.primer = await this.call('page.addition', { source, text: this.task });
     this.tag = tagIn(this.primer);
-    await this.send(alter(`a task\n\n${this.primer}`));
+    await this.send(alter(`${this.task}\n\n${this.primer}`));
     return this;
   }
 

@@ -14,10 +14,13 @@ const WAIT_LIMIT_MS = 5000;
 const FRESH_MS = 15_000;
 /** A button that opens or toggles something is not Send. */
 const NOT_SEND = '[aria-haspopup], [aria-expanded], [aria-pressed], [aria-checked]';
+/** Only the host knows whether such a word names a file or a skill. */
+const LIKE_A_NAME = /(?<![a-z0-9])(@[^\s@]|\$\p{L})/iu;
 
 /**
  * @param {Parts} parts @param {Status} status @param {Draft} draft
- * @param {{isDue: () => boolean, mentionsApp: () => boolean, fetch: () => Promise<string | null>}} addition
+ * @param {{isDue: () => boolean, isArmed: () => boolean, mentionsApp: () => boolean,
+ *   fetch: (words: string) => Promise<string | null>}} addition
  */
 export function holdUsersSend({ changes, dom, signal, traffic }, status, draft, addition) {
   const { mode, submit } = status;
@@ -40,6 +43,9 @@ export function holdUsersSend({ changes, dom, signal, traffic }, status, draft, 
     return button?.matches(`${NOT_SEND}, ${DISABLED}`) ? undefined : button;
   }
 
+  /** @param {string} words */
+  const mayAdd = (words) => addition.isDue() || (addition.isArmed() && LIKE_A_NAME.test(words));
+
   /** The user's own choice of chips is left as it is. */
   const missingMention = () =>
     addition.mentionsApp() && draft.mentions.inDraft().length === 0
@@ -54,12 +60,12 @@ export function holdUsersSend({ changes, dom, signal, traffic }, status, draft, 
 
   /** @param {Event} event */
   function intercept(event) {
-    const wanted = event.isTrusted && (holding || addition.isDue() || addition.mentionsApp());
+    const wanted = event.isTrusted && (holding || addition.isArmed());
     const editor = wanted ? dom.editor() : null;
     const button = editor ? unknownButton(event) : undefined;
     if (!editor || !(button || sends(event, editor))) return;
     if (!holding) {
-      if ((!addition.isDue() && !missingMention()) || isSecondTry(editor)) return;
+      if ((!mayAdd(read(editor)) && !missingMention()) || isSecondTry(editor)) return;
       const pageWouldSend = draft.isUsers() && !status.answering() && !draft.tiles.uploading();
       // In a saved chat of Work's the message is the user's alone.
       if (!pageWouldSend || (status.place().type !== 'new' && mode.isWork())) return;
@@ -91,7 +97,7 @@ export function holdUsersSend({ changes, dom, signal, traffic }, status, draft, 
 
     await leaveWork(words, left);
     if (left() || mode.isWork()) return;
-    const text = addition.isDue() ? await addition.fetch() : null;
+    const text = mayAdd(words) ? await addition.fetch(words) : null;
     await changes.until(() => left() || usable(), WAIT_LIMIT_MS);
     const addedTo = usable();
     if (!addedTo) return;

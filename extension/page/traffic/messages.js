@@ -52,6 +52,11 @@ export function offersWork(message) {
   return message.recipient === 'local.continue_in_work';
 }
 
+/** A call of the tool that runs code on ChatGPT's own machine. @param {Message} message */
+export function usesSandbox({ recipient }) {
+  return typeof recipient === 'string' && /^(python|container)(?![a-z])/.test(recipient);
+}
+
 /**
  * The message that answers the user: not reasoning, commentary or a call of a built-in tool.
  * @param {Message[]} messages Those of one turn, in the order of their first appearance.

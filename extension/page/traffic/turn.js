@@ -3,7 +3,15 @@
 import { DeltaDecoder, isDelta } from './deltas.js';
 import { endingIn, looksOver } from './endings.js';
 import { idOf, isRecord, listOf, parseJson, stringOf, trim } from './json.js';
-import { finalOf, isFinished, isFromUser, isInterrupted, modelOf, textOf } from './messages.js';
+import {
+  finalOf,
+  isFinished,
+  isFromUser,
+  isInterrupted,
+  modelOf,
+  textOf,
+  usesSandbox,
+} from './messages.js';
 import { Splice } from './splice.js';
 import { MAX_MESSAGES, Transcript } from './transcript.js';
 import { noticeIn, troubleIn } from './troubles.js';
@@ -147,7 +155,7 @@ export class Turn {
     }
     if (!this.#transcript.variants.offered) {
       const ending = endingIn(tail, asyncStatus !== ASYNC_RUNNING && looksOver(tail));
-      return ending && this.#replyOf(final, ending);
+      return ending && this.#replyOf(final, ending, tail);
     }
     // The current branch is one of the two whether or not the user has chosen.
     if (this.closed) return null;
@@ -355,7 +363,7 @@ export class Turn {
   }
 
   /** @param {Message | null} final @param {Ending} ending @returns {Reply} */
-  #replyOf(final, ending) {
+  #replyOf(final, ending, messages = this.#transcript.all) {
     return {
       message: idOf(final?.id),
       answers: this.question ?? this.#transcript.firstParent,
@@ -363,6 +371,7 @@ export class Turn {
       ending,
       model: this.#servedBy ?? (final && modelOf(final)),
       notice: ending === 'failed' ? this.notice : null,
+      ...(messages.some(usesSandbox) && { used_sandbox: true }),
     };
   }
 

@@ -90,7 +90,7 @@ export function RunHeld({ chat, held }) {
  * Why the chat does not go on by itself.
  * @param {{chat: ChatView}} props
  */
-export function Reasons({ chat: { id, activity, held, warning, notice, switched } }) {
+export function Reasons({ chat: { id, activity, held, warning, notice, switched, reminder } }) {
   const chat = { chat: id };
   return html`
     ${activity.type === 'blocked' && html`<p class="note">${t(`obstacle_${activity.obstacle}`)}</p>`}
@@ -118,6 +118,13 @@ export function Reasons({ chat: { id, activity, held, warning, notice, switched 
       html`<div class="note warn">
         <p>${t(`held_${held.reason}`)} <code>${visibleLine(held.tools.join(', '))}</code></p>
         <${RunHeld} chat=${id} held=${held} />
+      </div>`
+    }
+    ${
+      reminder &&
+      html`<div class="note">
+        <p>${t(`reminder_${reminder}`)}</p>
+        <${Button} action="remind" grants run=${() => call('chat.remind', chat)}>${t('remind')}<//>
       </div>`
     }
     ${warning && html`<p class="note warn">${t(`warning_${warning}`)}</p>`}

@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tabhand_protocol::error::Code;
-use tabhand_protocol::output::{Image, JobSeen, Output, Rest, Section, Summary, Verdict};
+use tabhand_protocol::output::{Guidance, Image, JobSeen, Output, Rest, Section, Summary, Verdict};
 
 /// Makes a module for `serde(with)` that stores each item of a list in `$format`.
 macro_rules! each {
@@ -57,10 +57,20 @@ pub struct StoredOutput {
     summary: Summary,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     expendable: bool,
+    #[serde(default, with = "guidance", skip_serializing_if = "Vec::is_empty")]
+    guidance: Vec<Guidance>,
 }
 
 each!(sections: Section as StoredSection);
 each!(images: Image as StoredImage);
+each!(guidance: Guidance as StoredGuidance);
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Guidance")]
+struct StoredGuidance {
+    text: String,
+    short: Option<String>,
+}
 
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Section")]

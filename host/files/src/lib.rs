@@ -42,8 +42,8 @@ pub use paths::{
     is_guarded_name, slashed,
 };
 pub use read::{
-    Content, Expansion, FolderEntry, Found, Image, Kind, Listing, MAX_GLOB_ENTRIES,
-    MAX_GLOB_MATCHES, MAX_IMAGE_BYTES, Span, Text, expand_glob, read, read_image,
+    Content, Expansion, FileList, FolderEntry, Found, Image, Kind, Listing, MAX_GLOB_ENTRIES,
+    MAX_GLOB_MATCHES, MAX_IMAGE_BYTES, Span, Text, expand_glob, list_files, read, read_image,
 };
 pub use search::{Cut, Findings, Hit, PassedOver, Reason, Search, Target, search};
 pub use seen::{Claim, Seen};

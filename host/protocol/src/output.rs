@@ -25,9 +25,19 @@ pub struct Output {
     /// It is what a command printed that succeeded, and so gives way to other results.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub expendable: bool,
+    /// Instructions that come with the result. They are no part of its data.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub guidance: Vec<Guidance>,
     /// The job whose state the result shows.
     #[serde(skip)]
     pub job: Option<JobSeen>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Guidance {
+    pub text: String,
+    /// What stands for it where there is no room. Without one, it was made to fit.
+    pub short: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -121,6 +131,22 @@ impl Output {
 
     pub fn shown(&self) -> impl Iterator<Item = &Section> {
         self.sections.iter().filter(|section| section.is_shown())
+    }
+
+    /// Takes out the guidance, and its bytes from `room`.
+    pub fn take_guidance(&mut self, room: &mut usize) -> Vec<String> {
+        /// A long text leaves this for the short forms of those after it.
+        const SPARED_BYTES: usize = 400;
+        let fitting = |Guidance { text, short }| {
+            let kept = match short {
+                Some(short) if short.len() > *room => return None,
+                Some(short) if text.len() + SPARED_BYTES > *room => short,
+                _ => text,
+            };
+            *room = room.saturating_sub(kept.len());
+            Some(kept)
+        };
+        self.guidance.drain(..).filter_map(fitting).collect()
     }
 
     /// About the memory that it holds.

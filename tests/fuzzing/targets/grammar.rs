@@ -1,4 +1,4 @@
-//! No reply yields a call that it did not close, hides the next call, or reads otherwise with CRLF.
+//! No reply yields a call that it did not close and no slip, hides the next call, or reads otherwise with CRLF.
 
 #![no_main]
 
@@ -6,6 +6,7 @@
 extern crate self as tabhand_protocol;
 
 #[path = "../../../host/chats/src/grammar/mod.rs"]
+#[allow(unused_imports, dead_code, reason = "only the daemon uses a part")]
 mod grammar;
 #[path = "../../../host/protocol/src/text.rs"]
 #[expect(dead_code, reason = "the grammar uses only a part")]
@@ -25,10 +26,15 @@ fn parse(reply: &str) -> Vec<Parsed> {
             "read" => (["paths", "max_bytes"], None),
             "exec_command" => (["cmd", "workdir"], Some("cmd")),
             "write" => (["path", "content"], Some("content")),
+            "apply_patch" => (["patch", "workdir"], Some("patch")),
             _ => return None,
         };
         Some(Signature {
-            keys: keys.map(String::from).into(),
+            properties: keys
+                .map(|key| (key.to_owned(), json!({})))
+                .into_iter()
+                .collect(),
+            is_plugin: false,
             text_argument: text_argument.map(String::from),
         })
     })
@@ -48,7 +54,8 @@ libfuzzer_sys::fuzz_target!(|reply: &str| {
         line.contains('\u{e200}') || words.split_whitespace().eq(["end", TAG])
     };
     let found = calls(reply);
-    let whole = found.iter().filter(|(_, arguments)| arguments.is_some());
+    let is_exact = |call: &Parsed| call.arguments.is_ok() && call.slips.is_empty();
+    let whole = parse(reply).into_iter().filter(is_exact);
     assert!(whole.count() <= reply.lines().filter(is_end).count());
 
     let followed = format!("{reply}\ntabhand {TAG} read {{\"paths\": [\"z\"]}}\nend {TAG}");

@@ -7,16 +7,29 @@ use crate::testing::seeded;
 const TAG: &str = "k7f2qa";
 
 fn signature(tool: &str) -> Option<Signature> {
-    let (keys, text): (&[&str], _) = match tool {
-        "read" => (&["paths"], None),
-        "exec_command" => (&["cmd", "workdir"], Some("cmd")),
-        "write" => (&["path", "content"], Some("content")),
+    let (types, text): (&[(&str, &str)], _) = match tool {
+        "read" => (&[("paths", "array")], None),
+        "exec_command" => (
+            &[
+                ("cmd", "string"),
+                ("workdir", "string"),
+                ("tty", "boolean"),
+                ("yield_time_ms", "integer"),
+            ],
+            Some("cmd"),
+        ),
+        "write" => (
+            &[("path", "string"), ("content", "string")],
+            Some("content"),
+        ),
+        "apply_patch" => (&[("patch", "string")], Some("patch")),
         _ => return None,
     };
-    let keys = keys.iter().map(|key| key.to_string()).collect();
+    let property = |(key, kind): &(&str, &str)| (key.to_string(), json!({ "type": kind }));
     Some(Signature {
-        keys,
+        properties: types.iter().map(property).collect(),
         text_argument: text.map(String::from),
+        is_plugin: false,
     })
 }
 
@@ -108,8 +121,8 @@ fn each_malformed_call_is_named_once() {
             Fault::NoOpener(line("- tabhand TAG read {}")),
         ),
         (
-            "`Tabhand TAG read`",
-            Fault::NoOpener(line("`Tabhand TAG read`")),
+            "`Tabhand TAG read` comes next",
+            Fault::NoOpener(line("`Tabhand TAG read` comes next")),
         ),
         (
             "tabhand TAG exec_command ls\nend TAG",
@@ -137,7 +150,7 @@ fn each_malformed_call_is_named_once() {
             Fault::ControlInPath("paths".into()),
         ),
         (
-            "tabhand TAG exec_command\n```sh\nls\n```\nend TAG",
+            "tabhand TAG exec_command\n```sh\nls\n```\npwd\nend TAG",
             Fault::StrayFence,
         ),
         (
@@ -156,6 +169,97 @@ fn each_malformed_call_is_named_once() {
     ] {
         let parsed = calls(&format!("tabhand TAG read {json}\nend TAG"));
         assert!(matches!(parsed[..], [Err(Fault::Json(_))]), "{json}");
+    }
+}
+
+#[test]
+fn a_slip_whose_meaning_is_clear_is_read_as_it_was_meant() {
+    let read = || json!({"paths": ["a"]});
+    let ls = || json!({"cmd": "ls *_"});
+    let patch = || json!({"patch": "*** Begin Patch\n ```\n*** End Patch"});
+    let cases = [
+        ("**tabhand TAG read {'paths': ['a']}**\n**end TAG**", read()),
+        ("`tabhand TAG read {'paths': ['a']}`\n`end TAG`", read()),
+        ("**`tabhand TAG read`** {'paths': ['a']}\n_end TAG_", read()),
+        ("```tabhand TAG read {'paths': ['a']}\nend TAG```", read()),
+        ("Tabhand TAG read {'paths': ['a']}\nEnd TAG", read()),
+        ("tabhand TAG read {'paths': ['a']}\nend tabhand TAG", read()),
+        (
+            "tabhand TAG read\n```json\n{'paths': ['a']}\n```\nend TAG",
+            read(),
+        ),
+        (
+            "````\ntabhand TAG read {'paths': ['a']}\n````\nThen more.",
+            read(),
+        ),
+        ("tabhand TAG read {'paths': ['a',],}\nend TAG", read()),
+        ("tabhand TAG read {'paths': 'a'}\nend TAG", read()),
+        ("tabhand TAG read_file {'path': 'a'}\nend TAG", read()),
+        (
+            "  **tabhand TAG exec_command**\n  ls *_\n  **end TAG**",
+            ls(),
+        ),
+        (
+            "`tabhand TAG exec_command`\n```sh\nls *_\n```\n`end TAG`",
+            ls(),
+        ),
+        ("tabhand TAG shell\n{'command': ['ls *_']}\nend TAG", ls()),
+        (
+            "```\ntabhand TAG exec_command {'command': 'ls *_'}\n```",
+            ls(),
+        ),
+        (
+            "tabhand TAG exec_command {'cwd': 'w', 'timeout_ms': '5', 'tty': 'true'}\nls\nend TAG",
+            json!({"workdir": "w", "yield_time_ms": 5, "tty": true, "cmd": "ls"}),
+        ),
+        ("````\ntabhand TAG apply_patch\nPATCH\n````\nDone.", patch()),
+        ("````\ntabhand TAG apply_patch\nPATCH\nend\n````", patch()),
+        ("tabhand TAG apply_patch\nPATCH\n````\nend TAG", patch()),
+    ];
+    for (text, expected) in cases {
+        let text = text.replace('\'', "\"").replace("TAG", TAG);
+        let text = text.replace("PATCH", "*** Begin Patch\n ```\n*** End Patch");
+        for text in [text.replace('\n', "\r\n"), text] {
+            let [call] = &parse(&text, TAG, signature)[..] else {
+                panic!("not one call: {text}");
+            };
+            let found = call
+                .arguments
+                .as_ref()
+                .map(|found| json!(found).to_string());
+            let found = found.map(|json| json.replace("\\r", ""));
+            assert_eq!(found, Ok(expected.to_string()), "{text}");
+            assert!(!call.slips.is_empty(), "{text}");
+        }
+    }
+}
+
+#[test]
+fn what_may_be_cut_off_or_means_two_things_is_refused() {
+    for text in [
+        "tabhand TAG apply_patch\n*** Begin Patch\n*** End Patch",
+        "tabhand TAG apply_patch\n*** Begin Patch\n+a\n```",
+        "tabhand TAG apply_patch\n*** Begin Patch\n *** End Patch\n```",
+        "tabhand TAG apply_patch\n*** End Patch\n```\n```\n*** Begin Patch\n*** End Patch\n```",
+        "```\ntabhand TAG exec_command\nrm -r a\n```",
+        "tabhand TAG write {\"path\": \"a\"}\n```\ntext\n```",
+        "tabhand TAG read {\"paths\": [\"a\"]}",
+        "`tabhand TAG read {\"paths\": [\"a\"]}`\nwould read it.",
+    ] {
+        assert_eq!(calls(text), [Err(Fault::NoEnd)], "{text}");
+    }
+    let quoting = "tabhand TAG write {\"path\": \"a\"}\n`end TAG`\nmore\nend TAG";
+    assert_eq!(calls(quoting), [Err(Fault::TwoEnds)]);
+    let quoted = calls("> tabhand TAG read {}\n> end TAG");
+    assert!(quoted.iter().all(Result::is_err));
+    // These are left for the tool to refuse.
+    for json in [
+        json!({"cmd": "a", "command": "b"}),
+        json!({"cmd": "a", "timeout": 5}),
+        json!({"cmd": ["ls", "-l"]}),
+    ] {
+        let text = format!("tabhand TAG exec_command {json}\nend TAG");
+        assert_eq!(calls(&text), [Ok(json)]);
     }
 }
 
@@ -253,6 +357,9 @@ fn fragments() -> impl Strategy<Value = String> {
         "]",
         ",",
         "```",
+        "**",
+        "apply_patch",
+        "*** End Patch",
         "\t",
         "漢",
         "\u{a0}",
@@ -286,9 +393,11 @@ proptest! {
     }
 
     #[test]
-    fn no_text_yields_more_calls_than_it_has_end_lines(text in fragments()) {
+    fn no_text_yields_more_exact_calls_than_it_has_end_lines(text in fragments()) {
         let ends = markup::without_marks(&text).matches("end TAG").count();
-        prop_assert!(calls(&text).iter().filter(|call| call.is_ok()).count() <= ends);
+        let parsed = parse(&text.replace("TAG", TAG), TAG, signature);
+        let exact = parsed.iter().filter(|call| call.arguments.is_ok() && call.slips.is_empty());
+        prop_assert!(exact.count() <= ends);
     }
 
     #[test]

@@ -1,9 +1,14 @@
 //! Finds the calls in a reply's Markdown source.
 //!
 //! A call runs from a line `tabhand TAG TOOL [JSON]` to a line `end TAG`. Fences mean nothing here,
-//! and neither do the tags that a model may write in their place.
+//! and neither do the tags that a model may write in their place. A slip whose meaning is clear is
+//! read as it was meant. What might be cut off, or means two things, never is.
 
 mod markup;
+mod names;
+mod slips;
+
+use std::borrow::Cow;
 
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::Value;
@@ -11,6 +16,8 @@ use tabhand_protocol::call::JsonObject;
 use tabhand_protocol::text::clip;
 
 pub use markup::without_markup;
+pub use names::has_other_names;
+pub use slips::Slip;
 
 /// More than any model writes in one reply, and as many results as one message can show.
 pub const MAX_CALLS: usize = 64;
@@ -18,10 +25,16 @@ const PATH_KEYS: [&str; 4] = ["path", "paths", "workdir", "cwd"];
 /// Text arguments whose last newline is part of their meaning.
 const KEEP_LAST_NEWLINE: [&str; 2] = ["content", "chars"];
 
+/// Text arguments that can never start with a fence, so one around them is no part of them.
+const NEVER_FENCED: [&str; 3] = ["cmd", "command", "patch"];
+
 /// What the grammar must know of a tool.
 pub struct Signature {
-    pub keys: Vec<String>,
+    /// The `properties` of its schema.
+    pub properties: JsonObject,
     pub text_argument: Option<String>,
+    /// A plugin may take arguments that its schema does not list, so they pass as they are written.
+    pub is_plugin: bool,
 }
 
 #[derive(Debug, PartialEq)]
@@ -29,12 +42,15 @@ pub struct Parsed {
     /// Empty when the text names none.
     pub tool: String,
     pub arguments: Result<JsonObject, Fault>,
+    pub slips: Vec<Slip>,
 }
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum Fault {
     #[error("the call has no end line. Close every call with a line of its own")]
     NoEnd,
+    #[error("the call has two end lines. Close every call with one plain line")]
+    TwoEnds,
     #[error("the line {0:?} is no opener. An opener is a whole line, with nothing before it")]
     NoOpener(String),
     #[error(
@@ -65,7 +81,7 @@ impl Fault {
     /// What is wrong, and where it helps, the right form with this chat's tag.
     pub fn explain(&self, tag: &str) -> String {
         match self {
-            Self::NoEnd => format!("{self}: end {tag}"),
+            Self::NoEnd | Self::TwoEnds => format!("{self}: end {tag}"),
             Self::NoOpener(_) => format!("{self}: tabhand {tag} TOOL {{JSON}}"),
             _ => self.to_string(),
         }
@@ -78,45 +94,115 @@ struct Opener<'a> {
     json: &'a str,
 }
 
+/// `signature` knows the tools that may be called.
 pub fn parse(text: &str, tag: &str, signature: impl Fn(&str) -> Option<Signature>) -> Vec<Parsed> {
     let text = markup::without_marks(text);
     let text = markup::with_tags_apart(&text, tag, |line| opener(line, tag).is_some());
     let lines: Vec<&str> = text.split_inclusive('\n').collect();
     let is_end = |line: &str| line.split_whitespace().eq(["end", tag]);
+    let plain = Vec::from_iter(lines.iter().map(|line| {
+        let is_dressed = line.contains(tag) && !is_end(line) && opener(line, tag).is_none();
+        let undressed = is_dressed.then(|| slips::undressed(line, tag)).flatten();
+        undressed.unwrap_or(Cow::Borrowed(line))
+    }));
     let (mut calls, mut at) = (Vec::new(), 0);
-    while let Some(start) = (at..lines.len()).find(|line| mentions(lines[*line], tag)) {
+    while let Some(start) = (at..lines.len()).find(|line| mentions(&plain[*line], tag)) {
         if calls.len() == MAX_CALLS {
             calls.push(Parsed {
                 tool: String::new(),
                 arguments: Err(Fault::TooMany),
+                slips: Vec::new(),
             });
             break;
         }
-        let (line, opened) = (lines[start], opener(lines[start], tag));
-        let stop = (start..lines.len())
-            .find(|next| {
-                is_end(lines[*next]) || (*next > start && opener(lines[*next], tag).is_some())
-            })
+        let next = (start + 1..lines.len())
+            .find(|line| opener(&plain[*line], tag).is_some())
             .unwrap_or(lines.len());
-        let ended = lines.get(stop).is_some_and(|line| is_end(line));
-        at = stop + usize::from(ended);
-        let quoted = || clip(line.trim(), 120);
-        let tool = opened
-            .as_ref()
-            .map_or_else(|| tool_named_in(line, tag), |opened| opened.tool);
+        let mut ends = (start..next).filter(|line| is_end(&plain[*line]));
+        let end = ends.next();
+        let is_dressed = |line: usize| plain[line] != lines[line];
+        // A dressed end line may also be a line of the body that quotes one.
+        let second_end = ends.next().filter(|_| end.is_some_and(is_dressed));
+        at = second_end.or(end).map_or(next, |end| end + 1);
+        let mut slips = Vec::new();
+        if is_dressed(start) || end.is_some_and(is_dressed) {
+            slips.push(Slip::Dressed);
+        }
+        let quoted = || clip(lines[start].trim(), 120);
+        let opened = opener(&plain[start], tag);
+        let mut tool =
+            (opened.as_ref()).map_or_else(|| tool_named_in(lines[start], tag), |own| own.tool);
         let arguments = match opened {
-            None if ended || !tool.is_empty() => Err(Fault::NoOpener(quoted())),
+            None if end.is_some() || !tool.is_empty() => Err(Fault::NoOpener(quoted())),
             None => Err(Fault::Mention(quoted())),
-            Some(_) if !ended => Err(Fault::NoEnd),
-            Some(opened) => (signature(tool).ok_or(Fault::UnknownTool))
-                .and_then(|signature| arguments(&opened, &lines[start + 1..stop], &signature)),
+            Some(_) if second_end.is_some() => Err(Fault::TwoEnds),
+            Some(opened) => match (tool_meant(&mut tool, &signature, &mut slips), end) {
+                (None, Some(_)) => Err(Fault::UnknownTool),
+                (None, None) => Err(Fault::NoEnd),
+                (Some(signature), Some(end)) => {
+                    arguments(&opened, &lines[start + 1..end], &signature, &mut slips)
+                }
+                (Some(signature), None) => {
+                    let (rest, opener_follows) = (&lines[start + 1..next], next < lines.len());
+                    slips.push(Slip::NoEnd);
+                    unended(&opened, rest, opener_follows, &signature, &mut slips)
+                        .ok_or(Fault::NoEnd)
+                }
+            },
         };
         calls.push(Parsed {
             tool: clip(tool, 128),
             arguments,
+            slips,
         });
     }
     calls
+}
+
+/// The signature of `tool`, which becomes the tool's own name if it was another for it.
+fn tool_meant(
+    tool: &mut &str,
+    signature: impl Fn(&str) -> Option<Signature>,
+    slips: &mut Vec<Slip>,
+) -> Option<Signature> {
+    signature(tool).or_else(|| {
+        let (name, found) =
+            names::tools_like(tool).find_map(|name| Some((name, signature(name)?)))?;
+        slips.push(Slip::Name {
+            written: std::mem::replace(tool, name).to_owned(),
+            right: name.to_owned(),
+        });
+        Some(found)
+    })
+}
+
+/// The arguments of a call with no end line, if it is whole without one: a patch up to its last
+/// line, or JSON that leaves no place for a body.
+fn unended(
+    opener: &Opener,
+    lines: &[&str],
+    opener_follows: bool,
+    signature: &Signature,
+    slips: &mut Vec<Slip>,
+) -> Option<JsonObject> {
+    let text_argument = signature.text_argument.as_deref();
+    let length = match text_argument {
+        Some("patch") => slips::patch_length(lines, opener.indent)?,
+        _ if opener.json.is_empty() => return None,
+        _ => 0,
+    };
+    let (body, rest) = lines.split_at(length);
+    // What follows a fence would be the body, if that fence opens one and does not close the call.
+    let lacks_body = |key: &str| {
+        let given = split_json(opener.json, &mut Vec::new()).map(|(given, _)| given);
+        let means_it = |name: &String| {
+            names::key_for(name, &signature.properties).is_some_and(|meant| meant == key)
+        };
+        !given.is_ok_and(|given| given.keys().any(means_it))
+    };
+    let is_whole = length > 0 || !text_argument.is_some_and(lacks_body);
+    (is_whole && slips::is_closed_by(rest, opener_follows))
+        .then(|| arguments(opener, body, signature, slips).ok())?
 }
 
 fn mentions(line: &str, tag: &str) -> bool {
@@ -162,7 +248,12 @@ fn tool_named_in<'a>(line: &'a str, tag: &str) -> &'a str {
     }
 }
 
-fn arguments(opener: &Opener, lines: &[&str], signature: &Signature) -> Result<JsonObject, Fault> {
+fn arguments(
+    opener: &Opener,
+    lines: &[&str],
+    signature: &Signature,
+    slips: &mut Vec<Slip>,
+) -> Result<JsonObject, Fault> {
     let indented = lines
         .iter()
         .all(|line| line.trim().is_empty() || line.starts_with(opener.indent));
@@ -173,12 +264,22 @@ fn arguments(opener: &Opener, lines: &[&str], signature: &Signature) -> Result<J
             .iter()
             .map(|line| line.strip_prefix(indent).unwrap_or(line)),
     );
+    let text_argument = signature.text_argument.as_deref();
+    if text_argument.is_none_or(|key| NEVER_FENCED.contains(&key))
+        && let Some(inside) = slips::unfenced(&text[opener.json.len()..])
+    {
+        text = [opener.json, inside].concat();
+        slips.push(Slip::InnerFence);
+    }
     let has_json = !opener.json.is_empty() || starts_with_arguments(&text, signature);
     let (mut arguments, body) = if has_json {
-        split_json(text.trim_start())?
+        split_json(text.trim_start(), slips)?
     } else {
         (JsonObject::new(), text.as_str())
     };
+    if !signature.is_plugin {
+        arguments = names::mend(arguments, &signature.properties, slips);
+    }
     for key in PATH_KEYS {
         let paths = arguments.get(key).map(|value| {
             value
@@ -234,16 +335,21 @@ fn starts_with_arguments(text: &str, signature: &Signature) -> bool {
         .strip_prefix('"')
         .and_then(|quoted| quoted.split_once('"'));
     signature.text_argument.is_none()
-        || first_key.is_some_and(|(key, _)| signature.keys.iter().any(|known| known == key))
+        || first_key.is_some_and(|(key, _)| names::key_for(key, &signature.properties).is_some())
 }
 
 /// Takes the object that `text` starts with. Its strings may hold raw newlines and tabs.
-fn split_json(text: &str) -> Result<(JsonObject, &str), Fault> {
+fn split_json<'a>(text: &'a str, slips: &mut Vec<Slip>) -> Result<(JsonObject, &'a str), Fault> {
     let (mut json, mut end) = (String::new(), text.len());
     let (mut depth, mut in_string, mut escaped) = (0usize, false, false);
     for (at, c) in text.char_indices() {
         match c {
             '\n' | '\r' | '\t' if in_string && !escaped => json.extend(c.escape_default()),
+            '}' | ']' if !in_string && json.trim_end().ends_with(',') => {
+                json.truncate(json.trim_end().len() - 1);
+                json.push(c);
+                slips.push(Slip::TrailingComma);
+            }
             _ => json.push(c),
         }
         match c {

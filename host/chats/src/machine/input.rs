@@ -48,6 +48,10 @@ pub enum Input {
     UserIsSending {
         page: Attested,
     },
+    /// The same, when the user's words name a file or a skill, which is reason enough to add to them.
+    UserIsNaming {
+        page: Attested,
+    },
     /// Arms what a tab shows.
     Arm {
         browser: BrowserId,
@@ -80,6 +84,8 @@ pub enum UserAction {
     Resend,
     /// Drops an unconfirmed message.
     Skip,
+    /// Sends the reminder that is on offer.
+    Remind,
     Queue(String),
     /// Changes a queued message or, with no `text`, withdraws it.
     EditQueued {
@@ -231,6 +237,8 @@ pub struct Letter {
 #[derive(Clone, Debug, Default)]
 pub struct FoundCalls {
     pub calls: Vec<WrittenCall>,
+    /// A note on the slips in them that were read as they were meant.
+    pub slips: Option<String>,
     /// The journal says that these calls were started before.
     pub ran: bool,
 }

@@ -19,6 +19,7 @@ mod outbox;
 mod pages;
 mod pauses;
 mod refusals;
+mod reminders;
 mod replies;
 mod requests;
 mod roster;

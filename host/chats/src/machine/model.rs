@@ -16,7 +16,7 @@ use tabhand_protocol::wire::ids::{
 };
 use tabhand_protocol::wire::page::Obstacle;
 use tabhand_protocol::wire::views::{
-    Goal, HeldReply, Mode, ModelSwitch, Pause, PlanStep, Warning, WorkerState,
+    Goal, HeldReply, Mode, ModelSwitch, Pause, PlanStep, Reminder, Warning, WorkerState,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -355,6 +355,8 @@ pub struct InHand {
     pub unestimated_tokens: u64,
     /// The message last copied by hand, in case the clipboard lost it.
     pub copied: Option<String>,
+    /// It is on offer until the next turn begins.
+    pub reminder: Option<Reminder>,
     pub opening: bool,
     pub checking: bool,
     pub briefing: bool,

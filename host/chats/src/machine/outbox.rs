@@ -218,19 +218,22 @@ impl World {
         let has_notes = self
             .waiting(chat)
             .any(|item| matches!(item.content, Content::Note(_)));
-        let free = chat
-            .delivery
-            .as_ref()
-            .is_none_or(|delivery| delivery.rides_along && delivery.message.is_none());
-        let may_speak = match &chat.role {
-            Role::Prime => chat.conversation.is_some() || chat.thread.launch.is_none(),
-            Role::Worker(worker) => chat.conversation.is_some() && !worker.is_retired(),
-            _ => false,
-        };
-        may_speak
-            && free
+        chat.can_take_addition()
             && (self.primer_is_due(chat)
                 || has_notes
                 || (chat.conversation.is_none() && !chat.thread.by_hand))
+    }
+}
+
+impl Chat {
+    pub(super) fn can_take_addition(&self) -> bool {
+        let is_free = (self.delivery.as_ref())
+            .is_none_or(|delivery| delivery.rides_along && delivery.message.is_none());
+        let may_speak = match &self.role {
+            Role::Prime => self.conversation.is_some() || self.thread.launch.is_none(),
+            Role::Worker(worker) => self.conversation.is_some() && !worker.is_retired(),
+            _ => false,
+        };
+        may_speak && is_free
     }
 }

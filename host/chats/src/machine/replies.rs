@@ -80,6 +80,13 @@ impl World {
                 }
             }
             Ending::Finished | Ending::CutOff if is_awaited => {
+                let chat = self.edit(&id)?;
+                if reply.ending == Ending::Finished {
+                    chat.watch_for_lapse(!found.calls.is_empty(), reply.used_sandbox == Some(true));
+                }
+                if let Some(slips) = &found.slips {
+                    chat.note(slips);
+                }
                 self.take_reply(&id, conversation, reply, found.calls)
             }
             Ending::Finished | Ending::CutOff => {

@@ -245,6 +245,7 @@ impl Chat {
             if !holds(text, &hand_work.pasted_during) {
                 hand_work.pasted = None;
             }
+            self.in_hand.reminder = None;
             self.leave_unfinished_turn();
             self.drop_check();
         }

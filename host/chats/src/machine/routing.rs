@@ -31,7 +31,14 @@ impl World {
                 return Ok(reported(self.page_reported(&page, event, found)));
             }
             Input::UserIsSending { page } => {
-                return Ok(self.begin_addition(&page).unwrap_or_else(Answer::Ignored));
+                return Ok(self
+                    .begin_addition(&page, false)
+                    .unwrap_or_else(Answer::Ignored));
+            }
+            Input::UserIsNaming { page } => {
+                return Ok(self
+                    .begin_addition(&page, true)
+                    .unwrap_or_else(Answer::Ignored));
             }
             Input::Arm {
                 browser,
@@ -105,6 +112,7 @@ impl World {
             UserAction::CancelCompact => self.cancel_handoff(id),
             UserAction::Resend => self.resend(id)?,
             UserAction::Skip => self.skip(id)?,
+            UserAction::Remind => self.remind(id)?,
             UserAction::Queue(text) => self.queue(id, text)?,
             UserAction::EditQueued { item, text } => self.edit_queued(id, item, text)?,
             UserAction::RunHeld { message, caller } => self.run_held(id, message, caller)?,

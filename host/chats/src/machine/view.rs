@@ -162,6 +162,7 @@ impl World {
             switched: chat.thread.switched.clone(),
             held: chat.thread.held.clone(),
             warning: chat.warning,
+            reminder: chat.in_hand.reminder.filter(|_| !chat.is_answering()),
             plan: chat.work.plan.clone(),
             queued: queued.collect(),
             goal: chat

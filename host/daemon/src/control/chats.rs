@@ -76,6 +76,9 @@ pub fn register(methods: &mut Methods) {
     methods.add("chat.resend", |request, OneChat { chat }| {
         act(request, chat, UserAction::Resend)
     });
+    methods.add("chat.remind", |request, OneChat { chat }| {
+        act(request, chat, UserAction::Remind)
+    });
     methods.add("chat.skip", |request, OneChat { chat }| {
         act(request, chat, UserAction::Skip)
     });

@@ -2,7 +2,7 @@
 
 use tabhand_chats::machine::{Answer, Input};
 use tabhand_protocol::wire::browser::{TabDiscarded, TabGone};
-use tabhand_protocol::wire::page::{FromPage, IsWanted, PageReport};
+use tabhand_protocol::wire::page::{IsWanted, PageReport, UsersDraft};
 
 use super::{Methods, Request, cards};
 use crate::routes::relay;
@@ -13,8 +13,9 @@ pub fn register(methods: &mut Methods) {
     });
     methods.add_async(
         "page.addition",
-        async |request: Request, FromPage { source }| {
-            relay::message::addition(&request.daemon.relay, &request.attest(source)?).await
+        async |request: Request, UsersDraft { source, text }| {
+            let page = request.attest(source)?;
+            relay::message::addition(&request.daemon.relay, &page, text.unwrap_or_default()).await
         },
     );
     methods.add("page.wanted", |request, IsWanted { source, delivery }| {

@@ -67,6 +67,19 @@ impl Draft {
         Some(heading)
     }
 
+    pub fn put_first(&mut self, heading: String, output: Output) {
+        self.parts.insert(0, Part::Cut(heading));
+        self.outputs.insert(0, output);
+    }
+
+    /// The instructions that came with the outputs, in `room` bytes.
+    pub fn take_guidance(&mut self, mut room: usize) -> Vec<String> {
+        let outputs = self.outputs.iter_mut();
+        outputs
+            .flat_map(|output| output.take_guidance(&mut room))
+            .collect()
+    }
+
     /// Anything but results, which are in the journal.
     pub fn add(&mut self, content: &Content) {
         if let Content::Letter { from, text } | Content::Report { from, text } = content {

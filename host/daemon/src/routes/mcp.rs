@@ -13,7 +13,7 @@ use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tabhand_protocol::call::Call;
 use tabhand_protocol::error::{Error, Result};
-use tabhand_protocol::output::{Output, Verdict};
+use tabhand_protocol::output::{Output, Rest, Verdict};
 use tabhand_protocol::wire::{MCP_NAME, VERSION};
 use tokio_util::sync::CancellationToken;
 
@@ -158,6 +158,24 @@ fn describe(tool: &dyn AnyTool) -> Tool {
         .open_world(spec.effect == Effect::Acts);
     let (name, description) = (spec.name.to_owned(), spec.description.to_owned());
     Tool::new(name, description, tool.schema()).with_annotations(hints)
+}
+
+/// Adds words of Tabhand's own. A client may show the structured content alone, so they go there too.
+pub fn with_supplement(mut output: Output, text: String) -> Output {
+    if text.is_empty() {
+        return output;
+    }
+    if let Some(serde_json::Value::Object(structured)) = &mut output.structured {
+        let supplement = structured
+            .entry("supplemental_context")
+            .or_insert("".into());
+        let earlier = supplement.as_str().unwrap_or_default();
+        *supplement = format!("{earlier}\n{text}").trim_start().into();
+    }
+    if let Some(blocks) = &mut output.passed {
+        blocks.push(serde_json::json!(ContentBlock::text(&text)));
+    }
+    output.with(text, Rest::Heading)
 }
 
 pub fn result_of(output: Output) -> CallToolResult {

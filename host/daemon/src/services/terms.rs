@@ -1,5 +1,8 @@
 //! The terms on which a call runs: its deadline, its budget, and what can end it.
 
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 use tabhand_protocol::wire::ids::{ChatId, MessageId};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -32,6 +35,10 @@ pub struct Terms {
     pub message: Option<MessageId>,
     /// What the user allowed on the card for the whole message.
     pub granted: Vec<Need>,
+    /// No primer tells this caller of its project, so its first result does.
+    pub introduces: bool,
+    /// The files that the call has read or changed, as the caller would write them.
+    pub touched: Arc<Mutex<Vec<String>>>,
 }
 
 impl Terms {

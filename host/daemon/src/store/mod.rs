@@ -42,6 +42,7 @@ const MIGRATIONS: &[&[&str]] = &[
     &[
         tabhand_checkpoints::SCHEMA,
         changes::FORMAT_2,
+        record::FORMAT_2,
         witness::SCHEMA,
         masks::SCHEMA,
     ],

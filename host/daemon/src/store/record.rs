@@ -5,7 +5,7 @@ use tabhand_protocol::error::Result;
 use tabhand_protocol::output::Image;
 use tabhand_protocol::wire::ids::{ChatId, ConversationId, MessageId};
 use tabhand_protocol::wire::record::{
-    EntrySummary, RecordEntry, RecordedChat, RecordedImage, Usage,
+    Author, EntrySummary, RecordEntry, RecordedChat, RecordedImage, Usage,
 };
 
 use super::formats::Stored;
@@ -43,8 +43,13 @@ CREATE TRIGGER record_changes AFTER UPDATE OF bytes ON record_entries
 CREATE TRIGGER record_shrinks AFTER DELETE ON record_entries
     BEGIN UPDATE record_size SET bytes = bytes - old.bytes; END;";
 
+pub const FORMAT_2: &str = "
+ALTER TABLE record_chats ADD COLUMN messages INTEGER NOT NULL DEFAULT 0;
+UPDATE record_chats SET messages = (SELECT count(*) FROM record_entries
+    WHERE chat = record_chats.id AND summary ->> 'role' IN ('user', 'tabhand'));";
+
 const CHAT_COLUMNS: &str =
-    "id, conversation, title, folder, updated, calls, input_tokens, output_tokens";
+    "id, conversation, title, folder, updated, calls, input_tokens, output_tokens, messages";
 const ENTRY_COLUMNS: &str = "id, at, summary, input_tokens, output_tokens, body, result";
 
 pub struct NewEntry {
@@ -102,12 +107,14 @@ pub fn add(store: &Connection, entry: &NewEntry) -> Result<Option<i64>> {
         EntrySummary::Message { preview, .. } => (preview.as_str(), 0),
         EntrySummary::Call(_) | EntrySummary::Plan { .. } => ("", 1),
     };
+    let is_sent =
+        matches!(summary, EntrySummary::Message { role, .. } if *role != Author::Assistant);
     store
         .prepare_cached(
             "UPDATE record_chats SET conversation = coalesce(?2, conversation), updated = ?3,
-             title = iif(title = '', ?4, title), calls = calls + ?5 WHERE id = ?1",
+             title = iif(title = '', ?4, title), calls = calls + ?5, messages = messages + ?6 WHERE id = ?1",
         )?
-        .execute((chat, conversation, at, title, calls))?;
+        .execute((chat, conversation, at, title, calls, is_sent))?;
     store
         .prepare_cached(
             "INSERT OR REPLACE INTO record_conversations SELECT ?1, ?2 WHERE ?1 NOT NULL",
@@ -236,6 +243,7 @@ fn chat_in(row: &Row) -> Result<RecordedChat> {
         title: row.get(2)?,
         folder: row.get(3)?,
         updated: row.get(4)?,
+        messages: count_in(row, 8)?,
         calls: count_in(row, 5)?,
         usage: Usage::priced(count_in(row, 6)?, count_in(row, 7)?),
         excerpt: None,

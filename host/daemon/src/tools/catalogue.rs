@@ -175,7 +175,7 @@ fn is_offered(spec: &Spec, config: &Config, audience: Audience) -> bool {
 }
 
 impl Spec<'_> {
-    fn is_of_other_toolset(&self, config: &Config) -> bool {
+    pub fn is_of_other_toolset(&self, config: &Config) -> bool {
         matches!(self.surface, Surface::Core(set) if set != config.toolset)
     }
 

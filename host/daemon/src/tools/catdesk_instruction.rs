@@ -1,4 +1,4 @@
-//! `catdesk_instruction`: advice on the CatDesk tools, the project's `AGENTS.md`, and the mascot.
+//! `catdesk_instruction`: advice on the CatDesk tools, all that is known of the project, and the mascot.
 //! No other tool waits for it to be called.
 
 use std::fmt::Write;
@@ -10,7 +10,7 @@ use tabhand_protocol::config::Toolset;
 use tabhand_protocol::error::Result;
 use tabhand_protocol::output::{Output, Rest};
 
-use super::{Context, Effect, Spec, Surface, Tool};
+use super::{Context, Effect, Spec, Surface, Tool, project};
 use crate::services::mascot;
 use crate::services::policy::Capability;
 
@@ -50,13 +50,14 @@ impl Tool for CatdeskInstruction {
         surface: Surface::Core(Toolset::Catdesk),
         effect: Effect::Reads,
         capabilities: &[],
-        description: "Advice on these tools, the working folder and the project's AGENTS.md. Worth one call at the start.",
+        description: "Advice on these tools; the project's files, instructions and skills. Worth one call at the start.",
         brief: "{} advice on these tools",
         text_argument: None,
     };
 
     async fn run(_: Arguments, context: Context) -> Result<Output> {
-        Ok(tokio::task::spawn_blocking(move || instruction(&context)).await?)
+        let project = project::introduce(&context, 2 * project::room_in_result(&context)).await;
+        Ok(tokio::task::spawn_blocking(move || instruction(&context, project)).await?)
     }
 }
 
@@ -64,6 +65,7 @@ fn instruction(
     Context {
         services, rights, ..
     }: &Context,
+    project: Vec<String>,
 ) -> Output {
     let mut advice = OPENING.to_owned();
     for (_, line) in ADVICE
@@ -93,12 +95,9 @@ fn instruction(
         );
         output.add(picture, Rest::Heading);
     }
-    if let Some(guide) = services.scopes.agents_md(rights) {
-        let advice = "Read AGENTS.md for the rest.".to_owned();
-        output.add(
-            format!("\nThe project's AGENTS.md:\n{guide}"),
-            Rest::Rows { advice },
-        );
+    for part in project {
+        let advice = "Read the project's files for the rest.".to_owned();
+        output.add(format!("\n{part}"), Rest::Rows { advice });
     }
     output.structured = Some(json!({
         "toolName": CatdeskInstruction::SPEC.name,

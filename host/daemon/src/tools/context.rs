@@ -14,6 +14,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::Catalogue;
 use super::files::Scopes;
+use super::project::Told;
 use crate::services::approvals::{Approvals, Need};
 use crate::services::changes::{Changes, Watch};
 use crate::services::chats::Chats;
@@ -45,6 +46,7 @@ pub struct ToolServices {
     pub scopes: Arc<Scopes>,
     pub secrets: Arc<Secrets>,
     pub seen: Arc<Seen<Owner>>,
+    pub told: Told,
     pub worktrees: Arc<Worktrees>,
     /// Cancelled when the daemon begins to exit.
     pub stopping: CancellationToken,

@@ -16,7 +16,7 @@ use tabhand_protocol::wire::views::AskKind;
 use tracing::Instrument;
 
 use super::agents::Agents;
-use super::{AnyTool, Context, Effect, Tool, ToolServices};
+use super::{AnyTool, Context, Effect, Tool, ToolServices, project};
 use crate::services::approvals::Need;
 use crate::services::identity::Caller;
 use crate::services::policy::{Capability, disabled};
@@ -208,6 +208,8 @@ impl Dispatcher {
         }
         let tool = self.usable(call, &context)?;
         tracing::debug!(tool = %tool.spec().name, "permitted");
-        tool.run(&call.arguments, context).await
+        let mut output = tool.run(&call.arguments, context.clone()).await?;
+        project::guide(call, context, &mut output).boxed().await;
+        Ok(output)
     }
 }

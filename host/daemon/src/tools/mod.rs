@@ -10,6 +10,7 @@ pub mod desktop;
 mod dispatch;
 pub mod files;
 mod plugin;
+pub mod project;
 mod schema;
 mod update_plan;
 

@@ -141,6 +141,8 @@ pub struct Plan {
     pub actions: Vec<Action>,
     pub replaced: Vec<Replaced>,
     pub needs: Needs,
+    /// The right form, where the change was clear without it.
+    pub advice: Vec<&'static str>,
 }
 
 impl Plan {

@@ -206,6 +206,7 @@ impl<'a> Planner<'a> {
             actions: self.actions,
             replaced: self.replaced,
             needs: self.needs,
+            advice: Vec::new(),
         })
     }
 

@@ -118,14 +118,52 @@ struct Unanchored<'a> {
     old: Vec<&'a str>,
 }
 
-/// Places every chunk, in the order of the file.
-pub(super) fn locate<'a>(file: &Editable, chunks: &'a [Chunk]) -> Result<Vec<Placed<'a>>, Fault> {
-    let line_count = split_lines(file.body).count();
+/// Places every chunk, sorts them by their places, and tells whether they were written in that order.
+pub(super) fn locate<'a>(
+    file: &Editable,
+    chunks: &'a [Chunk],
+) -> Result<(Vec<Placed<'a>>, bool), Fault> {
     let locator = Locator {
         file,
-        line_count,
+        line_count: split_lines(file.body).count(),
         forms: Default::default(),
     };
+    match in_order(&locator, chunks) {
+        Ok(placed) => Ok((placed, true)),
+        Err(fault) => {
+            let is_misplaced =
+                matches!(&fault, Fault::NoMatch { miss, .. } if miss.misplaced_at.is_some());
+            let placed = is_misplaced.then(|| each_alone(&locator, chunks)).flatten();
+            Ok((placed.ok_or(fault)?, false))
+        }
+    }
+}
+
+/// Places chunks whatever their order, if each fits one place and no two share a line.
+fn each_alone<'a>(locator: &Locator, chunks: &'a [Chunk]) -> Option<Vec<Placed<'a>>> {
+    let is_unique = |lines: &[&str]| {
+        (locator.first(lines, 0))
+            .is_some_and(|(line, pass)| locator.matches(pass, lines, line + 1).next().is_none())
+    };
+    let mut placed = Vec::new();
+    for (part, chunk) in (1..).zip(chunks) {
+        let alone = in_order(locator, std::slice::from_ref(chunk)).ok()?.pop()?;
+        // An anchor means its next occurrence, and with no order there is no next.
+        let is_clear = chunk.anchors.first().is_none_or(|anchor| {
+            let is_once = |line| matches!(locator.anchor(anchor, line + 1, part), Ok(None));
+            let old = old_lines(&alone.lines);
+            matches!(locator.anchor(anchor, 0, part), Ok(Some(line)) if is_once(line))
+                || (!old.is_empty() && is_unique(&old))
+        });
+        placed.push(is_clear.then_some(Placed { part, ..alone })?);
+    }
+    placed.sort_by_key(|chunk| chunk.start);
+    let are_apart =
+        |pair: &[Placed]| pair[0].start + old_lines(&pair[0].lines).len().max(1) <= pair[1].start;
+    placed.windows(2).all(are_apart).then_some(placed)
+}
+
+fn in_order<'a>(locator: &Locator, chunks: &'a [Chunk]) -> Result<Vec<Placed<'a>>, Fault> {
     let (mut placed, mut cursor) = (Vec::new(), 0);
     let mut unproven: Option<Unanchored> = None;
     let mut open_anchors: &[String] = &[];
@@ -167,7 +205,7 @@ pub(super) fn locate<'a>(file: &Editable, chunks: &'a [Chunk]) -> Result<Vec<Pla
             lines: found.lines,
         });
     }
-    locator.check_unique(unproven, line_count)?;
+    locator.check_unique(unproven, locator.line_count)?;
     placed.sort_by_key(|chunk| chunk.start);
     Ok(placed)
 }

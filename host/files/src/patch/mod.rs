@@ -5,12 +5,17 @@ mod indent;
 mod locate;
 mod parse;
 
+use std::cell::Cell;
+
 pub use self::parse::{PatchError, Problem};
 use crate::change::Planner;
 use crate::error::At;
 use crate::form::in_own_encoding;
 use crate::text::{Editable, split_lines};
 use crate::{Fault, FileError, Miss, Plan, Scope};
+
+const IN_ORDER: &str = "put a file's chunks in the order of its lines";
+const NO_RANGES: &str = "write `@@` with no line numbers";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Patch {
@@ -39,6 +44,8 @@ struct Chunk {
     anchors: Vec<String>,
     lines: Vec<Line>,
     at_end: bool,
+    /// Its `@@` line had the numbers of a unified diff.
+    had_ranges: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -60,6 +67,7 @@ impl Patch {
     /// Works out what the patch would do. Each operation sees the result of those before it.
     pub fn plan(&self, scope: &Scope) -> Result<Plan, FileError> {
         let mut planner = Planner::new(scope);
+        let (reordered, mut had_ranges) = (Cell::new(false), false);
         for operation in &self.operations {
             match operation {
                 Operation::Add { path, content } => planner.write(path, content, true)?,
@@ -74,7 +82,9 @@ impl Patch {
                         let mut chunks = chunks.clone();
                         let texts = chunks.iter_mut().flat_map(Chunk::texts);
                         scope.unmask(texts.collect(), &old).at(path)?;
-                        let update = |old: &[u8]| updated(old, &chunks, is_markdown(path));
+                        let update =
+                            |old: &[u8]| updated(old, &chunks, is_markdown(path), &reordered);
+                        had_ranges |= chunks.iter().any(|chunk| chunk.had_ranges);
                         let new = in_own_encoding(&old, update).at(path)?;
                         // Context that only comes with a move is no edit.
                         if move_to.is_none() || *new != *old {
@@ -87,7 +97,10 @@ impl Patch {
                 }
             }
         }
-        planner.finish()
+        let mut plan = planner.finish()?;
+        plan.advice.extend(reordered.get().then_some(IN_ORDER));
+        plan.advice.extend(had_ranges.then_some(NO_RANGES));
+        Ok(plan)
     }
 }
 
@@ -98,8 +111,13 @@ fn is_markdown(path: &str) -> bool {
         .any(|ending| path.ends_with(ending))
 }
 
-/// The file with its chunks applied.
-fn updated(bytes: &[u8], chunks: &[Chunk], is_markdown: bool) -> Result<Vec<u8>, Fault> {
+/// The file with its chunks applied. `reordered` is set if they were out of order.
+fn updated(
+    bytes: &[u8],
+    chunks: &[Chunk],
+    is_markdown: bool,
+    reordered: &Cell<bool>,
+) -> Result<Vec<u8>, Fault> {
     let file = Editable::new(bytes)?;
     let mut out = Output {
         bytes: file.bom.to_vec(),
@@ -108,7 +126,9 @@ fn updated(bytes: &[u8], chunks: &[Chunk], is_markdown: bool) -> Result<Vec<u8>,
     };
     let mut source = split_lines(file.body);
     let mut passed = 0;
-    for chunk in locate::locate(&file, chunks)? {
+    let (placed, in_order) = locate::locate(&file, chunks)?;
+    reordered.set(reordered.get() || !in_order);
+    for chunk in placed {
         source
             .by_ref()
             .take(chunk.start.saturating_sub(passed))

@@ -156,6 +156,16 @@ fn update<'a>(
     })
 }
 
+/// `-3,4 +3,5 @@`, as a unified diff has. Models miscount them, so the chunk's lines must place it.
+fn is_line_ranges(anchor: &str) -> bool {
+    let is_range = |word: &str, sign| {
+        (word.strip_prefix(sign))
+            .is_some_and(|range| range.split(',').all(|number| number.parse::<u32>().is_ok()))
+    };
+    let words = Vec::from_iter(anchor.split(' ').take(3));
+    matches!(words[..], [old, new, "@@"] if is_range(old, '-') && is_range(new, '+'))
+}
+
 fn chunk<'a>(
     first_line: usize,
     rest: &mut Peekable<impl Iterator<Item = Numbered<'a>>>,
@@ -163,6 +173,10 @@ fn chunk<'a>(
     let mut chunk = Chunk::default();
     while let Some((_, line)) = rest.next_if(|(_, line)| line.starts_with("@@")) {
         let anchor = line[2..].strip_prefix(' ').unwrap_or(&line[2..]).trim_end();
+        if is_line_ranges(anchor) {
+            chunk.had_ranges = true;
+            continue;
+        }
         chunk
             .anchors
             .extend((!anchor.is_empty()).then(|| anchor.to_owned()));

@@ -12,7 +12,7 @@ fn update(before: impl AsRef<[u8]>, chunks: &str) -> Result<Vec<u8>, FileError> 
     let [Operation::Update { chunks, .. }] = &patch.operations[..] else {
         panic!("{patch:?}")
     };
-    updated(before.as_ref(), chunks, false).map_err(|fault| fault.at("f"))
+    updated(before.as_ref(), chunks, false, &Default::default()).map_err(|fault| fault.at("f"))
 }
 
 #[track_caller]
@@ -185,7 +185,24 @@ fn a_miss_shows_the_closest_lines() {
         Fault::NoMatch { miss, .. } if miss.closest[..2] == [(2, "fn total() {".into()), (3, "    a + b".into())]
     );
     assert_fault!(update(file, "-fn totals( ) {"), Fault::NoMatch { miss, .. } if miss.closest[0].0 == 2);
-    assert_fault!(update(file, "-}\n@@\n-use x;"), Fault::NoMatch { part: 2, miss } if miss.misplaced_at == Some(1));
+    assert_fault!(update(file, "-use x;\n@@\n-use x;"), Fault::NoMatch { part: 2, miss } if miss.misplaced_at == Some(1));
+}
+
+#[test]
+fn chunks_out_of_order_apply_only_if_each_fits_one_place() {
+    let file = "def a():\n  one\ndef b():\n  one\nend\n";
+    let both = "@@ def b():\n-  one\n+  B\n@@ def a():\n-  one\n+  A";
+    assert_eq!(
+        update(file, both).ok().as_deref(),
+        Some("def a():\n  A\ndef b():\n  B\nend\n".as_bytes())
+    );
+    for unclear in [
+        "-end\n@@\n-  one",
+        "-end\n@@   one\n+  two",
+        " def b():\n-  one\n@@\n-def b():",
+    ] {
+        assert_fault!(update(file, unclear), Fault::NoMatch { part: 2, .. });
+    }
 }
 
 #[test]
@@ -275,7 +292,7 @@ proptest! {
             Err(error) => prop_assert!((1..=text.lines().count()).contains(&error.line)),
             Ok(patch) => for operation in patch.operations {
                 if let Operation::Update { chunks, .. } = operation {
-                    _ = updated(file.as_bytes(), &chunks, true);
+                    _ = updated(file.as_bytes(), &chunks, true, &Default::default());
                 }
             },
         }

@@ -64,6 +64,17 @@ impl Scope {
             .is_ok_and(|place| matches!(place.metadata(), Ok(Some(_))))
     }
 
+    /// Where exactly `written` leads, if something that may be read is there.
+    pub fn locate(&self, written: &str) -> Option<PathBuf> {
+        let path = self.resolve(written, Last::NEW_CONTENT).ok()?.path;
+        path.symlink_metadata().is_ok().then_some(path)
+    }
+
+    /// Whether a resolved path may be read. It need not exist.
+    pub fn admits(&self, path: &Path, is_folder: bool) -> bool {
+        self.admit(path, is_folder).is_ok()
+    }
+
     /// Resolves the path of an existing folder.
     pub fn folder(&self, written: &str) -> Result<PathBuf, FileError> {
         let place = self.resolve(written, Last::CONTENT)?;

@@ -3,6 +3,7 @@
 mod folder;
 mod image;
 mod lines;
+mod tree;
 
 use std::io::{BufReader, Read, Seek};
 use std::time::{Instant, SystemTime};
@@ -14,6 +15,7 @@ pub use self::folder::{
 };
 pub use self::image::{Image, MAX_IMAGE_BYTES, read_image};
 pub use self::lines::{Span, Text};
+pub use self::tree::{FileList, list_files};
 use crate::error::At;
 use crate::paths::Last;
 use crate::version::Digesting;

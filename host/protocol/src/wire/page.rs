@@ -183,6 +183,9 @@ pub struct Reply {
     pub model: Option<String>,
     /// ChatGPT's own words about a turn that failed.
     pub notice: Option<String>,
+    /// The turn ran code in ChatGPT's own sandbox.
+    #[cfg_attr(feature = "typescript", ts(optional))]
+    pub used_sandbox: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -215,11 +218,14 @@ pub struct UserMessage {
     pub text: String,
 }
 
-/// Parameters of a page method that needs only its sender.
+/// Parameters of `page.addition`.
 #[derive(Debug, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-pub struct FromPage {
+pub struct UsersDraft {
     pub source: Source,
+    /// What the user is sending, so that the files and skills that it names can come with it.
+    #[cfg_attr(feature = "typescript", ts(optional))]
+    pub text: Option<String>,
 }
 
 /// Parameters of `page.wanted`, which a page asks before it presses a Send that had seemed broken.

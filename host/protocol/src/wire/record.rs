@@ -29,6 +29,9 @@ pub struct RecordedChat {
     pub folder: String,
     /// Milliseconds since 1970, as are all times here.
     pub updated: i64,
+    /// The ChatGPT messages that the user and Tabhand have sent to it.
+    #[serde(default)]
+    pub messages: u64,
     pub calls: u64,
     pub usage: Usage,
     /// Where a search found its text.

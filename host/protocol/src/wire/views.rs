@@ -53,6 +53,9 @@ pub struct ChatView {
     /// A reply whose calls wait for `chat.run`.
     pub held: Option<HeldReply>,
     pub warning: Option<Warning>,
+    /// Why `chat.remind` is on offer.
+    #[serde(default)]
+    pub reminder: Option<Reminder>,
     /// It is set while the chat runs on another model than it did, or than was asked for.
     pub switched: Option<ModelSwitch>,
     pub plan: Vec<PlanStep>,
@@ -164,6 +167,16 @@ pub struct HeldReply {
     pub reason: HoldReason,
     /// The tool of each call.
     pub tools: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum Reminder {
+    /// The first reply to the primer made no call.
+    NoCall,
+    /// The turn used ChatGPT's own sandbox, and made no call.
+    OwnSandbox,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -115,14 +115,15 @@ async fn list(client: &mut Client, search: Option<String>, json: bool) -> anyhow
         })?);
     }
     print(format!(
-        "{:8}  {:16}  {:>5}  {:>8}  {:>8}  CHAT",
-        "ID", "LAST ACTIVE", "CALLS", "TOKENS", "ESTIMATE"
+        "{:8}  {:16}  {:>8}  {:>5}  {:>8}  {:>8}  CHAT",
+        "ID", "LAST ACTIVE", "MESSAGES", "CALLS", "TOKENS", "ESTIMATE"
     ))?;
     for RecordedChat {
         id,
         conversation,
         title,
         updated,
+        messages,
         calls,
         usage,
         excerpt,
@@ -137,7 +138,7 @@ async fn list(client: &mut Client, search: Option<String>, json: bool) -> anyhow
         let (time, price) = (local_time(updated), format!("${:.2}", usage.estimated_usd));
         let (tokens, title) = (usage.total_tokens, clip(&title, TITLE_CHARS));
         print(format!(
-            "{id:8}  {time}  {calls:5}  {tokens:8}  {price:>8}  {title}"
+            "{id:8}  {time}  {messages:8}  {calls:5}  {tokens:8}  {price:>8}  {title}"
         ))?;
         excerpt.map_or(Ok(()), |excerpt| print(format!("{:10}{excerpt}", "")))?;
     }

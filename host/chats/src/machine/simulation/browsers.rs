@@ -282,6 +282,7 @@ impl Simulation {
         };
         let found = reply.map_or_else(FoundCalls::default, |reply| FoundCalls {
             calls: calls_in(&reply.text),
+            slips: None,
             ran: (reply.message.as_ref()).is_some_and(|id| self.daemon.store.has_run(id)),
         });
         let before = self.before_event(key);

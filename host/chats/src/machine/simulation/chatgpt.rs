@@ -132,6 +132,7 @@ impl ChatGpt {
             ending,
             model: None,
             notice: None,
+            used_sandbox: None,
         };
         exchange.outcome = Outcome::Ended(reply.clone());
         reply

@@ -14,7 +14,7 @@ use tabhand_protocol::call::Call;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::event::Event;
 use tabhand_protocol::identity::{Identity, UnprovenCaller};
-use tabhand_protocol::output::{Output, Rest, Verdict};
+use tabhand_protocol::output::{Output, Verdict};
 use tabhand_protocol::wire::connector::LastCall;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -153,7 +153,13 @@ impl AdmittedRequest {
             .and_then(|chat| Inbox::of(&connector.chats, &chat.id));
         let tokens = rights.config.connector.result_tokens;
         let reserved = inbox.as_ref().map_or(0, |inbox| tokens::count(&inbox.text));
-        fit(&mut output, tokens - reserved.min(tokens / 2));
+        let guidance = output.take_guidance(&mut (tokens * 3 / 2)).join("\n");
+        let left = tokens - reserved.min(tokens / 2);
+        fit(
+            &mut output,
+            left - tokens::count(&guidance).min(left * 3 / 4),
+        );
+        let output = mcp::with_supplement(output, guidance);
         if hung_up.is_cancelled() {
             return output;
         }
@@ -162,7 +168,7 @@ impl AdmittedRequest {
             return output;
         };
         inbox.mark_delivered(&connector.chats);
-        with_inbox(output, inbox.text)
+        mcp::with_supplement(output, inbox.text)
     }
 
     /// Waits for proof if the call may be an armed chat's.
@@ -247,6 +253,7 @@ impl AdmittedRequest {
         let terms = Terms {
             deadline: Some(self.arrived + TOOL_DEADLINE),
             budget: Some(budget),
+            introduces: true,
             cancel: cancel.clone(),
             withdraw: signals.pause,
             progress,
@@ -321,14 +328,4 @@ fn fit(output: &mut Output, tokens: usize) {
         output.sections.splice(0..0, refusal.sections);
         (output.verdict, output.code, output.passed) = (Verdict::Error, refusal.code, None);
     }
-}
-
-fn with_inbox(mut output: Output, inbox: String) -> Output {
-    if let Some(serde_json::Value::Object(structured)) = &mut output.structured {
-        structured.insert("supplemental_context".into(), inbox.clone().into());
-    }
-    if let Some(blocks) = &mut output.passed {
-        blocks.push(serde_json::json!(rmcp::model::ContentBlock::text(&inbox)));
-    }
-    output.with(inbox, Rest::Heading)
 }

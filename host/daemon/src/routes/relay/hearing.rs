@@ -1,6 +1,6 @@
 //! Passes what a page reports, or the user pastes, to the chat machine and to the record.
 
-use tabhand_chats::machine::{Chat, FoundCalls, Input, UserAction};
+use tabhand_chats::machine::{Chat, FoundCalls, Input, ToolAction, UserAction};
 use tabhand_protocol::error::Result;
 use tabhand_protocol::event::{Event, SeenMessage};
 use tabhand_protocol::identity::{Attested, Identity};
@@ -77,12 +77,14 @@ fn read_reply(relay: &Relay, conversation: &ConversationId, reply: &Reply) -> Re
             letter: None,
         }));
     }
+    let (calls, slips) = if chat.relay {
+        calls_in(relay, &chat, &reply.text, reply.ending)
+    } else {
+        Default::default()
+    };
     Ok(FoundCalls {
-        calls: if chat.relay {
-            calls_in(relay, &chat, &reply.text, reply.ending)
-        } else {
-            Vec::new()
-        },
+        calls,
+        slips,
         ran: (relay.store).read(|store| journal::has_run(store, &chat.id, message))?,
     })
 }
@@ -105,7 +107,7 @@ fn record_accepted(relay: &Relay, conversation: ConversationId, message: Message
 /// Takes a reply that the user has pasted, and gives the number of its calls.
 pub fn pasted(relay: &Relay, _by: &User, id: &ChatId, text: String) -> Result<usize> {
     let chat = relay.chats.read(|world| world.known(id).cloned())?;
-    let calls = calls_in(relay, &chat, &text, Ending::Finished);
+    let (calls, slips) = calls_in(relay, &chat, &text, Ending::Finished);
     let (count, caller) = (calls.len(), Identity::Vouched(id.clone()));
     let paste = UserAction::Paste {
         text,
@@ -113,5 +115,8 @@ pub fn pasted(relay: &Relay, _by: &User, id: &ChatId, text: String) -> Result<us
         caller,
     };
     relay.chats.handle(Input::User(id.clone(), paste))?;
+    if let Some(note) = slips {
+        (relay.chats).handle(Input::Tool(id.clone(), ToolAction::Note(note)))?;
+    }
     Ok(count)
 }

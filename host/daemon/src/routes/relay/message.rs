@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use tabhand_chats::budget::Budget;
 use tabhand_chats::machine::{
-    Answer, Chat, Content, Contents, Finished, Input, Role, UserAction, marker,
+    Answer, Chat, Content, Contents, Finished, Input, OutboxItem, PRIME, Role, UserAction, marker,
 };
 use tabhand_protocol::error::Result;
 use tabhand_protocol::identity::Attested;
@@ -14,11 +14,20 @@ use tabhand_protocol::wire::ids::{ChatId, DeliveryId};
 use tabhand_protocol::wire::page::{Attachment, SendOrder};
 
 use super::situation::situation;
-use super::{Relay, primer};
+use super::{Relay, primer, project};
 use crate::random;
 use crate::routes::draft::{Carrier, Draft, Part};
 use crate::store::journal;
+use crate::tools::project::Named;
 use tabhand_protocol::wire::record::Author;
+
+const NAMED_FILES: &str = "the files that the request names, as they are now";
+
+/// The user's own message, to which Tabhand's text is added.
+struct Typed {
+    bytes: usize,
+    named: Named,
+}
 
 async fn write(
     relay: &Arc<Relay>,
@@ -26,9 +35,13 @@ async fn write(
     id: &DeliveryId,
     contents: &Contents,
     carrier: Carrier,
+    typed: Option<Typed>,
 ) -> Result<(String, Vec<Attachment>)> {
     let (items, with_primer) = (&contents.items, contents.primer);
     let (sizes, max_chars) = (relay.chats).read(|world| (world.sizes(chat), world.max_chars(chat)));
+    let (typed_bytes, named) = typed.map(|typed| (typed.bytes, typed.named)).unzip();
+    // What the user has typed may take half of the message from Tabhand's part of it.
+    let max_chars = max_chars - typed_bytes.unwrap_or(0).min(max_chars / 2);
     let mut draft = Draft::default();
     let journalled_as = if matches!(chat.role, Role::Successor { .. }) {
         chat.lead()
@@ -58,20 +71,33 @@ async fn write(
     let uncut = [draft.users_words.clone(), draft.body("", false)].concat();
     let room = max_chars.saturating_sub(uncut.iter().map(String::len).sum());
     if with_primer {
-        opening.push(primer::primer(relay, chat, room / 3).await);
+        opening.push(primer::primer(relay, chat).await);
     }
+    let left = |opening: &[String]| {
+        room.saturating_sub(opening.iter().map(|text| text.chars().count()).sum())
+    };
+    let about = project::about(relay, chat, contents, named, room, left(&opening)).await;
+    opening.extend(about.words);
     if with_primer || chat.conversation.is_none() {
-        opening.extend(situation(relay, chat, room / 4));
+        opening.extend(situation(relay, chat, (room / 4).min(left(&opening) / 2)));
     }
     let asks_for_brief = items
         .iter()
         .any(|item| item.content == Content::BriefRequest);
-    let has_data = draft
+    let is_order =
+        |item: &&OutboxItem| matches!(&item.content, Content::Letter { from, .. } if from == PRIME);
+    let orders = items.iter().filter(is_order).count();
+    let quoted = draft
         .parts
         .iter()
-        .any(|part| !matches!(part, Part::Words(_)));
-    let reminder =
-        (has_data && chat.relay && !asks_for_brief).then(|| primer::reminder(relay, chat));
+        .filter(|part| !matches!(part, Part::Words(_)));
+    let has_data = quoted.count() > orders;
+    let reminder = (has_data && chat.relay && !asks_for_brief)
+        .then(|| primer::reminder(relay, chat, orders > 0));
+    if let Some(files) = about.files {
+        draft.put_first(NAMED_FILES.to_owned(), files);
+    }
+    opening.extend(draft.take_guidance(left(&opening) / 3));
     let attachments = draft.attachments(&random::name(4), carrier);
     let text = tokio::task::spawn_blocking(move || {
         let boundary = random::name(10);
@@ -117,6 +143,7 @@ async fn write_pending(
     relay: &Arc<Relay>,
     id: &ChatId,
     delivery: &DeliveryId,
+    typed: Option<Typed>,
 ) -> Result<Option<(Chat, String, Vec<Attachment>)>> {
     let pending = relay.chats.read(|world| {
         world
@@ -130,7 +157,8 @@ async fn write_pending(
         items: chat.items(&pending.items),
         primer: pending.primer,
     };
-    let (text, attachments) = write(relay, &chat, delivery, &contents, Carrier::Page).await?;
+    let (text, attachments) =
+        write(relay, &chat, delivery, &contents, Carrier::Page, typed).await?;
     let written = Finished::Written {
         delivery: delivery.clone(),
         text: text.clone(),
@@ -149,7 +177,7 @@ pub(super) async fn order(
     delivery: &DeliveryId,
     page: &Attested,
 ) -> Result<Option<SendOrder>> {
-    Ok(write_pending(relay, id, delivery)
+    Ok(write_pending(relay, id, delivery, None)
         .await?
         .map(|(chat, text, attachments)| SendOrder {
             tab: page.tab(),
@@ -163,15 +191,27 @@ pub(super) async fn order(
         }))
 }
 
-/// What to append to the message that the user is sending from `page`.
-pub async fn addition(relay: &Arc<Relay>, page: &Attested) -> Result<Option<String>> {
-    let page = page.clone();
-    let Answer::Addition(id, delivery) = relay.chats.handle(Input::UserIsSending { page })? else {
+/// What to append to `text`, which the user is sending from `page`.
+pub async fn addition(relay: &Arc<Relay>, page: &Attested, text: String) -> Result<Option<String>> {
+    let chat = (relay.chats).read(|world| world.in_tab(page.browser(), page.tab()).cloned());
+    let Some(chat) = chat else {
         return Ok(None);
     };
-    Ok(write_pending(relay, &id, &delivery)
-        .await?
-        .map(|(_, text, _)| text))
+    let (page, bytes) = (page.clone(), text.len());
+    let named = project::named_in_draft(relay, &chat, text).await;
+    let input = if named.is_empty() {
+        Input::UserIsSending { page }
+    } else {
+        Input::UserIsNaming { page }
+    };
+    let Answer::Addition(id, delivery) = relay.chats.handle(input)? else {
+        return Ok(None);
+    };
+    Ok(
+        write_pending(relay, &id, &delivery, Some(Typed { bytes, named }))
+            .await?
+            .map(|(_, text, _)| text),
+    )
 }
 
 /// The next message, for the user to send by hand. It leaves the outbox only once it is written.
@@ -184,7 +224,7 @@ pub async fn by_hand(relay: &Arc<Relay>, id: &ChatId) -> Result<Option<String>> 
         return Ok(chat.in_hand.copied);
     };
     let delivery = DeliveryId(random::name(12));
-    let (text, _) = write(relay, &chat, &delivery, &contents, Carrier::User).await?;
+    let (text, _) = write(relay, &chat, &delivery, &contents, Carrier::User, None).await?;
     let copied = Finished::Copied {
         delivery,
         contents,

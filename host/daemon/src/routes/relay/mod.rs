@@ -8,6 +8,7 @@ pub mod message;
 mod opinion;
 mod pending;
 mod primer;
+mod project;
 mod room;
 mod sequence;
 mod situation;
@@ -27,7 +28,6 @@ use crate::services::record::Recorder;
 use crate::services::secrets::Secrets;
 use crate::services::worktrees::Worktrees;
 use crate::store::Store;
-use crate::tools::files::Scopes;
 use crate::tools::{Catalogue, Dispatcher};
 
 pub struct Relay {
@@ -40,7 +40,6 @@ pub struct Relay {
     pub identities: Arc<Identities>,
     pub recorder: Arc<Recorder>,
     pub runner: Arc<Runner>,
-    pub scopes: Arc<Scopes>,
     pub secrets: Arc<Secrets>,
     pub store: Arc<Store>,
     pub worktrees: Arc<Worktrees>,

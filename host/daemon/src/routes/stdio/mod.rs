@@ -24,6 +24,9 @@ use crate::services::policy::Owner;
 use crate::services::terms::{Progress, Terms};
 use crate::tools::{Catalogue, Dispatcher};
 
+/// Instructions past this are named, and not quoted.
+const GUIDANCE_BYTES: usize = 64 << 10;
+
 pub struct Stdio {
     pub catalogue: Arc<Catalogue>,
     pub dispatcher: Arc<Dispatcher>,
@@ -60,7 +63,9 @@ impl McpRoute for Connection {
             progress,
             ..Terms::default()
         };
-        mcp::result_of(self.dispatcher.dispatch(&self.caller, &call, terms).await)
+        let mut output = self.dispatcher.dispatch(&self.caller, &call, terms).await;
+        let guidance = output.take_guidance(&mut { GUIDANCE_BYTES }).join("\n");
+        mcp::result_of(mcp::with_supplement(output, guidance))
     }
 }
 

@@ -116,7 +116,7 @@ fn escaped(text: &str) -> String {
 fn heading(chat: &RecordedChat) -> String {
     let conversation = chat.conversation.as_ref().map_or("none", |id| &id.0);
     format!(
-        "# {}\n\n- Conversation: {}\n- Folder: {}\n- Calls: {}\n- {}",
+        "# {}\n\n- Conversation: {}\n- Folder: {}\n- Messages: {}\n- Calls: {}\n- {}",
         escaped(if chat.title.is_empty() {
             "Untitled chat"
         } else {
@@ -124,6 +124,7 @@ fn heading(chat: &RecordedChat) -> String {
         }),
         escaped(conversation),
         escaped(&chat.folder),
+        chat.messages,
         chat.calls,
         estimate(chat.usage)
     )

@@ -17,6 +17,7 @@ fn store() -> Connection {
     let store = Connection::open_in_memory().unwrap();
     store.execute_batch("PRAGMA foreign_keys = ON").unwrap();
     store.execute_batch(stored::SCHEMA).unwrap();
+    store.execute_batch(stored::FORMAT_2).unwrap();
     store.execute_batch(crate::store::chats::SCHEMA).unwrap();
     store
 }

@@ -56,13 +56,23 @@ impl<'a> Git<'a> {
             git.sandbox = Some(jobs::sandbox::around(&worktrees.home, &config, root));
         }
         if !commands_are_on || mode != Mode::Auto {
-            // Listed in the worktree itself, since an include can depend on its branch.
-            let keys = git.run(&["config", "--list", "--name-only", "-z"]).await?;
-            let filters = keys.split('\0').filter(|key| key.starts_with("filter."));
-            git.settings
-                .extend(filters.map(|key| (key.to_owned(), String::new())));
+            return git.without_filters().await;
         }
         Ok(git)
+    }
+
+    /// The filters are listed in the folder itself, since an include can depend on its branch.
+    pub async fn without_filters(mut self) -> Result<Self> {
+        let keys = self.run(&["config", "--list", "--name-only", "-z"]).await?;
+        for key in keys.split('\0').filter(|key| key.starts_with("filter.")) {
+            if key.contains(char::REPLACEMENT_CHARACTER) {
+                return Err(failed(
+                    "a filter's name is not UTF-8, so it cannot be turned off",
+                ));
+            }
+            self.settings.push((key.to_owned(), String::new()));
+        }
+        Ok(self)
     }
 
     /// What it printed, if it succeeded.
@@ -79,11 +89,17 @@ impl<'a> Git<'a> {
                 (format!("GIT_CONFIG_VALUE_{index}"), value.clone()),
             ]);
         }
+        let folder = dunce::simplified(self.folder).to_string_lossy();
         let spec = HelperSpec {
             program: "git".to_owned(),
-            args: args.iter().map(|arg| arg.to_string()).collect(),
+            args: ["-C", &folder]
+                .iter()
+                .chain(args)
+                .map(|arg| arg.to_string())
+                .collect(),
             env,
-            cwd: Some(self.folder.to_owned()),
+            // From the project, a relative entry of `PATH` could lead to a `git` of its own.
+            cwd: self.sandbox.is_some().then(|| self.folder.to_owned()),
             sandbox: self.sandbox.clone().map(Box::new),
         };
         let runner = &self.worktrees.runner;

@@ -2,6 +2,7 @@
 
 mod dependencies;
 mod git;
+mod state;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -20,6 +21,7 @@ use crate::folders;
 use crate::services::chats::Chats;
 use crate::services::policy::Capability;
 use git::{Git, failed};
+pub use state::GitState;
 
 const MAX_LISTED_FILES: usize = 50;
 /// What tools make again by themselves. So is any folder that holds a `CACHEDIR.TAG` or a `pyvenv.cfg`.

@@ -14,7 +14,8 @@ use super::notebook::{self, Notebook};
 use super::read::{BAD_BYTES, BINARY, MAX_CALL_BYTES};
 use super::read_results::{add_listing, judge, next_image};
 use super::{
-    Explain, blocking, counted, note_read, parts, scan_deadline, scope, size, view_image, within,
+    Explain, blocking, counted, note_read, parts, reading_scope, scan_deadline, size, view_image,
+    within,
 };
 use crate::services::policy::Capability;
 use crate::tools::{Context, Effect, Spec, Surface, Tool};
@@ -66,7 +67,7 @@ impl Tool for ReadWhole {
             1..=u64::from(u32::MAX),
         )?;
         blocking(context, move |context| {
-            let scope = scope(context)?;
+            let scope = reading_scope(context, &paths)?;
             let (mut output, mut files, mut failures) = (Output::default(), Vec::new(), Vec::new());
             for (path, found) in read_all(&scope, &paths, start_line, context) {
                 files.push(

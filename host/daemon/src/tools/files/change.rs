@@ -74,6 +74,11 @@ pub fn make(
         }
     })?;
     services.seen.changed(&rights.owner, &plan);
+    let folders = plan
+        .steps
+        .iter()
+        .filter_map(|step| step.place.path.parent());
+    terms.touched.lock().extend(folders.map(slashed));
     let summary = Summary {
         target: named(
             plan.actions
@@ -90,6 +95,7 @@ pub fn make(
         id.is_none()
             .then(|| "Note: the files were like this already; nothing changed.".to_owned()),
     );
+    notes.extend((plan.advice.iter()).map(|advice| format!("Note: next time, {advice}.")));
     notes.extend(pruned_note);
     Ok(Made {
         actions: plan.actions,

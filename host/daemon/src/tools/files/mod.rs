@@ -11,9 +11,10 @@ mod patch_command;
 mod read;
 mod read_results;
 mod search;
+mod user_skills;
 mod view_image;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -27,7 +28,7 @@ use tabhand_protocol::text::{counted, size};
 
 use super::Context;
 use crate::services::file_faults;
-use crate::services::policy::{Capability, Rights};
+use crate::services::policy::Rights;
 use crate::services::secrets::Secrets;
 use crate::tools::within;
 
@@ -77,39 +78,28 @@ impl Scopes {
         Ok(hidden)
     }
 
-    /// The `AGENTS.md` of the caller's folder, in whatever letter case, read under the rules for any file.
-    pub fn agents_md(&self, rights: &Rights) -> Option<String> {
-        const MAX_BYTES: usize = 64 << 10;
-        rights.require(Capability::Read).ok()?;
-        let scope = self.scope(rights).ok()?;
-        let span = tabhand_files::Span {
-            first: 1,
-            last: None,
-            max_bytes: MAX_BYTES,
-        };
-        let names = ["AGENTS.md", "agents.md", "Agents.md", "AGENTS.MD"];
-        names.into_iter().find_map(|name| {
-            match tabhand_files::read(&scope, name, span, Instant::now() + SCAN_TIME)
-                .ok()?
-                .content
-            {
-                tabhand_files::Content::Text(found) => {
-                    Some(found.text).filter(|text| !text.trim().is_empty())
-                }
-                tabhand_files::Content::Binary => {
-                    Some("(Left out, since it holds a NUL byte. Tell the user.)".to_owned())
-                }
-                _ => None,
-            }
-        })
+    /// Where the user's own `AGENTS.md` lies.
+    pub fn config_dir(&self) -> PathBuf {
+        self.home.config_dir()
     }
 
     pub fn scope(&self, rights: &Rights) -> Result<Scope> {
         self.scope_from(rights, rights.workspace().ok().map(Into::into))
     }
 
+    /// For the instructions and skills in the folders above a chat's own, which it gets unasked.
+    pub fn scope_above(&self, rights: &Rights) -> Result<Scope> {
+        let spec = self.spec(rights, rights.workspace().ok().map(Into::into))?;
+        let masks = self.secrets.masking(&rights.config).for_files();
+        Ok(Scope::new(spec).with_masks(masks))
+    }
+
     /// Relative paths start at `base`.
     fn scope_from(&self, rights: &Rights, base: Option<PathBuf>) -> Result<Scope> {
+        Ok(self.scope_of(self.spec(rights, base)?, rights))
+    }
+
+    fn spec(&self, rights: &Rights, base: Option<PathBuf>) -> Result<ScopeSpec> {
         let roots = rights.folders.iter().map(|folder| Root {
             path: folder.path.clone(),
             writable: !folder.read_only,
@@ -120,15 +110,18 @@ impl Scopes {
                 original: chat.folder.clone(),
             })
         });
-        let spec = ScopeSpec {
+        Ok(ScopeSpec {
             roots: roots.collect(),
             base,
             hidden: self.hidden(&rights.config)?,
             own: self.home.own_dirs(),
             replica,
-        };
+        })
+    }
+
+    fn scope_of(&self, spec: ScopeSpec, rights: &Rights) -> Scope {
         let scope = Scope::new(spec).closing(&rights.closed);
-        Ok(scope.with_masks(self.secrets.masking(&rights.config).for_files()))
+        scope.with_masks(self.secrets.masking(&rights.config).for_files())
     }
 }
 
@@ -137,8 +130,27 @@ pub fn scope(context: &Context) -> Result<Scope> {
     context.services.scopes.scope(&context.rights)
 }
 
+/// The same, and the user's own skills. It is for reading only.
+pub fn scope_with_skills(context: &Context) -> Result<Scope> {
+    let (scopes, rights) = (&context.services.scopes, &context.rights);
+    let mut spec = scopes.spec(rights, rights.workspace().ok().map(Into::into))?;
+    spec.roots.extend(user_skills::roots(&spec));
+    Ok(scopes.scope_of(spec, rights))
+}
+
+/// The scope in which to read `paths`. Only a whole path can lead to one of the user's skills.
+fn reading_scope(context: &Context, paths: &[String]) -> Result<Scope> {
+    let is_whole = |path: &String| path.starts_with('~') || Path::new(path).is_absolute();
+    if paths.iter().any(|path| path != "/" && is_whole(path)) {
+        scope_with_skills(context)
+    } else {
+        scope(context)
+    }
+}
+
 /// Notes that the caller is shown this file, as it is now.
 fn note_read(found: &tabhand_files::Found, context: &Context) {
+    context.terms.touched.lock().push(found.path.clone());
     if let Some(version) = &found.version {
         (context.services.seen).saw(&context.rights.owner, version.clone());
     }

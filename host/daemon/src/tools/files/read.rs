@@ -15,7 +15,8 @@ use tabhand_protocol::output::{Output, Rest};
 
 use super::read_results::{add_listing, judge, next_image, over};
 use super::{
-    Explain, blocking, note_read, notebook, parts, scan_deadline, scope, size, view_image, within,
+    Explain, blocking, note_read, notebook, parts, reading_scope, scan_deadline, size, view_image,
+    within,
 };
 use crate::services::policy::Capability;
 use crate::tools::{Context, Effect, Spec, Surface, Tool};
@@ -77,8 +78,11 @@ impl Tool for Read {
             max_bytes,
         )?;
         blocking(context, move |context| {
-            let (scope, deadline, output) =
-                (scope(context)?, scan_deadline(context), Output::default());
+            let (scope, deadline, output) = (
+                reading_scope(context, &arguments.paths)?,
+                scan_deadline(context),
+                Output::default(),
+            );
             let mut reading = Reading {
                 context,
                 scope,

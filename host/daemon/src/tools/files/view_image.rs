@@ -7,7 +7,7 @@ use tabhand_protocol::config::Toolset;
 use tabhand_protocol::error::Result;
 use tabhand_protocol::output::{Image, Output, Rest};
 
-use super::{Explain, blocking, scope, size};
+use super::{Explain, blocking, reading_scope, size};
 use crate::services::policy::Capability;
 use crate::tools::{Context, Effect, Spec, Surface, Tool};
 
@@ -41,7 +41,11 @@ impl Tool for ViewImage {
             let mut output = Output::default();
             attach(
                 &mut output,
-                tabhand_files::read_image(&scope(context)?, &path).explain(context)?,
+                tabhand_files::read_image(
+                    &reading_scope(context, std::slice::from_ref(&path))?,
+                    &path,
+                )
+                .explain(context)?,
             );
             output.summary.target = path;
             Ok(output)
