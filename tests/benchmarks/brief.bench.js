@@ -20,14 +20,20 @@ await inScratch(async (scratch) => {
   await scratch.tabhand('allow', project.dir);
   const chat = await PlayedChat.show(scratch);
   const { source } = chat;
-  await chat.call('chat.arm', { tab: source.tab, folder: project.dir, mode: 'ask', relay: true });
+  const arming = { tab: source.tab, folder: project.dir, mode: 'ask', relay: true };
 
   const addition =
     (text, ...parts) =>
     async () => {
+      // The host gives up on an addition that is never sent, so each sample has its own arming.
+      const { id } = await chat.call('chat.arm', arming);
+      const start = performance.now();
       const added = await chat.call('page.addition', { source, text });
+      const ms = performance.now() - start;
+      await chat.call('chat.disarm', { chat: id });
       for (const part of [`${FILES} files`, 'M src/part1/file100.js', ...parts])
         assert.ok(added.includes(part), part);
+      return ms;
     };
   const ms = await interleave({
     plain: addition('Mend the bug'),
