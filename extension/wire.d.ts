@@ -1,6 +1,6 @@
 // Generated from the host's types: UPDATE=1 cargo test --workspace wire_types
 
-export type Activity = { "type": "ready" } | { "type": "idle" } | { "type": "answering" } | { "type": "running" } | { "type": "sending" } | { "type": "blocked", obstacle: Obstacle, } | { "type": "no_tab" } | { "type": "unconfirmed" } | { "type": "paused", reason: Pause, } | { "type": "compacting" } | { "type": "checking" };
+export type Activity = { "type": "ready" } | { "type": "idle" } | { "type": "answering" } | { "type": "running" } | { "type": "approval" } | { "type": "sending" } | { "type": "blocked", obstacle: Obstacle, } | { "type": "no_tab" } | { "type": "unconfirmed" } | { "type": "paused", reason: Pause, } | { "type": "compacting" } | { "type": "checking" };
 
 export type AddPlugin = { name: string,
 /**
@@ -74,6 +74,8 @@ export type AskKind = "command" | "input" | "guarded_file" | "large_delete" | "d
 export type Attachment = { name: string, mime: string, base64: string, };
 
 export type Author = "user" | "tabhand" | "assistant";
+
+export type AwaitBrowser = { launched: boolean, };
 
 /**
  * One browser profile. The extension makes it up once and keeps it.
@@ -203,7 +205,11 @@ export type ChatView = { id: ChatId,
 /**
  * Null until its first message has been accepted.
  */
-conversation: ConversationId | null, folder: string, mode: Mode,
+conversation: ConversationId | null,
+/**
+ * The conversation's title, or else the start of its task. It is empty before there is one.
+ */
+title: string, folder: string, mode: Mode,
 /**
  * False when armed for the connector alone.
  */
@@ -255,6 +261,14 @@ prime: ChatId | null, workers: Array<WorkerView>, };
 
 export type CheckPage = { tab: number, };
 
+export type ChoiceRule = "newest" | "likeliest" | "unmistakable" | "all";
+
+export type ChooseChats = {
+/**
+ * The start of a conversation's id. If it is given, nothing else counts.
+ */
+start: string | null, folder: string, rule: ChoiceRule, };
+
 /**
  * Parameters of `changes.undo` and `changes.redo`.
  */
@@ -276,6 +290,19 @@ export type CompactNamed = {
  * The start of a conversation's id. Null: the only chat that is armed in or around `folder`.
  */
 start: string | null, folder: string, };
+
+/**
+ * The answer to `chat.follow`.
+ */
+export type Conclusion = { "type": "answered", answer: string, met_goal: boolean,
+/**
+ * The chat's commands that still run.
+ */
+jobs: Array<string>, } | { "type": "halted", halt: Halt,
+/**
+ * Set when it is a worker that cannot go on.
+ */
+worker: string | null, };
 
 export type Config = { read_only: boolean, toolset: Toolset, sandbox: Sandbox,
 /**
@@ -404,6 +431,11 @@ folder: string, };
 export type Goal = { "type": "goal", text: string, until: string | null, } | { "type": "loop", text: string, };
 
 export type GoalConfig = { url: string | null, model: string | null, key_env: string | null, };
+
+/**
+ * Why a chat does not come to an answer.
+ */
+export type Halt = { "type": "paused", "cause": Pause } | { "type": "blocked", "cause": Obstacle } | { "type": "held", "cause": HoldReason } | { "type": "unconfirmed" } | { "type": "cannot_read" } | { "type": "no_tab" } | { "type": "no_browser" } | { "type": "no_answer" } | { "type": "disarmed" };
 
 /**
  * Where git's `HEAD` was before and after a command, each such as `main at 1a2b3c4d5e`.
@@ -570,7 +602,7 @@ export type Nothing = Record<symbol, never>;
  */
 export type Notice = { "method": "standing", "params": Standing } | { "method": "changed", "params": { topic: Topic, chat: ChatId | null, } } | { "method": "alert", "params": { kind: AlertKind, chat: ChatId | null, tab: number | null, } } | { "method": "selectors", "params": { [key in string]: string } } | { "method": "part", "params": { text: string, last: boolean, } } | { "method": "fault", "params": { message: string, } };
 
-export type Obstacle = "answering" | "draft" | "composing" | "wrong_place" | "no_editor" | "read_back" | "no_send" | "send_disabled" | "work_mode" | "upload";
+export type Obstacle = "answering" | "draft" | "composing" | "wrong_place" | "no_editor" | "read_back" | "no_send" | "send_disabled" | "work_mode" | "logged_out" | "upload";
 
 export type OfJob = { id: number, };
 
@@ -628,7 +660,7 @@ notice: string | null, } | { "type": "evidence", conversation: ConversationId, r
 /**
  * The user's message.
  */
-answers: MessageId | null, } | { "type": "models", models: Array<ModelWindow>, } | { "type": "stopped", conversation: ConversationId, } | { "type": "history" } & History | { "type": "trouble", conversation: ConversationId | null, trouble: Trouble,
+answers: MessageId | null, } | { "type": "title", conversation: ConversationId, title: string, } | { "type": "models", models: Array<ModelWindow>, } | { "type": "stopped", conversation: ConversationId, } | { "type": "history" } & History | { "type": "trouble", conversation: ConversationId | null, trouble: Trouble,
 /**
  * ChatGPT's own words.
  */
@@ -664,6 +696,8 @@ export type Pause = "user" | "message_cap" | "rate_limit" | "allowance" | "send_
  * Secrets, or URLs that hold them. It is not `Debug`, so that none reaches a log.
  */
 export type PerSurface = { core: string, desktop: string, plugins: string, };
+
+export type Picture = { mime: string, base64: string, };
 
 /**
  * What the document shows.
@@ -760,7 +794,11 @@ export type RecordedImage = { mime: string, base64: string, };
 
 export type RecordingConfig = { enabled: boolean, days: number, };
 
-export type RelayConfig = { result_tokens: Size, message_chars: Size, max_auto_messages: number, };
+export type RelayConfig = { result_tokens: Size, message_chars: Size,
+/**
+ * 0 means no cap.
+ */
+max_auto_messages: number, };
 
 /**
  * How an undo or a redo falls short of what was asked.
@@ -921,7 +959,7 @@ troubled: number,
  */
 causes: Array<Activity>, };
 
-export type StartChat = { task: string, folder: string, mode: Mode, model: string | null, relay: boolean, goal: Goal | null, };
+export type StartChat = { task: string, folder: string, mode: Mode, model: string | null, effort?: string, pictures?: Array<Picture>, relay: boolean, goal: Goal | null, };
 
 export type Status = { version: string, pid: number,
 /**
@@ -944,6 +982,14 @@ set_aside: Array<ConversationId>,
  * Those that run now.
  */
 jobs: Array<JobView>,
+/**
+ * The number of approvals that wait.
+ */
+approvals: number,
+/**
+ * Whether `relay.max_auto_messages` is 0.
+ */
+uncapped: boolean,
 /**
  * Why calls are refused, while the config is broken or the store fails.
  */
@@ -1098,6 +1144,16 @@ id: string, label: string | null, state: WorkerState,
  */
 model: string | null, reasoning_effort: string | null, report: string | null, branch: string | null, conversation: ConversationId | null, tab: number | null, };
 
+export type WriteToChat = { chat: ChatId,
+/**
+ * Null means Continue.
+ */
+text: string | null, pictures: Array<Picture>,
+/**
+ * Each of these that is null stays as it is.
+ */
+mode: Mode | null, effort: string | null, goal: Goal | null, };
+
 /** Requests to the host. */
 export interface Methods {
   'hello': { params: Hello; result: Welcome };
@@ -1105,6 +1161,7 @@ export interface Methods {
   'approvals.forget': { params: Forget; result: null };
   'approvals.pending': { params: Nothing; result: Array<ApprovalView> };
   'approvals.remembered': { params: Nothing; result: Array<Remembered> };
+  'browser.await': { params: AwaitBrowser; result: null };
   'changes.diff': { params: DiffQuery; result: DiffText };
   'changes.forget': { params: ForgetHistory; result: number };
   'changes.list': { params: ChangesQuery; result: ChangesPage };
@@ -1112,13 +1169,17 @@ export interface Methods {
   'changes.rewind': { params: Rewind; result: Replayed };
   'changes.undo': { params: ChosenChanges; result: Replayed };
   'chat.arm': { params: ArmTab; result: ChatView };
+  'chat.begin': { params: StartChat; result: ChatId };
   'chat.cancel_compact': { params: OneChat; result: null };
+  'chat.check_start': { params: StartChat; result: null };
+  'chat.choose': { params: ChooseChats; result: Array<ChatView> };
   'chat.compact': { params: OneChat; result: null };
   'chat.compact_and_wait': { params: CompactNamed; result: ConversationId | null };
   'chat.continue': { params: OneChat; result: null };
   'chat.copy_message': { params: OneChat; result: string | null };
   'chat.disarm': { params: OneChat; result: null };
   'chat.edit_queued': { params: EditQueued; result: null };
+  'chat.follow': { params: OneChat; result: Conclusion };
   'chat.of_tab': { params: OneTab; result: ChatView | null };
   'chat.paste_reply': { params: ChatText; result: number };
   'chat.pause': { params: OneChat; result: null };
@@ -1132,7 +1193,9 @@ export interface Methods {
   'chat.skip': { params: OneChat; result: null };
   'chat.start': { params: StartChat; result: ChatView };
   'chat.stop': { params: OneChat; result: null };
+  'chat.until_sent': { params: OneChat; result: ChatView };
   'chat.view': { params: OneChat; result: ChatView };
+  'chat.write': { params: WriteToChat; result: null };
   'connector.off': { params: Nothing; result: ConnectorState };
   'connector.on': { params: TurnOn; result: ConnectorState };
   'connector.state': { params: Nothing; result: ConnectorState };

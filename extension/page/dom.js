@@ -16,6 +16,7 @@ const INDEXED = [
   'failure',
   'dialog',
   'suggestions',
+  'logIn',
 ];
 
 export const DISABLED = ':disabled, [aria-disabled=true]';

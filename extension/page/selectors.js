@@ -64,6 +64,8 @@ export const SELECTORS = Object.freeze({
   codeLine: '.cm-line',
   doneRow: '[data-testid=copy-turn-action-button], .turn-action-controls',
 
+  /** Only a visitor who is logged out is offered this. */
+  logIn: 'button[data-testid=login-button]',
   recovering: '[role=status] .text-chatgpt-recovery',
   toolApproval: '[data-codex-approval-surface=true]',
   failure: 'aside[role=alert]:not(.sr-only), .text-token-text-error',

@@ -71,6 +71,7 @@ export class Status {
   obstacle() {
     const { dom } = this.#parts;
     if (this.place().type === 'other') return 'wrong_place';
+    if (dom.visible('logIn').length > 0) return 'logged_out';
     if (this.answering()) return 'answering';
     if (this.mode.isStuck()) return 'work_mode';
     if (this.#draft.composing) return 'composing';

@@ -60,6 +60,8 @@ pub struct Browser {
     pub name: String,
     pub extensions_page: String,
     pub program: Option<PathBuf>,
+    /// The folder that holds its profiles.
+    pub(crate) data_dir: PathBuf,
     pub(crate) places: Vec<Place>,
 }
 
@@ -119,7 +121,8 @@ impl Machine {
         let mut found = Vec::new();
         for entry in table() {
             let at = self.locations(&entry);
-            let used = self.browser_data_dir.join(&at.data).exists();
+            let data_dir = self.browser_data_dir.join(&at.data);
+            let used = data_dir.exists();
             let program = self.program(at);
             if used || program.is_some() {
                 let places = self.places(at);
@@ -134,6 +137,7 @@ impl Machine {
                         name,
                         extensions_page,
                         program,
+                        data_dir,
                         places,
                     },
                 ));

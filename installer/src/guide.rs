@@ -2,11 +2,11 @@
 //! `chrome://extensions`, on its command line, so that one cannot be opened for the user.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
-use tabhand_ipc::{Home, resolve};
+use tabhand_ipc::Home;
 
-use crate::error::{InstallError, cannot};
+use crate::error::InstallError;
+use crate::launch::launch;
 use crate::{Browser, disk};
 
 const TEMPLATE: &str = include_str!("guide.html");
@@ -30,26 +30,5 @@ pub fn open_guide(
         );
     disk::write(&path(home), page.as_bytes())?;
 
-    let Some(program) = &browser.program else {
-        return Ok(());
-    };
-    let mut command = Command::new(program);
-    if cfg!(target_os = "macos") {
-        command = Command::new("/usr/bin/open");
-        command.arg("-n").arg("-a").arg(program).arg("--args");
-    }
-    if let Some(dir) = profile {
-        let mut flag = std::ffi::OsString::from("--user-data-dir=");
-        flag.push(resolve(dir));
-        command.arg(flag);
-    }
-    command
-        .arg(path(home))
-        .stdin(Stdio::null())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null());
-    // Ctrl-C, which ends the wait for pairing, must not close the browser.
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    command.spawn().map(drop).map_err(cannot("start", program))
+    launch(browser, profile, Some(path(home).into()))
 }

@@ -8,6 +8,7 @@ import { textOf } from './messages.js';
 import { readModels } from './models.js';
 import { Shapes } from './shapes.js';
 import { SseParser } from './sse.js';
+import { reportTitle } from './titles.js';
 import { Topics } from './topics.js';
 import { noticeIn, troubleOf } from './troubles.js';
 import { Turn } from './turn.js';
@@ -224,7 +225,8 @@ export class Traffic {
     /** @type {Exchange['ended']} */
     const ended = (exchange, how) => {
       if (!isSuccess(exchange.status)) return this.#reportRefusal(conversation, exchange);
-      const history = how === 'closed' ? readHistory(parseJson(exchange.body)) : null;
+      const body = how === 'closed' ? parseJson(exchange.body) : null;
+      const history = readHistory(body);
       if (!history) return void this.shapes.count({ type: 'unread_history' });
       this.understood ??= true;
       if (conversation === this.view.conversation) this.#loadedView = this.view.serial;
@@ -241,6 +243,7 @@ export class Traffic {
         reply: last ? last.load(question, history) : null,
       });
       last?.askToChoose();
+      reportTitle(this.#emit, conversation, body.title);
     };
     return { loads: conversation, ended };
   }

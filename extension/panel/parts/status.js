@@ -19,6 +19,7 @@ const MOODS = {
   sending: 'working',
   compacting: 'working',
   checking: 'working',
+  approval: 'waiting',
   blocked: 'waiting',
   no_tab: 'waiting',
   unconfirmed: 'waiting',

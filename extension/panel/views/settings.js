@@ -60,6 +60,7 @@ function Work({ settings: { toolset, agents, relay, compact, recording } }) {
         name="relay.max_auto_messages"
         value=${relay.max_auto_messages}
         label=${t('max_auto_messages')}
+        help=${t('max_auto_messages_help')}
       />
       <${AmountOrAuto}
         name="compact.at_tokens"

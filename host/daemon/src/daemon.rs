@@ -64,8 +64,9 @@ pub struct Daemon {
 impl Daemon {
     /// Also settles what the last daemon left unfinished.
     pub fn open(home: Home, lock: &DaemonLock, debug_log: DebugLog) -> Result<Self> {
-        let store = Arc::new(Store::open(&home.store_file())?);
         let config = Arc::new(ConfigFile::new(&home));
+        crate::upgrade::carry_settings_over(&home, &config)?;
+        let store = Arc::new(Store::open(&home.store_file())?);
         let (events, stopping) = (Events::default(), CancellationToken::new());
 
         // The services, each after those that it uses.
@@ -172,7 +173,7 @@ impl Daemon {
             worktrees: worktrees.clone(),
             stopping: stopping.clone(),
         };
-        let dispatcher = Arc::new(Dispatcher::new(for_tools, recorder.clone()));
+        let dispatcher = Arc::new(Dispatcher::new(for_tools, recorder.clone(), events.clone()));
 
         // The routes.
         let stdio = Stdio {

@@ -20,6 +20,7 @@ mod store;
 #[path = "../../protocol/src/testing.rs"]
 mod testing;
 mod tools;
+mod upgrade;
 
 pub use run::run;
 
@@ -27,10 +28,12 @@ pub use run::run;
 pub mod shared {
     pub use crate::config_file::{ConfigFile, read_text};
     pub use crate::control::Nothing;
+    pub use crate::control::choosing::{ChoiceRule, ChooseChats};
     pub use crate::control::doctor::{Check, Findings, Verdict, installation, report};
     pub use crate::control::record::{RecordExport, RecordName, RecordOf, RecordSearch};
     pub use crate::control::status::{Status, Stop};
     pub use crate::folders::{Folder, holding as holding_folder, resolve as resolve_folder};
+    pub use crate::routes::images::load_picture;
     pub use crate::services::plugins::settings as plugin_settings;
     pub use crate::services::record::export::local_time;
     pub use crate::store::Store;

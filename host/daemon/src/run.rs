@@ -26,6 +26,7 @@ pub async fn run(home: Home) -> anyhow::Result<()> {
     let Some(lock) = DaemonLock::acquire(&home).context("cannot lock Tabhand's folder")? else {
         return Ok(());
     };
+    lock.sign();
     let debug_log = DebugLog::install();
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     give_large_buffers_back();

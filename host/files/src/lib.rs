@@ -43,7 +43,8 @@ pub use paths::{
 };
 pub use read::{
     Content, Expansion, FileList, FolderEntry, Found, Image, Kind, Listing, MAX_GLOB_ENTRIES,
-    MAX_GLOB_MATCHES, MAX_IMAGE_BYTES, Span, Text, expand_glob, list_files, read, read_image,
+    MAX_GLOB_MATCHES, MAX_IMAGE_BYTES, Span, Text, expand_glob, list_files, load_image, read,
+    read_image,
 };
 pub use search::{Cut, Findings, Hit, PassedOver, Reason, Search, Target, search};
 pub use seen::{Claim, Seen};

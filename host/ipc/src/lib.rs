@@ -21,3 +21,4 @@ pub use home::{HOME_VARIABLE, Home, HomeError, RECEIPT_NAME, resolve};
 pub use lock::DaemonLock;
 pub use socket::{Endpoint, Listener, Stream, connect, listen};
 pub use start::{StartError, connect_or_start, connect_or_start_from};
+pub use system::{kill, peer_pid};

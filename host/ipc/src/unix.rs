@@ -10,7 +10,7 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 
 use interprocess::local_socket::ListenerOptions;
 use interprocess::local_socket::tokio::prelude::*;
-use rustix::process::geteuid;
+use rustix::process::{Pid, Signal, geteuid, kill_process};
 
 use crate::Stream;
 use crate::home::{HOME_VARIABLE, Home};
@@ -39,6 +39,43 @@ pub fn listen_privately(options: ListenerOptions, path: &Path) -> io::Result<Loc
 
 pub fn is_own(stream: &Stream) -> io::Result<bool> {
     Ok(stream.peer_creds()?.euid() == Some(geteuid().as_raw()))
+}
+
+/// The process at the other end. It is `None` for one that this process cannot see.
+#[cfg(not(target_vendor = "apple"))]
+pub fn peer_pid(stream: &Stream) -> Option<u32> {
+    let pid = stream.peer_creds().ok()?.pid()?;
+    u32::try_from(pid).ok().filter(|pid| *pid > 0)
+}
+
+#[cfg(target_vendor = "apple")]
+pub fn peer_pid(stream: &Stream) -> Option<u32> {
+    use std::os::fd::{AsFd, AsRawFd};
+    let Stream::UdSocket(socket) = stream;
+    let mut pid: libc::pid_t = 0;
+    let mut size = size_of_val(&pid) as libc::socklen_t;
+    // SAFETY: the socket is open, and `pid` has the type and size that the option names.
+    let failed = unsafe {
+        libc::getsockopt(
+            socket.as_fd().as_raw_fd(),
+            libc::SOL_LOCAL,
+            libc::LOCAL_PEERPID,
+            (&raw mut pid).cast(),
+            &mut size,
+        )
+    };
+    u32::try_from(pid)
+        .ok()
+        .filter(|pid| failed == 0 && *pid > 0)
+}
+
+/// Ends a process at once. One that has ended already is no error.
+pub fn kill(pid: u32) -> io::Result<()> {
+    let pid = i32::try_from(pid).ok().and_then(Pid::from_raw);
+    match kill_process(pid.ok_or(io::ErrorKind::InvalidInput)?, Signal::KILL) {
+        Ok(()) | Err(rustix::io::Errno::SRCH) => Ok(()),
+        Err(error) => Err(error.into()),
+    }
 }
 
 /// A daemon in a session of its own, which a signal to the browser's process group spares.

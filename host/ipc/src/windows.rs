@@ -75,6 +75,28 @@ pub fn is_own(stream: &Stream) -> io::Result<bool> {
     }
 }
 
+/// The process at the other end.
+pub fn peer_pid(stream: &Stream) -> Option<u32> {
+    stream.peer_creds().ok()?.pid()
+}
+
+/// Ends a process at once.
+pub fn kill(pid: u32) -> io::Result<()> {
+    use windows_sys::Win32::System::Threading::{OpenProcess, PROCESS_TERMINATE, TerminateProcess};
+    // SAFETY: the handle is checked before its use, and has no other owner.
+    unsafe {
+        let process = OpenProcess(PROCESS_TERMINATE, 0, pid);
+        if process.is_null() {
+            return Err(io::Error::last_os_error());
+        }
+        let process = OwnedHandle::from_raw_handle(process);
+        if TerminateProcess(process.as_raw_handle(), 1) == 0 {
+            return Err(io::Error::last_os_error());
+        }
+    }
+    Ok(())
+}
+
 fn current_user() -> io::Result<String> {
     // SAFETY: this only names the calling process.
     user_of(unsafe { GetCurrentProcess() })

@@ -152,6 +152,7 @@ table!(RelayConfig {
     result_tokens: Size = Size::Auto,
     #[serde(deserialize_with = "size_within::<_, 1_000, 4_000_000>")]
     message_chars: Size = Size::Auto,
+    /// 0 means no cap.
     max_auto_messages: u32 = 50,
 });
 

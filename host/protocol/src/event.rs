@@ -7,7 +7,7 @@ use crate::call::Call;
 use crate::output::Output;
 use crate::wire::browser::AlertKind;
 use crate::wire::ids::{BrowserId, ChatId, ConversationId, MessageId};
-use crate::wire::record::Author;
+use crate::wire::record::{Author, CallSummary};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
@@ -41,6 +41,19 @@ pub enum Event {
     /// A relayed reply's calls entered the journal, or one of them began or ended.
     CallsAdvanced {
         chat: ChatId,
+    },
+    /// A call of an armed chat reached the dispatcher, by any route.
+    CallBegan {
+        chat: ChatId,
+        number: u64,
+        summary: CallSummary,
+    },
+    /// That call has its result, whose end is in `excerpt`.
+    CallEnded {
+        chat: ChatId,
+        number: u64,
+        summary: CallSummary,
+        excerpt: String,
     },
     /// A relayed call did not reach the dispatcher, or a crash hid its end.
     CallNotRun {

@@ -96,6 +96,7 @@ pub enum Rest {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(rename = "Picture"))]
 pub struct Image {
     pub mime: String,
     pub base64: String,

@@ -123,6 +123,11 @@ impl Runner {
         self.confiner.remove_temp();
     }
 
+    /// Whether the process belongs to a job or a helper, or was left behind by one.
+    pub fn has_started(&self, pid: u32) -> bool {
+        self.trees.have_started(pid)
+    }
+
     /// The login environment over the daemon's own, for Tabhand's helpers and for the variables
     /// that a setting names. Waits for it, for nine seconds at most.
     pub async fn environment(&self) -> &Environment {

@@ -12,7 +12,7 @@ fn main() -> ExitCode {
         return code;
     }
     cli::run().unwrap_or_else(|error| {
-        eprintln!("tabhand: {}", cli::terminal::visible(&format!("{error:#}")));
-        ExitCode::FAILURE
+        cli::terminal::note(format!("tabhand: {error:#}"));
+        cli::exit::Exit::of(&error).into()
     })
 }

@@ -50,7 +50,8 @@ class App {
   }
 
   logOut() {
-    document.body.replaceChildren(button('logIn', () => location.reload()));
+    const attributes = { 'data-testid': 'login-button' };
+    document.body.replaceChildren(button('logIn', () => location.reload(), attributes));
   }
 
   async listChats() {

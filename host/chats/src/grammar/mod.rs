@@ -15,7 +15,7 @@ use serde_json::Value;
 use tabhand_protocol::call::JsonObject;
 use tabhand_protocol::text::clip;
 
-pub use markup::without_markup;
+pub use markup::{without_marks, without_markup};
 pub use names::has_other_names;
 pub use slips::Slip;
 

@@ -55,11 +55,12 @@ impl World {
         start.model.as_deref().map(check_slug).transpose()?;
         chat.thread.launch = Some(Launch {
             model: start.model,
-            effort: None,
+            effort: start.effort,
         });
         chat.thread.lease.browser = start.browser;
         chat.push(Content::Task(start.task));
         let id = self.roster.insert(chat);
+        self.attach(&id, start.pictures)?;
         self.set_goal(&id, start.goal)?;
         Ok(id)
     }

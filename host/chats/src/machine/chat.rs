@@ -163,6 +163,7 @@ impl Chat {
             id: self.next_item,
             content,
             failures: 0,
+            has_pictures: false,
         });
     }
 

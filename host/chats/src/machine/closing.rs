@@ -41,6 +41,7 @@ impl World {
         let has_work = awaits_check
             || is_on_duty
             || chat.in_hand.opening
+            || chat.in_hand.tab_wanted_since.is_some()
             || chat.is_answering()
             || !chat.batches.is_empty()
             || chat.delivery.as_ref().is_some_and(|sent| !sent.unconfirmed)

@@ -114,7 +114,8 @@ impl World {
                 .is_some_and(|sent| !sent.rides_along && is_automatic(chat, &sent.items))
         });
         let sent = self.get(lead).map_or(0, |lead| lead.work.auto_messages);
-        sent as usize + on_their_way.count() >= self.config.relay.max_auto_messages as usize
+        let cap = self.config.relay.max_auto_messages as usize;
+        cap > 0 && sent as usize + on_their_way.count() >= cap
     }
 
     /// The user is about to send, so this claims the primer and the notes that should ride along.
@@ -256,6 +257,7 @@ impl World {
         let automatic = is_automatic(chat, &delivery.items);
         chat.conversation = Some(conversation.clone());
         chat.accept(&delivery.items, delivery.primer);
+        chat.thread.effort_is_due &= automatic;
         let lead = chat.lead().clone();
         if let Some(worker) = chat.worker_mut().filter(|worker| worker.holds_slot()) {
             worker.state = WorkerState::Active;

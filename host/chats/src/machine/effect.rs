@@ -7,6 +7,7 @@ use super::input::{LastResult, WrittenCall};
 use super::model::Chat;
 use crate::Worktree;
 use tabhand_protocol::identity::{Attested, Identity};
+use tabhand_protocol::output::Image;
 use tabhand_protocol::wire::browser::{AlertKind, OpenTab};
 use tabhand_protocol::wire::ids::{
     BrowserId, ChatId, ConversationId, DeliveryId, MessageId, TabId,
@@ -54,6 +55,12 @@ pub enum Write {
     },
     /// Gives a result to each call of the reply that a dead daemon left without one.
     AbandonCalls { chat: ChatId, message: MessageId },
+    /// Keeps pictures for as long as that item is in the outbox.
+    KeepPictures {
+        chat: ChatId,
+        item: u64,
+        pictures: Vec<Image>,
+    },
     /// Refuses the conversation's calls, since it may be this chat's and nothing proves that.
     BarConversation {
         chat: ChatId,

@@ -234,6 +234,7 @@ impl World {
         match verdict {
             GoalVerdict::Met => {
                 chat.work.goal = None;
+                chat.work.answer.get_or_insert_default().met_goal = true;
                 self.effects.push(Effect::Alert {
                     chat: id.clone(),
                     kind: AlertKind::Finished,

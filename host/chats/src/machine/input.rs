@@ -8,7 +8,7 @@ use tabhand_protocol::call::Call;
 use tabhand_protocol::call::Stage;
 use tabhand_protocol::error::{Code, Error};
 use tabhand_protocol::identity::{Attested, Identity};
-use tabhand_protocol::output::Output;
+use tabhand_protocol::output::{Image, Output};
 use tabhand_protocol::wire::browser::TabDiscarded;
 use tabhand_protocol::wire::ids::{BrowserId, ChatId, DeliveryId, DocumentId, MessageId, TabId};
 use tabhand_protocol::wire::page::{PageEvent, SendOutcome};
@@ -87,6 +87,10 @@ pub enum UserAction {
     /// Sends the reminder that is on offer.
     Remind,
     Queue(String),
+    /// Queues a message or continues, and opens a tab if none shows the chat.
+    Write(Box<Writing>),
+    /// Opens a tab if none shows the chat.
+    OpenTab,
     /// Changes a queued message or, with no `text`, withdraws it.
     EditQueued {
         item: u64,
@@ -214,9 +218,21 @@ pub struct Start {
     pub arming: Arming,
     pub task: String,
     pub model: Option<String>,
+    pub effort: Option<String>,
+    pub pictures: Vec<Image>,
     pub goal: Option<Goal>,
     /// `None` means the browser that was used last.
     pub browser: Option<BrowserId>,
+}
+
+/// What the user sends to a chat from outside its tab. What is `None` stays as it is.
+#[derive(Clone, Debug, Default)]
+pub struct Writing {
+    pub text: Option<String>,
+    pub pictures: Vec<Image>,
+    pub mode: Option<Mode>,
+    pub effort: Option<String>,
+    pub goal: Option<Goal>,
 }
 
 #[derive(Clone, Debug)]

@@ -21,9 +21,22 @@ impl Chat {
             .thread
             .launch
             .as_ref()
-            .filter(|_| self.thread.lease.ours)?;
+            .filter(|_| self.thread.lease.ours || self.thread.effort_is_due)?;
         let is_pro = launch.model.as_deref().is_some_and(site::is_pro_model);
         launch.effort.clone().filter(|_| !is_pro)
+    }
+
+    /// The effort that its last request carried, if that is not the one that Tabhand was to pick.
+    pub fn other_effort(&self) -> Option<String> {
+        let thread = &self.thread;
+        let asked = thread.launch.as_ref()?.effort.as_deref()?;
+        let (model, effort) = (thread.model.as_deref()?, thread.effort.as_deref());
+        let level = Level::of_request(Some(model), effort);
+        let sent = match level {
+            Some(Level::Pro) => "pro",
+            _ => effort.unwrap_or("none"),
+        };
+        (Level::named(asked) != level && !thread.effort_is_due).then(|| sent.to_owned())
     }
 }
 

@@ -8,6 +8,7 @@ mod batches;
 mod by_hand;
 mod chat;
 mod closing;
+mod course;
 mod delivery;
 mod effect;
 mod goal;
@@ -32,11 +33,13 @@ mod timers;
 mod view;
 mod workers;
 mod world;
+mod writing;
 
 #[cfg(test)]
 mod simulation;
 
 pub use batches::Barred;
+pub use course::Course;
 pub use delivery::marker;
 pub use effect::{ChatChange, Commit, Effect, Write};
 pub use input::*;

@@ -120,6 +120,10 @@ pub struct Thread {
     pub switched: Option<ModelSwitch>,
     /// The user has let this worker go on at a level that nobody had asked for.
     pub level_accepted: bool,
+    /// The user has asked for an effort, which is picked even in a tab of their own.
+    pub effort_is_due: bool,
+    /// What ChatGPT calls the conversation.
+    pub title: Option<String>,
 }
 
 /// A turn that ended without an answer that Tabhand could act on.
@@ -203,6 +207,15 @@ pub struct Work {
     pub messages_sent: u64,
     /// The automatic ones among them since the user last wrote or pressed Continue.
     pub auto_messages: u32,
+    /// It is kept until the next turn begins, so that a wait finds it after a restart.
+    pub answer: Option<FinalAnswer>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct FinalAnswer {
+    pub text: String,
+    pub met_goal: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -281,6 +294,9 @@ pub struct OutboxItem {
     pub content: Content,
     #[serde(default)]
     pub failures: u8,
+    /// The user has attached pictures, which are stored beside the chat.
+    #[serde(default)]
+    pub has_pictures: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -358,6 +374,8 @@ pub struct InHand {
     /// It is on offer until the next turn begins.
     pub reminder: Option<Reminder>,
     pub opening: bool,
+    /// The time since which the user has wanted a tab to show it.
+    pub tab_wanted_since: Option<Duration>,
     pub checking: bool,
     pub briefing: bool,
     pub surveying: bool,

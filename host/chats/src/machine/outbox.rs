@@ -90,10 +90,14 @@ impl World {
         let primer = usize::from(self.primer_is_due(chat)) * PRIMER_CHARS;
         let mut room = (self.max_chars(chat) * 7 / 8).saturating_sub(primer);
         let mut picked = Vec::new();
+        let mut has_pictures = false;
         for item in self.waiting(chat).filter(|item| wanted(&item.content)) {
-            if item.content.chars() > room && !picked.is_empty() {
+            // The pictures of one item may be all that a message takes.
+            let is_too_much = item.content.chars() > room || (has_pictures && item.has_pictures);
+            if is_too_much && !picked.is_empty() {
                 break;
             }
+            has_pictures |= item.has_pictures;
             room = room.saturating_sub(item.content.chars());
             picked.push(item.id);
         }

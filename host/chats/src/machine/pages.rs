@@ -249,7 +249,44 @@ impl World {
         true
     }
 
+    pub(super) fn want_tab(&mut self, id: &ChatId) -> Handled {
+        let now = self.now;
+        let chat = self.edit(id)?;
+        // A worker's tab opens whenever it is awake.
+        if chat.is_prime() {
+            chat.in_hand.tab_wanted_since.get_or_insert(now);
+        }
+        Ok(())
+    }
+
+    /// Whether the user wants a tab for the chat, and none has turned out to show it. A leased tab
+    /// that shows something else is given up.
+    fn tab_is_due(&mut self, id: &ChatId) -> Handled<bool> {
+        let chat = self.chat(id)?;
+        let Some(since) = chat.in_hand.tab_wanted_since else {
+            return Ok(false);
+        };
+        if self.leaseholder(chat).is_some() || chat.in_hand.opening || chat.conversation.is_none() {
+            self.edit(id)?.in_hand.tab_wanted_since = None;
+            return Ok(false);
+        }
+        let leased = self.browser_of(chat).zip(chat.thread.lease.tab);
+        let may_be_loading =
+            leased.is_some_and(|(browser, tab)| self.page_in(browser, tab).is_none());
+        let due_at = if may_be_loading {
+            since.max(self.links_changed_at) + BACK_WITHIN
+        } else {
+            self.links_changed_at + SETTLE
+        };
+        let is_due = self.now >= due_at && self.is_paired(chat);
+        if is_due {
+            self.lose_tab(id);
+        }
+        Ok(is_due)
+    }
+
     pub(super) fn advance_tab(&mut self, id: &ChatId) -> Handled {
+        let is_due = self.tab_is_due(id)?;
         let chat = self.chat(id)?;
         let is_unopened = chat.conversation.is_none() && chat.thread.launch.is_some();
         let task_waits = chat.is_prime() && is_unopened && chat.delivery.is_none();
@@ -259,7 +296,7 @@ impl World {
         let chat = self.chat(id)?;
         let wanted = chat
             .worker()
-            .map_or(is_unopened, |worker| worker.holds_slot());
+            .map_or(is_unopened || is_due, |worker| worker.holds_slot());
         // A first message that may have left must not start a second conversation.
         let may_have_begun = chat.conversation.is_none() && chat.delivery.is_some();
         let has_tab = chat.thread.lease.tab.is_some()

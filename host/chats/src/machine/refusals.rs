@@ -38,6 +38,7 @@ impl World {
             | Obstacle::Draft
             | Obstacle::Composing
             | Obstacle::WrongPlace
+            | Obstacle::LoggedOut
             | Obstacle::NoEditor => None,
         };
         self.unsent(id);

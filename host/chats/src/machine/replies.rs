@@ -5,11 +5,13 @@ use std::time::Duration;
 
 use super::effect::{Effect, Write};
 use super::input::{FoundCalls, Handled, Ignored, WrittenCall};
-use super::model::{Chat, Content, Role, Unfinished};
+use super::model::{Chat, Content, FinalAnswer, Handoff, Role, Unfinished};
 use super::timers::Timer;
 use super::world::World;
+use crate::grammar::without_marks;
 use crate::tokens::estimate;
 use tabhand_protocol::identity::Identity;
+use tabhand_protocol::text::clip;
 use tabhand_protocol::wire::browser::AlertKind;
 use tabhand_protocol::wire::ids::{ChatId, ConversationId, MessageId};
 use tabhand_protocol::wire::page::{Ending, Obstacle, Reply};
@@ -19,6 +21,8 @@ use tabhand_protocol::wire::views::{HeldReply, HoldReason, Pause};
 const TURN_LAPSES: Duration = Duration::from_secs(180);
 /// A task of this many automatic messages is one that the user may have walked away from.
 const LONG_TASK_MESSAGES: u32 = 3;
+/// ChatGPT cuts an answer off long before this.
+const MAX_ANSWER_CHARS: usize = 1_000_000;
 const CUT_OFF: &str = "Your last reply was cut off at its greatest length. A call that had no end line did not run. \
 Go on from there, in shorter replies; write a long file in several parts.";
 
@@ -174,6 +178,9 @@ impl World {
         self.overtake_batches(id, None)?;
         let chat = self.edit(id)?;
         let Some(message) = chat.calling_message(reply, &calls) else {
+            if chat.is_prime() && reply.ending == Ending::Finished && !chat.awaits_reply() {
+                chat.keep_answer(&reply.text);
+            }
             chat.thread.held = None;
             chat.check_when_idle();
             return Ok(());
@@ -268,6 +275,10 @@ impl World {
             Role::Judge { .. } => self.judged(id, text),
             Role::Successor { .. } | Role::Superseded { .. } => Ok(()),
             Role::Prime => {
+                // What answers the request for a brief is not meant for the user.
+                if matches!(chat.work.handoff, None | Some(Handoff::Draining)) {
+                    chat.keep_answer(text);
+                }
                 let chat = self.chat(id)?;
                 if self.has_more_coming(chat) {
                     self.edit(id)?.check_when_idle();
@@ -286,6 +297,13 @@ impl World {
 }
 
 impl Chat {
+    fn keep_answer(&mut self, text: &str) {
+        self.work.answer = Some(FinalAnswer {
+            text: clip(&without_marks(text), MAX_ANSWER_CHARS),
+            met_goal: false,
+        });
+    }
+
     /// The reply's message, if it holds calls that this chat may make.
     fn calling_message(&self, reply: &Reply, calls: &[WrittenCall]) -> Option<MessageId> {
         let may_call = self.worker().is_none_or(|worker| !worker.is_retired());

@@ -246,6 +246,7 @@ impl Chat {
                 hand_work.pasted = None;
             }
             self.in_hand.reminder = None;
+            self.work.answer = None;
             self.leave_unfinished_turn();
             self.drop_check();
         }

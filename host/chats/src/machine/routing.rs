@@ -60,6 +60,10 @@ impl World {
             PageEvent::Models { models } => self.models_loaded(page.browser(), models),
             // It proves connector calls, which is the identity service's business.
             PageEvent::Evidence { .. } => {}
+            PageEvent::Title {
+                conversation,
+                title,
+            } => self.titled(&conversation, &title)?,
             PageEvent::Sent(sent) => self.sent(page, &sent)?,
             PageEvent::Accepted {
                 message,
@@ -114,6 +118,8 @@ impl World {
             UserAction::Skip => self.skip(id)?,
             UserAction::Remind => self.remind(id)?,
             UserAction::Queue(text) => self.queue(id, text)?,
+            UserAction::Write(writing) => self.write_to(id, *writing)?,
+            UserAction::OpenTab => self.want_tab(id)?,
             UserAction::EditQueued { item, text } => self.edit_queued(id, item, text)?,
             UserAction::RunHeld { message, caller } => self.run_held(id, message, caller)?,
             UserAction::Copy => return Ok(self.begin_copy(id).unwrap_or_else(Answer::Ignored)),

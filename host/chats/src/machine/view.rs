@@ -139,6 +139,7 @@ impl World {
         ChatView {
             id: chat.id.clone(),
             conversation: chat.conversation.clone(),
+            title: chat.title(),
             folder: slashed(worktree.map_or(&lead.folder, |tree| &tree.folder)),
             mode: lead.mode,
             relay: chat.relay,
@@ -279,7 +280,7 @@ impl World {
 }
 
 /// Whether the obstacle needs the user, as opposed to being a wait that ends by itself.
-fn is_fault(obstacle: Obstacle) -> bool {
+pub(super) fn is_fault(obstacle: Obstacle) -> bool {
     matches!(
         obstacle,
         Obstacle::NoEditor
@@ -287,6 +288,7 @@ fn is_fault(obstacle: Obstacle) -> bool {
             | Obstacle::NoSend
             | Obstacle::SendDisabled
             | Obstacle::WorkMode
+            | Obstacle::LoggedOut
             | Obstacle::Upload
     )
 }

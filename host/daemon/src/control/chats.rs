@@ -5,31 +5,25 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Deserialize;
-use tabhand_chats::machine::{Answer, Arming, Ignored, Input, Start, UserAction};
+use tabhand_chats::machine::{Answer, Arming, Ignored, Input, UserAction};
 use tabhand_protocol::error::{Code, Error, Result};
-use tabhand_protocol::event::Event;
 use tabhand_protocol::identity::Identity;
 use tabhand_protocol::wire::ids::{ChatId, ConversationId, MessageId, TabId};
-use tabhand_protocol::wire::views::{Activity, ChatView, Goal, Mode};
+use tabhand_protocol::wire::views::{ChatView, Goal, Mode};
 
 use super::{Methods, Request, modes};
 use crate::daemon::Daemon;
 use crate::folders;
 use crate::routes::relay;
-use crate::services::browsers;
 use crate::store;
 
-/// An extension that has lost its daemon pairs again within this.
-const PAIRING_WAIT: Duration = Duration::from_secs(20);
-/// A new tab has this long to load and send.
-const START_WAIT: Duration = Duration::from_secs(90);
 /// A hand-off goes on past this; only the command stops waiting for it.
 const COMPACT_WAIT: Duration = Duration::from_secs(240);
 
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-struct OneChat {
-    chat: ChatId,
+pub(super) struct OneChat {
+    pub chat: ChatId,
 }
 
 pub fn register(methods: &mut Methods) {
@@ -46,7 +40,6 @@ pub fn register(methods: &mut Methods) {
         view(&request.daemon, &chat)
     });
     methods.add_async("chat.arm", arm);
-    methods.add_async("chat.start", start);
     methods.add_async(
         "chat.set_mode",
         async |request: Request, SetMode { chat, mode }| {
@@ -114,7 +107,7 @@ pub fn register(methods: &mut Methods) {
 }
 
 /// Only the user may grant or start something. What only stops is never refused.
-fn act(request: &Request, chat: ChatId, action: UserAction) -> Result<()> {
+pub(super) fn act(request: &Request, chat: ChatId, action: UserAction) -> Result<()> {
     use UserAction::{CancelCompact, Disarm, Pause, Stop};
     if !matches!(action, Pause | Stop | Disarm | CancelCompact) {
         request.user()?;
@@ -126,7 +119,7 @@ fn act(request: &Request, chat: ChatId, action: UserAction) -> Result<()> {
         .map(drop)
 }
 
-fn add_chat(request: &Request, input: Input) -> Result<ChatId> {
+pub(super) fn add_chat(request: &Request, input: Input) -> Result<ChatId> {
     request.user()?;
     match request.daemon.chats.handle(input)? {
         Answer::Armed(id) => Ok(id),
@@ -134,7 +127,7 @@ fn add_chat(request: &Request, input: Input) -> Result<ChatId> {
     }
 }
 
-fn view(daemon: &Daemon, chat: &ChatId) -> Result<ChatView> {
+pub(super) fn view(daemon: &Daemon, chat: &ChatId) -> Result<ChatView> {
     daemon
         .chats
         .read(|world| Ok(world.view(world.known(chat)?)))
@@ -219,7 +212,12 @@ async fn arm(
     )
 }
 
-fn arming(daemon: &Daemon, folder: &std::path::Path, mode: Mode, relay: bool) -> Result<Arming> {
+pub(super) fn arming(
+    daemon: &Daemon,
+    folder: &std::path::Path,
+    mode: Mode,
+    relay: bool,
+) -> Result<Arming> {
     daemon.config.load()?;
     let folder = folders::resolve(folder)?;
     if folders::holding(&daemon.store.read(store::folders::all)?, &folder).is_none() {
@@ -234,128 +232,6 @@ fn arming(daemon: &Daemon, folder: &std::path::Path, mode: Mode, relay: bool) ->
         mode,
         relay,
     })
-}
-
-#[derive(Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-struct StartChat {
-    task: String,
-    folder: PathBuf,
-    mode: Mode,
-    model: Option<String>,
-    relay: bool,
-    goal: Option<Goal>,
-}
-
-/// Answers once the first message is accepted. A chat that fails to start is not left to send later.
-async fn start(
-    request: Request,
-    StartChat {
-        task,
-        folder,
-        mode,
-        model,
-        relay,
-        goal,
-    }: StartChat,
-) -> Result<ChatView> {
-    let daemon = &request.daemon;
-    let arming = arming(daemon, &folder, mode, relay)?;
-    modes::check(daemon, mode).await?;
-    let start = Start {
-        arming,
-        task,
-        model,
-        goal,
-        browser: request.browser().ok().cloned(),
-    };
-    let paired = || (!daemon.browsers.paired().is_empty()).then_some(());
-    daemon
-        .events
-        .watch(|event| matches!(event, Event::BrowserPaired { .. }))
-        .within(PAIRING_WAIT, paired)
-        .await
-        .ok_or_else(browsers::unpaired)?;
-    let id = add_chat(&request, Input::Start(start))?;
-    let settled = || match view(daemon, &id) {
-        Ok(view)
-            if view.conversation.is_none()
-                && !matches!(
-                    view.activity,
-                    Activity::Paused { .. } | Activity::Unconfirmed
-                ) =>
-        {
-            None
-        }
-        view => Some(view),
-    };
-    let closed = |_| {
-        Error::new(
-            Code::Cancelled,
-            "the new tab was closed or taken elsewhere, and nothing was sent.",
-        )
-    };
-    let view = daemon
-        .chats
-        .watch()
-        .within(START_WAIT, settled)
-        .await
-        .unwrap_or_else(|| view(daemon, &id))
-        .map_err(closed)?;
-    if view.conversation.is_some() {
-        return Ok(view);
-    }
-    if matches!(view.activity, Activity::Unconfirmed | Activity::Answering) {
-        let message = "the task may or may not have been sent. Look at the new tab, and press Resend or Skip there.";
-        return Err(Error::new(Code::OutcomeUnknown, message));
-    }
-    act(&request, id, UserAction::Disarm)?;
-    let notice =
-        (view.notice.as_ref()).map_or(String::new(), |notice| format!(" ChatGPT says: {notice:?}"));
-    let message = format!("the task was not sent: {}.{notice}", why_not_sent(&view));
-    Err(Error::new(Code::NotSent, message))
-}
-
-fn why_not_sent(view: &ChatView) -> &'static str {
-    use tabhand_protocol::wire::page::Obstacle::Draft;
-    use tabhand_protocol::wire::views::Pause::{
-        Allowance, LoggedOut, RateLimit, SafetyBlock, SendBroken, SendDisabled, TurnFailed, User,
-        WorkMode,
-    };
-    match view.activity {
-        Activity::Paused { reason: RateLimit } => {
-            "ChatGPT's rate limit is reached. Wait, then try again"
-        }
-        Activity::Paused {
-            reason: SafetyBlock,
-        } => "ChatGPT blocked it. Look at the tab",
-        Activity::Paused { reason: LoggedOut } => {
-            "the browser is not logged in to ChatGPT. Log in, then try again"
-        }
-        Activity::Paused { reason: Allowance } => {
-            "ChatGPT's allowance of messages is spent. Wait until it resets, or name another --model"
-        }
-        Activity::Paused {
-            reason: SendDisabled,
-        } => "a notice keeps ChatGPT's Send off. Do as it says, then try again",
-        Activity::Paused { reason: TurnFailed } => {
-            "ChatGPT refused it. Look at the tab, then try again"
-        }
-        Activity::Paused { reason: WorkMode } => {
-            "the new chat stayed in Work mode, in which Tabhand never sends. Switch it to Chat, then try again"
-        }
-        Activity::Paused { reason: SendBroken } => {
-            "no way to send works on the page. Run `tabhand doctor`"
-        }
-        Activity::Paused { reason: User } => "it was paused",
-        Activity::Blocked { obstacle: Draft } => {
-            "the new chat holds a draft of yours. Send or clear it, then try again"
-        }
-        _ if view.tab.is_none() => {
-            "no new chat loaded in the tab. Check that the browser is logged in to ChatGPT"
-        }
-        _ => "the page would not take it. If it is long, shorten it; else run `tabhand doctor`",
-    }
 }
 
 #[derive(Deserialize)]

@@ -46,6 +46,7 @@ pub async fn serve(daemon: Arc<Daemon>, methods: Arc<Methods>, mut stream: Strea
 }
 
 async fn serve_rpc(daemon: Arc<Daemon>, methods: Arc<Methods>, stream: Stream, opening: Opening) {
+    let peer = tabhand_ipc::peer_pid(&stream);
     let (input, output) = tokio::io::split(stream);
     let (link, unread) = Link::new();
     let writer = tokio::spawn(write_out(
@@ -59,6 +60,7 @@ async fn serve_rpc(daemon: Arc<Daemon>, methods: Arc<Methods>, stream: Stream, o
         methods,
         link: link.clone(),
         opening,
+        peer,
         browser: None,
         in_flight,
     };
@@ -106,6 +108,7 @@ struct Client {
     methods: Arc<Methods>,
     link: Arc<Link>,
     opening: Opening,
+    peer: Option<u32>,
     /// Set by `hello`.
     browser: Option<BrowserId>,
     in_flight: Arc<Semaphore>,
@@ -134,7 +137,12 @@ impl Client {
                 "too many requests are waiting. Try again shortly.",
             )));
         };
-        let request = Request::new(self.daemon.clone(), self.browser.clone());
+        let request = Request {
+            daemon: self.daemon.clone(),
+            browser: self.browser.clone(),
+            link: self.link.clone(),
+            peer: self.peer,
+        };
         let mut answer = self.methods.call(&method, request, message.params);
         // What needs no wait is answered here, so that a page's events keep their order.
         match (&mut answer).now_or_never() {

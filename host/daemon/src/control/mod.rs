@@ -5,15 +5,18 @@
 mod cards;
 mod changes;
 mod chats;
+pub mod choosing;
 pub mod connection;
 mod connector;
 pub mod doctor;
+mod following;
 mod jobs;
 mod modes;
 mod pages;
 mod plugins;
 pub mod record;
 mod settings;
+mod starting;
 pub mod status;
 #[cfg(test)]
 mod typescript;
@@ -33,6 +36,7 @@ use tabhand_protocol::wire::page::Source;
 
 use crate::daemon::Daemon;
 use crate::services::approvals::User;
+use crate::services::browsers::Link;
 
 #[cfg(test)]
 use typescript::Declarations;
@@ -43,6 +47,9 @@ pub fn table() -> Methods {
     settings::register(&mut methods);
     chats::register(&mut methods);
     modes::register(&mut methods);
+    starting::register(&mut methods);
+    choosing::register(&mut methods);
+    following::register(&mut methods);
     pages::register(&mut methods);
     changes::register(&mut methods);
     connector::register(&mut methods);
@@ -62,15 +69,21 @@ pub struct Request {
     pub daemon: Arc<Daemon>,
     /// `None` from the command line.
     browser: Option<BrowserId>,
+    link: Arc<Link>,
+    /// The process at the other end, if the daemon can see it.
+    peer: Option<u32>,
 }
 
 impl Request {
-    pub fn new(daemon: Arc<Daemon>, browser: Option<BrowserId>) -> Self {
-        Self { daemon, browser }
-    }
-
-    /// Take this before anything that grants: it refuses while a chat has the mouse and keyboard.
+    /// Take this before anything that grants: it refuses a process that a chat has started, and
+    /// everyone while a chat has the mouse and keyboard.
     pub fn user(&self) -> Result<User> {
+        let runner = &self.daemon.jobs.runner;
+        if self.peer.is_some_and(|pid| runner.has_started(pid)) {
+            let message = "this program was started by one of Tabhand's own jobs, and only the user may answer or grant. \
+                           Use a terminal or a browser that you started yourself.";
+            return Err(Error::new(Code::NotPermitted, message));
+        }
         self.daemon.approvals.check_not_frozen()
     }
 

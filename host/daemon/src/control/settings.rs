@@ -24,6 +24,7 @@ pub fn register(methods: &mut Methods) {
         Ok(request.daemon.approvals.pending())
     });
     methods.add("approvals.answer", |request, Answered { id, answer }| {
+        request.user()?;
         request.daemon.approvals.answer(id, answer)
     });
     methods.add("approvals.remembered", |request, _: Nothing| {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use tabhand_chats::machine::{Input, World};
 use tabhand_protocol::error::Result;
 use tabhand_protocol::wire::ids::ConversationId;
-use tabhand_protocol::wire::views::{BrowserView, ChatView};
+use tabhand_protocol::wire::views::{Activity, ApprovalView, BrowserView, ChatView};
 
 use super::jobs::JobView;
 use super::{Methods, Nothing, Request};
@@ -34,8 +34,22 @@ pub struct Status {
     pub set_aside: Vec<ConversationId>,
     /// Those that run now.
     pub jobs: Vec<JobView>,
+    /// The number of approvals that wait.
+    #[serde(default)]
+    pub approvals: usize,
+    /// Whether `relay.max_auto_messages` is 0.
+    #[serde(default)]
+    pub uncapped: bool,
     /// Why calls are refused, while the config is broken or the store fails.
     pub problem: Option<String>,
+}
+
+/// The machine knows nothing of approvals. A prime answers for its workers' ones.
+pub(super) fn note_approvals(chat: &mut ChatView, approvals: &[ApprovalView]) {
+    let is_asked = (approvals.iter()).any(|approval| approval.chat.as_ref() == Some(&chat.id));
+    if is_asked && !matches!(chat.activity, Activity::Paused { .. }) {
+        chat.activity = Activity::Approval;
+    }
 }
 
 fn status(request: &Request, _: Nothing) -> Result<Status> {
@@ -47,7 +61,9 @@ fn status(request: &Request, _: Nothing) -> Result<Status> {
             name,
         })
         .collect();
-    let (chats, closed_chats) = daemon.chats.read(World::listed);
+    let (mut chats, closed_chats) = daemon.chats.read(World::listed);
+    let approvals = daemon.approvals.pending();
+    (chats.iter_mut()).for_each(|chat| note_approvals(chat, &approvals));
     Ok(Status {
         version: tabhand_protocol::wire::VERSION.to_owned(),
         pid: std::process::id(),
@@ -62,6 +78,8 @@ fn status(request: &Request, _: Nothing) -> Result<Status> {
             .iter()
             .map(|entry| JobView::of(entry))
             .collect(),
+        approvals: approvals.len(),
+        uncapped: (daemon.config.load()).is_ok_and(|config| config.relay.max_auto_messages == 0),
         problem: (daemon.store.check_present().err())
             .or(daemon.config.load().err())
             .or(daemon.chats.failure.lock().clone())

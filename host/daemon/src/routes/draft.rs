@@ -6,7 +6,7 @@
 use tabhand_chats::budget::{self, Budget};
 use tabhand_chats::machine::{Content, OutboxItem};
 use tabhand_protocol::event::TeamLetter;
-use tabhand_protocol::output::{Output, Rest};
+use tabhand_protocol::output::{Image, Output, Rest};
 use tabhand_protocol::wire::page::Attachment;
 
 use super::images::ImageRoom;
@@ -40,6 +40,7 @@ pub enum Part {
 #[derive(Default)]
 pub struct Draft {
     pub users_words: Vec<String>,
+    pub users_pictures: Vec<Image>,
     pub parts: Vec<Part>,
     pub outputs: Vec<Output>,
     /// The first thing in it that another chat of the team wrote.
@@ -119,6 +120,17 @@ impl Draft {
     /// Takes the images out, leaving a line in the place of each.
     pub fn attachments(&mut self, stem: &str, carrier: Carrier) -> Vec<Attachment> {
         let (mut attachments, mut room) = (Vec::new(), ImageRoom::default());
+        if carrier == Carrier::User && !self.users_pictures.is_empty() {
+            let words =
+                "[The user's pictures are left out: they are copying this message by hand.]";
+            self.parts.push(Part::Words(words.to_owned()));
+            self.users_pictures.clear();
+        }
+        for picture in std::mem::take(&mut self.users_pictures) {
+            if room.take(&picture) {
+                attachments.push(attachment(stem, attachments.len() + 1, picture));
+            }
+        }
         for output in &mut self.outputs {
             room.fit(output);
             for image in std::mem::take(&mut output.images) {
@@ -129,17 +141,9 @@ impl Draft {
                     );
                     continue;
                 }
-                let kind = image
-                    .mime
-                    .strip_prefix("image/")
-                    .filter(|kind| kind.chars().all(char::is_alphanumeric));
-                let name = format!("{stem}-{}.{}", attachments.len() + 1, kind.unwrap_or("png"));
-                output.add(format!("[Image attached as {name}]"), Rest::Heading);
-                attachments.push(Attachment {
-                    name,
-                    mime: image.mime,
-                    base64: image.base64,
-                });
+                let file = attachment(stem, attachments.len() + 1, image);
+                output.add(format!("[Image attached as {}]", file.name), Rest::Heading);
+                attachments.push(file);
             }
         }
         attachments
@@ -167,6 +171,12 @@ impl Draft {
         });
         parts.collect()
     }
+}
+
+fn attachment(stem: &str, number: usize, Image { mime, base64 }: Image) -> Attachment {
+    let kind = (mime.strip_prefix("image/")).filter(|kind| kind.chars().all(char::is_alphanumeric));
+    let name = format!("{stem}-{number}.{}", kind.unwrap_or("png"));
+    Attachment { name, mime, base64 }
 }
 
 pub fn for_connector(items: &[OutboxItem]) -> String {

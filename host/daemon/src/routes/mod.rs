@@ -2,7 +2,7 @@
 
 pub mod connector;
 mod draft;
-mod images;
+pub mod images;
 mod mcp;
 pub mod relay;
 pub mod stdio;

@@ -75,7 +75,11 @@ impl Subscriber for Notices {
             Event::SelectorsChanged => self.send_selectors(),
             Event::PluginsChanged => self.outdate(Topic::Plugins, None),
             Event::ConnectorChanged => self.outdate(Topic::Connector, None),
-            Event::ChatStopped { .. } | Event::MessageSeen(_) | Event::CallNotRun { .. } => {}
+            Event::ChatStopped { .. }
+            | Event::CallBegan { .. }
+            | Event::CallEnded { .. }
+            | Event::MessageSeen(_)
+            | Event::CallNotRun { .. } => {}
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Armed chats with their outboxes, and which conversations each has lived in.
 
+use std::collections::HashMap;
+
 use rusqlite::{Connection, OptionalExtension};
 use tabhand_chats::machine::{Chat, ChatChange, Commit, Content, Role, Write};
 use tabhand_protocol::call::Call;
@@ -7,7 +9,7 @@ use tabhand_protocol::error::Result;
 use tabhand_protocol::output::Output;
 use tabhand_protocol::wire::ids::{ChatId, ConversationId, MessageId};
 
-use super::{approvals, journal};
+use super::{approvals, journal, pictures};
 
 pub const SCHEMA: &str = "
 CREATE TABLE chats (id TEXT PRIMARY KEY, state TEXT NOT NULL);
@@ -91,6 +93,11 @@ pub fn commit(store: &Connection, commit: &Commit) -> Result<Vec<AbandonedCall>>
                     output,
                 }));
             }
+            Write::KeepPictures {
+                chat,
+                item,
+                pictures,
+            } => pictures::keep(store, chat, *item, pictures)?,
             Write::BarConversation { chat, conversation } => {
                 lived_in(store, conversation, chat, chat)?
             }
@@ -107,6 +114,9 @@ pub fn commit(store: &Connection, commit: &Commit) -> Result<Vec<AbandonedCall>>
 
 /// Writes a chat's change, and drops what the journal no longer needs because of it.
 fn save(store: &Connection, &ChatChange { id, before, after }: &ChatChange) -> Result<()> {
+    if let Some(before) = before {
+        pictures::drop_unwanted(store, before, after)?;
+    }
     let Some(chat) = after else {
         store.execute("DELETE FROM chats WHERE id = ?", [id])?;
         return approvals::forget_chat(store, id);
@@ -165,6 +175,15 @@ pub fn named(store: &Connection, start: &str) -> Result<Vec<ChatId>> {
     Ok(store
         .prepare(sql)?
         .query_map([start], |row| row.get(0))?
+        .collect::<Result<_, _>>()?)
+}
+
+/// A number for each armed chat, which is higher the later its conversation was armed.
+pub fn ranks(store: &Connection) -> Result<HashMap<ChatId, i64>> {
+    let sql = "SELECT chat, max(rowid) FROM conversations WHERE chat IN (SELECT id FROM chats) GROUP BY chat";
+    Ok(store
+        .prepare(sql)?
+        .query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?
         .collect::<Result<_, _>>()?)
 }
 

@@ -10,6 +10,7 @@ pub mod jobs;
 pub mod journal;
 pub mod mascot;
 pub mod masks;
+pub mod pictures;
 pub mod plugins;
 pub mod record;
 pub mod scrubbing;
@@ -45,6 +46,7 @@ const MIGRATIONS: &[&[&str]] = &[
         record::FORMAT_2,
         witness::SCHEMA,
         masks::SCHEMA,
+        pictures::SCHEMA,
     ],
 ];
 
@@ -80,10 +82,11 @@ impl Store {
     }
 
     /// Refuses a store that a later version wrote or that has lost something, and changes nothing.
-    pub fn check_format(path: &Path) -> Result<()> {
+    /// Gives the format, which is 0 before there is a store.
+    pub fn check_format(path: &Path) -> Result<usize> {
         let evidence = Evidence::gather(path)?;
         if !path.exists() {
-            return Ok(());
+            return Ok(0);
         }
         let flags = OpenFlags::default() - OpenFlags::SQLITE_OPEN_CREATE;
         let connection = Connection::open_with_flags(path, flags)?;
@@ -96,7 +99,7 @@ impl Store {
             );
             return Err(Error::new(Code::VersionMismatch, message));
         }
-        evidence.check(&connection, found)
+        evidence.check(&connection, found).map(|()| found)
     }
 
     /// Refuses once the store's files have been deleted or replaced. It costs two system calls.

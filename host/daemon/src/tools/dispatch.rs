@@ -10,6 +10,7 @@ use std::time::Instant;
 use futures::FutureExt;
 use tabhand_protocol::call::Call;
 use tabhand_protocol::error::{Error, Result};
+use tabhand_protocol::event::Event;
 use tabhand_protocol::identity::Identity;
 use tabhand_protocol::output::Output;
 use tabhand_protocol::wire::views::AskKind;
@@ -18,26 +19,29 @@ use tracing::Instrument;
 use super::agents::Agents;
 use super::{AnyTool, Context, Effect, Tool, ToolServices, project};
 use crate::services::approvals::Need;
+use crate::services::events::Events;
 use crate::services::identity::Caller;
 use crate::services::policy::{Capability, disabled};
-use crate::services::record::Recorder;
+use crate::services::record::{Recorder, summary};
 use crate::services::secrets::Look;
 use crate::services::terms::Terms;
 
 pub struct Dispatcher {
     services: Arc<ToolServices>,
     recorder: Arc<Recorder>,
+    events: Events,
     /// Numbers the calls, so that the log's lines about each can be told apart.
     calls: AtomicU64,
 }
 
 impl Dispatcher {
-    pub fn new(services: ToolServices, recorder: Arc<Recorder>) -> Self {
+    pub fn new(services: ToolServices, recorder: Arc<Recorder>, events: Events) -> Self {
         let services = Arc::new(services);
         let calls = AtomicU64::new(1);
         Self {
             services,
             recorder,
+            events,
             calls,
         }
     }
@@ -51,7 +55,7 @@ impl Dispatcher {
         let number = self.calls.fetch_add(1, Ordering::Relaxed);
         let steps = async {
             let began = Instant::now();
-            let output = self.identify_and_record(caller, call, terms).await;
+            let output = self.identify_and_record(number, caller, call, terms).await;
             tracing::debug!(
                 verdict = ?output.verdict,
                 code = output.code.map(tracing::field::display),
@@ -65,7 +69,13 @@ impl Dispatcher {
         steps.instrument(tracing::debug_span!("call", number)).await
     }
 
-    async fn identify_and_record(&self, caller: &Caller, call: &Call, terms: Terms) -> Output {
+    async fn identify_and_record(
+        &self,
+        number: u64,
+        caller: &Caller,
+        call: &Call,
+        terms: Terms,
+    ) -> Output {
         tracing::debug!(
             proven = !matches!(caller.identity(), Identity::Unproven(_)),
             "received"
@@ -96,6 +106,17 @@ impl Dispatcher {
         {
             return error.into();
         }
+        let shown = (rights.chat.as_ref()).map(|chat| {
+            let masked = secrets.masking(&rights.config).call(call);
+            (chat.id.clone(), masked)
+        });
+        if let Some((chat, call)) = &shown {
+            self.events.publish(Event::CallBegan {
+                chat: chat.clone(),
+                number,
+                summary: summary::of_call(call, None),
+            });
+        }
         let outcome = AssertUnwindSafe(async {
             learnt?;
             let outcome = self.permit_and_run(call, context).await;
@@ -117,6 +138,14 @@ impl Dispatcher {
         secrets.masking(&rights.config).output(&mut output);
         if let Some(recorded) = recorded {
             recorded.end(&output);
+        }
+        if let Some((chat, call)) = shown {
+            self.events.publish(Event::CallEnded {
+                chat,
+                number,
+                summary: summary::of_call(&call, Some(&output)),
+                excerpt: summary::excerpt(&output),
+            });
         }
         output
     }

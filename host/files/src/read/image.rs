@@ -7,7 +7,7 @@ use image::{ImageError, ImageFormat, ImageReader};
 
 use crate::error::At;
 use crate::paths::Last;
-use crate::{Fault, FileError, Place, Scope};
+use crate::{Fault, FileError, Scope};
 
 /// Fits in 8 MiB as base64, with its envelope.
 pub const MAX_IMAGE_BYTES: u64 = 6_242_304;
@@ -38,16 +38,14 @@ pub fn read_image(scope: &Scope, path: &str) -> Result<Image, FileError> {
     if place.metadata().at(path)?.is_none() {
         return Err(scope.not_found(&place).at(path));
     }
-    load(&place, scope.show(&place.path)).at(path)
+    let (file, _) = place.open_file().at(path)?;
+    load_image(file, scope.show(&place.path)).at(path)
 }
 
-fn load(place: &Place, path: String) -> Result<Image, Fault> {
+/// Reads and checks an image that the caller has opened, and names it `path`.
+pub fn load_image(file: impl Read, path: String) -> Result<Image, Fault> {
     let mut bytes = Vec::new();
-    place
-        .open_file()?
-        .0
-        .take(MAX_IMAGE_BYTES + 1)
-        .read_to_end(&mut bytes)?;
+    file.take(MAX_IMAGE_BYTES + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > MAX_IMAGE_BYTES {
         return Err(Fault::TooLarge {
             limit: MAX_IMAGE_BYTES,

@@ -4,6 +4,7 @@
 pub mod browser;
 pub mod changes;
 pub mod connector;
+pub mod follow;
 pub mod frame;
 pub mod ids;
 pub mod mascot;

@@ -62,6 +62,11 @@ pub enum PageEvent {
         /// The user's message.
         answers: Option<MessageId>,
     },
+    /// A stream or a history load gave the conversation's title.
+    Title {
+        conversation: ConversationId,
+        title: String,
+    },
     /// The page loaded the account's models.
     Models { models: Vec<ModelWindow> },
     /// The page asked ChatGPT to stop answering.
@@ -136,6 +141,8 @@ pub enum Obstacle {
     SendDisabled,
     /// The composer is that of Work mode, and could not be switched to Chat.
     WorkMode,
+    /// The page offers to log in.
+    LoggedOut,
     Upload,
 }
 

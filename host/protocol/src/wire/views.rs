@@ -36,6 +36,9 @@ pub struct ChatView {
     pub id: ChatId,
     /// Null until its first message has been accepted.
     pub conversation: Option<ConversationId>,
+    /// The conversation's title, or else the start of its task. It is empty before there is one.
+    #[serde(default)]
+    pub title: String,
     pub folder: String,
     pub mode: Mode,
     /// False when armed for the connector alone.
@@ -84,6 +87,8 @@ pub enum Activity {
     Answering,
     /// Running calls, or waiting for their approval.
     Running,
+    /// A call waits for its approval. Only `status` and a wait tell this from the other activities.
+    Approval,
     Sending,
     /// A message waits, because the page cannot take it now.
     Blocked {

@@ -13,6 +13,8 @@ use super::Effort;
 pub(super) const MARK_VARIABLE: &str = "TABHAND_JOB";
 /// A stopped process can't fork, so the second look usually finds nothing new.
 const MAX_SWEEPS: usize = 8;
+/// No real line of descent is this long.
+const MAX_GENERATIONS: usize = 256;
 /// Start times are known in whole seconds, and from two clocks.
 const START_TOLERANCE_SECONDS: u64 = 2;
 
@@ -129,6 +131,43 @@ pub(super) fn effort(root: Root) -> Effort {
         effort.add(pid.as_raw_pid(), own_time);
     }
     effort
+}
+
+/// Whether the process descends from this one, or it or an ancestor shares this one's own session or
+/// bears one of its marks. A process that has gone can show no other descent, and so counts too.
+pub(super) fn stems_from_here(pid: u32, is_ours: impl Fn(u64) -> bool) -> bool {
+    let Ok(mut system) = System::new() else {
+        return true;
+    };
+    let details = (ProcessRefreshKind::nothing().without_tasks()).with_environ(UpdateKind::Always);
+    let bears_mark = |variable: &OsString| {
+        let mark = (variable.to_str())
+            .and_then(|variable| variable.strip_prefix(MARK_VARIABLE)?.strip_prefix('='));
+        mark.and_then(|mark| mark.parse().ok())
+            .is_some_and(&is_ours)
+    };
+    let (own, mut next) = (std::process::id(), sysinfo::Pid::from_u32(pid));
+    for generation in 0..MAX_GENERATIONS {
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[next]), true, details);
+        let found = system.process(next);
+        // An ancestor may be another user's, which some systems do not show.
+        let Some(process) = found.filter(|found| found.status() != ProcessStatus::Zombie) else {
+            return generation == 0;
+        };
+        // SAFETY: it takes and returns plain numbers.
+        let session = unsafe { libc::getsid(next.as_u32().cast_signed()) };
+        if next.as_u32() == own
+            || session == own.cast_signed()
+            || process.environ().iter().any(bears_mark)
+        {
+            return true;
+        }
+        match process.parent() {
+            Some(parent) if parent.as_u32() > 0 => next = parent,
+            _ => return false,
+        }
+    }
+    true
 }
 
 /// Kills a tree that is known to be ours, and the `known` processes with it.

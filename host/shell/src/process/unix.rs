@@ -1,7 +1,7 @@
 //! Process trees on Unix: a process group, and a mark in the environment for those who leave it.
 
 use std::collections::HashSet;
-use std::hash::{BuildHasher, RandomState};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, RandomState};
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
@@ -18,7 +18,11 @@ use super::{Effort, Launch, Signal, Started, TERMINAL_SIZE, exit_code};
 
 /// Starts trees, and keeps the ledger of those that run.
 #[derive(Debug)]
-pub(crate) struct Trees(Option<Arc<Ledger>>);
+pub(crate) struct Trees {
+    ledger: Option<Arc<Ledger>>,
+    /// The upper half of every mark. It follows from the ledger's path, and so outlasts a restart.
+    family: u32,
+}
 
 impl Trees {
     pub fn open(path: &Path) -> Self {
@@ -26,7 +30,18 @@ impl Trees {
         let ledger = Ledger::open(path, table::kill_abandoned).inspect_err(|error| {
             tracing::warn!(?path, %error, "jobs that a crash leaves behind will not be found");
         });
-        Self(ledger.ok().map(Arc::new))
+        let family = BuildHasherDefault::<DefaultHasher>::new().hash_one(path) as u32;
+        let ledger = ledger.ok().map(Arc::new);
+        Self { ledger, family }
+    }
+
+    /// Whether the process stems from one of these trees, even one that has been let go.
+    pub fn have_started(&self, pid: u32) -> bool {
+        table::stems_from_here(pid, |mark| mark >> 32 == u64::from(self.family))
+    }
+
+    fn new_mark(&self) -> u64 {
+        u64::from(self.family) << 32 | RandomState::new().hash_one(()) >> 32
     }
 
     /// Sets no `pre_exec` hook, so that std uses `posix_spawn`, whose cost does not grow with the
@@ -36,7 +51,7 @@ impl Trees {
         mut command: Command,
         launch: &Launch,
     ) -> io::Result<(Child, Arc<Tree>)> {
-        let mark = new_mark();
+        let mark = self.new_mark();
         let child = command
             .env(MARK_VARIABLE, mark.to_string())
             .process_group(0)
@@ -51,7 +66,7 @@ impl Trees {
         terminal
             .resize(pty_process::Size::new(rows, columns))
             .map_err(io::Error::other)?;
-        let mark = new_mark();
+        let mark = self.new_mark();
         let child = pty_process::Command::from(launch.command())
             .env(MARK_VARIABLE, mark.to_string())
             .spawn(far_end)
@@ -74,7 +89,7 @@ impl Trees {
             root,
             output_spans_tree: launch.output_spans_tree,
             released: AtomicBool::new(false),
-            _ledger_line: self.0.as_ref().map(|ledger| ledger.note(root)),
+            _ledger_line: self.ledger.as_ref().map(|ledger| ledger.note(root)),
         }))
     }
 }
@@ -94,10 +109,6 @@ fn keep_ignored_signals_from_children() {
             }
         }
     }
-}
-
-fn new_mark() -> u64 {
-    RandomState::new().hash_one(())
 }
 
 /// A process and all that it started. Killed on drop, unless released.

@@ -5,7 +5,7 @@ use std::io;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle, RawHandle};
 use std::path::Path;
 use std::ptr;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::Duration;
 
 use portable_pty::{CommandBuilder, PtySize};
@@ -32,11 +32,40 @@ unsafe extern "system" {
 }
 
 #[derive(Debug)]
-pub(crate) struct Trees;
+pub(crate) struct Trees(Mutex<Vec<Weak<Tree>>>);
 
 impl Trees {
     pub fn open(_ledger: &Path) -> Self {
-        Self
+        Self(Mutex::default())
+    }
+
+    /// Whether the process is in one of these trees. One that has gone may have been, and counts.
+    pub fn have_started(&self, pid: u32) -> bool {
+        use windows_sys::Win32::System::JobObjects::IsProcessInJob;
+        use windows_sys::Win32::System::Threading::{
+            OpenProcess, PROCESS_QUERY_LIMITED_INFORMATION,
+        };
+        // SAFETY: it takes plain numbers.
+        let process = unsafe { OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, 0, pid) };
+        if process.is_null() {
+            return true;
+        }
+        // SAFETY: the handle is new and has no other owner.
+        let process = unsafe { OwnedHandle::from_raw_handle(process) };
+        let trees = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        trees.iter().filter_map(Weak::upgrade).any(|tree| {
+            let (job, mut is_in) = (tree.job.as_raw_handle(), 0);
+            // SAFETY: both handles are open.
+            unsafe { IsProcessInJob(process.as_raw_handle(), job, &mut is_in) == 0 || is_in != 0 }
+        })
+    }
+
+    fn adopt(&self, process: RawHandle, pid: u32) -> io::Result<Arc<Tree>> {
+        let tree = Tree::around(process, pid)?;
+        let mut trees = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        trees.retain(|earlier| earlier.strong_count() > 0);
+        trees.push(Arc::downgrade(&tree));
+        Ok(tree)
     }
 
     /// The process starts suspended, so it has no child before it is in the job.
@@ -49,7 +78,7 @@ impl Trees {
             .raw_handle()
             .zip(child.id())
             .ok_or(io::ErrorKind::NotFound)?;
-        let tree = Tree::around(process, pid)?;
+        let tree = self.adopt(process, pid)?;
         // SAFETY: `child` keeps the handle open.
         match unsafe { NtResumeProcess(process) } {
             0.. => Ok((child, tree)),
@@ -89,7 +118,9 @@ impl Trees {
             .map_err(io::Error::other)?;
         let process = child.as_raw_handle().zip(child.process_id());
         let (process, pid) = process.ok_or(io::ErrorKind::NotFound)?;
-        let tree = Tree::around(process, pid).inspect_err(|_| drop(child.kill()))?;
+        let tree = self
+            .adopt(process, pid)
+            .inspect_err(|_| drop(child.kill()))?;
         let master = console.master;
         let waiter = tokio::task::spawn_blocking(move || {
             let code = child

@@ -7,7 +7,7 @@ use tabhand_protocol::wire::changes::{
     ChangeView, ChangedFile, ChangesPage, ChangesQuery, DiffQuery, DiffText, FileStatus, Remark,
 };
 
-use super::terminal::{one_line, print, print_raw, visible};
+use super::terminal::{diff_style, one_line, print, print_raw, visible};
 use crate::client::Client;
 
 #[derive(clap::Args)]
@@ -157,13 +157,7 @@ fn row(file: &ChangedFile, change: &ChangeView) -> String {
 
 fn print_diff(diff: &DiffText) -> std::io::Result<()> {
     for line in diff.text.iter().flat_map(|text| text.lines()) {
-        let style = match line.bytes().next() {
-            Some(b'+') => Style::new().green(),
-            Some(b'-') => Style::new().red(),
-            Some(b'@') => Style::new().cyan(),
-            _ => Style::new(),
-        };
-        paint(style, line)?;
+        paint(diff_style(line), line)?;
     }
     if diff.cut {
         print("[the rest of this file's diff is too long to show]")

@@ -8,7 +8,7 @@ use tabhand_daemon::shared::{Check, Findings, Nothing, Verdict, installation, re
 use tabhand_ipc::Home;
 
 use super::terminal::{print, print_raw, visible, waiting};
-use crate::client::Client;
+use crate::client::{Client, Silent};
 
 /// Where a check's own words begin.
 const NAME_WIDTH: usize = 16;
@@ -51,13 +51,14 @@ impl Doctor {
 
 /// The installation is checked here, since it may be why no daemon starts.
 async fn examine(home: &Home) -> Findings {
-    let installation = installation::checks(home).await;
-    let asked = async {
-        Client::connect(home)
-            .await?
-            .call("doctor.daemon", Nothing {})
-            .await
-    };
+    let connected = Client::connect_promptly(home).await;
+    let is_silent = connected.as_ref().is_err_and(anyhow::Error::is::<Silent>);
+    let mut installation = installation::checks(home).await;
+    // The host would only wait for the same daemon.
+    if !is_silent {
+        installation.extend(installation::native_host(home).await);
+    }
+    let asked = async { connected?.0.call("doctor.daemon", Nothing {}).await };
     let mut findings = asked
         .await
         .unwrap_or_else(|error| Findings::without_daemon(&error));

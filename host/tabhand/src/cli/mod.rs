@@ -1,23 +1,31 @@
 //! The command line. Each command has a file that holds its flags and what it does.
 
 mod approvals;
+mod approve;
+mod card;
 mod chat;
+mod choice;
 mod completions;
 mod config;
 mod connector;
 mod diff;
 mod doctor;
+pub mod exit;
 mod folders;
 mod forget;
 mod log;
 mod mcp;
 mod plugin;
+mod prompt;
 mod reasons;
 mod setup;
 mod status;
+mod steering;
+mod task;
 pub mod terminal;
 mod undo;
 mod uninstall;
+mod wait;
 
 use std::process::ExitCode;
 
@@ -40,10 +48,18 @@ pub struct Cli {
 enum Command {
     /// Install or upgrade Tabhand for this user, and pair it with the browser
     Setup(setup::Setup),
-    /// Open a new armed chat in the paired browser and send it a task
-    Chat(chat::Chat),
+    /// Send a task to a new armed chat in the browser, or write to an earlier one
+    Chat(Box<chat::Chat>),
+    /// Follow a running chat until it has answered
+    Watch(steering::Watch),
+    /// Show the calls that wait for your approval, and answer
+    Approve(approve::Approve),
+    /// Let a chat run and send nothing until you continue it
+    Pause(steering::Which),
+    /// Take away a chat's tools, and end its jobs and workers
+    Disarm(steering::Which),
     /// Hand a long chat's work to a new chat
-    Compact(chat::Compact),
+    Compact(steering::Compact),
     /// Approve a folder for the file tools
     Allow(folders::Allow),
     /// Withdraw a folder's approval
@@ -101,7 +117,11 @@ pub fn run() -> anyhow::Result<ExitCode> {
 impl Command {
     async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
         match self {
-            Self::Chat(chat) => chat.run(&home).await?,
+            Self::Chat(chat) => return Ok(chat.run(&home).await?.into()),
+            Self::Watch(watch) => return Ok(watch.run(&home).await.into()),
+            Self::Approve(approve) => approve.run(&home).await?,
+            Self::Pause(which) => which.pause(&home).await?,
+            Self::Disarm(which) => which.disarm(&home).await?,
             Self::Compact(compact) => compact.run(&home).await?,
             Self::Allow(allow) => allow.run(&home).await?,
             Self::Revoke(revoke) => revoke.run(&home).await?,

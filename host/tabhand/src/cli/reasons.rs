@@ -22,14 +22,25 @@ pub fn of(chat: &ChatView) -> Vec<String> {
         cause,
         (chat.notice.as_ref()).map(|notice| message("site_says", &[notice])),
         (chat.held.as_ref()).map(|held| keyed("held", held.reason)),
+    ];
+    reasons
+        .into_iter()
+        .flatten()
+        .chain(warnings(chat))
+        .collect()
+}
+
+/// What is amiss and does not keep the chat from going on.
+pub fn warnings(chat: &ChatView) -> impl Iterator<Item = String> {
+    let warnings = [
         chat.warning.map(|warning| keyed("warning", warning)),
         (chat.switched.as_ref())
             .map(|switch| message("model_switched", &[&switch.from, &switch.to])),
     ];
-    reasons.into_iter().flatten().collect()
+    warnings.into_iter().flatten()
 }
 
-fn keyed(prefix: &str, variant: impl Serialize) -> String {
+pub fn keyed(prefix: &str, variant: impl Serialize) -> String {
     let name = json!(variant);
     message(
         &format!("{prefix}_{}", name.as_str().unwrap_or_default()),
@@ -38,7 +49,7 @@ fn keyed(prefix: &str, variant: impl Serialize) -> String {
 }
 
 /// Fills in `$1` and `$2` in one pass, so that a value which holds such a mark stays as it is.
-fn message(key: &str, values: &[&str]) -> String {
+pub fn message(key: &str, values: &[&str]) -> String {
     let mut pieces = MESSAGES[key]["message"].as_str().unwrap_or(key).split('$');
     let mut text = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {

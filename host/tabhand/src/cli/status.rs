@@ -1,14 +1,17 @@
 //! `tabhand status` and `tabhand stop`.
 
 use serde_json::{Value, json};
-use tabhand_daemon::shared::{Nothing, Stop};
+use tabhand_daemon::shared::Stop;
 use tabhand_ipc::Home;
 use tabhand_protocol::text::counted;
-use tabhand_protocol::wire::views::ChatView;
+use tabhand_protocol::wire::views::{Activity, ChatView};
 
-use super::reasons;
-use super::terminal::{print, print_raw, waiting};
-use crate::client::Client;
+use super::terminal::{note, print, print_raw, waiting};
+use super::{choice, reasons};
+use crate::client::{Client, Silent};
+
+pub const UNCAPPED: &str =
+    "relay.max_auto_messages is 0, so a chat may spend any number of messages.";
 
 #[derive(clap::Args)]
 pub struct Status {
@@ -19,10 +22,7 @@ pub struct Status {
 
 impl Status {
     pub async fn run(self, home: &Home) -> anyhow::Result<()> {
-        let status: Value = Client::connect(home)
-            .await?
-            .call("status", Nothing {})
-            .await?;
+        let status: Value = Client::connect_promptly(home).await?.1?;
         if self.json {
             return Ok(print_raw(format_args!("{status:#}"))?);
         }
@@ -30,6 +30,9 @@ impl Status {
         print(format!("Tabhand {}, daemon {}", status.version, status.pid))?;
         if let Some(problem) = status.problem {
             print(problem)?;
+        }
+        if status.uncapped {
+            print(UNCAPPED)?;
         }
         let browsers = status.browsers.iter().map(|browser| browser.name.clone());
         section(
@@ -49,7 +52,7 @@ impl Status {
             let reasons = reasons::of(chat)
                 .into_iter()
                 .map(|reason| format!("  {reason}"));
-            std::iter::once(chat_line(chat)).chain(reasons)
+            chat_lines(chat).into_iter().chain(reasons)
         });
         let closed = (status.closed_chats > 0).then(|| {
             let chats = counted(
@@ -64,6 +67,10 @@ impl Status {
         });
         let rows = Vec::from_iter(chats.chain(set_aside).chain(closed));
         section("Chats", rows.into_iter(), "none armed")?;
+        if status.approvals > 0 {
+            let approvals = counted(status.approvals, "waits", "wait");
+            print(format!("Approvals: {approvals}; run `tabhand approve`"))?;
+        }
         let jobs = status.jobs.iter().map(|job| {
             let command = tabhand_protocol::text::clip(&job.command, 100);
             format!("{}  {} s  {command}", job.id, job.elapsed_ms / 1000)
@@ -86,7 +93,7 @@ fn section(
         .try_for_each(|row| print(format!("  {}", super::terminal::one_line(&row))))
 }
 
-fn chat_line(chat: &ChatView) -> String {
+fn chat_lines(chat: &ChatView) -> Vec<String> {
     let words = |value: Value| match value {
         Value::Object(fields) => fields
             .values()
@@ -95,17 +102,15 @@ fn chat_line(chat: &ChatView) -> String {
             .join(": "),
         word => word.as_str().unwrap_or_default().to_owned(),
     };
-    let id = chat
-        .conversation
-        .as_ref()
-        .map_or("(not yet sent)", |id| &id.0);
     let role = if chat.prime.is_some() { "  worker" } else { "" };
-    let activity = words(json!(chat.activity)).replace('_', " ");
-    format!(
-        "{id}  {}  {activity}{role}  {}",
-        words(json!(chat.mode)),
-        chat.folder
-    )
+    let activity = match chat.activity {
+        Activity::Approval => "waits for an approval".to_owned(),
+        _ => words(json!(chat.activity)).replace('_', " "),
+    };
+    let (id, mode) = (choice::name(chat), words(json!(chat.mode)));
+    let title = (!chat.title.is_empty()).then(|| format!("  {}", chat.title));
+    let state = format!("{id}  {mode}  {activity}{role}  {}", chat.folder);
+    std::iter::once(state).chain(title).collect()
 }
 
 pub async fn stop(home: &Home) -> anyhow::Result<()> {
@@ -113,7 +118,19 @@ pub async fn stop(home: &Home) -> anyhow::Result<()> {
         return Ok(print("Tabhand is not running.")?);
     }
     // With no daemon running there may still be chats to pause, which only a daemon can do.
-    match Client::connect(home).await {
+    let client = match Client::connect_promptly(home).await {
+        Ok((client, _)) => Ok(client),
+        Err(error) => match error.downcast::<Silent>() {
+            Ok(silent) => {
+                note("The daemon does not answer, so it is killed.");
+                silent.kill()?;
+                // The next daemon ends the jobs that this one leaves.
+                Client::connect(home).await
+            }
+            Err(error) => Err(error),
+        },
+    };
+    match client {
         Ok(client) => waiting("Stopping", client.stop(Stop::default())).await?,
         Err(error) => return Ok(print(format!("Tabhand is not running: {error:#}"))?),
     }

@@ -54,6 +54,7 @@ impl Store {
             Write::FinishCalls { message, .. } | Write::AbandonCalls { message, .. } => {
                 assert!(self.has_run(&message), "calls ended that never began");
             }
+            Write::KeepPictures { .. } => {}
             Write::BarConversation { conversation, .. } => _ = self.barred.insert(conversation),
         }
     }

@@ -10,7 +10,7 @@ use super::Simulation;
 use super::browsers::{BROWSERS, TabKey, browser_id};
 use super::chatgpt::{Outcome, calls_in};
 use super::runtime::text_of;
-use crate::machine::{Answer, Arming, Chat, Finished, Input, Start, UserAction, marker};
+use crate::machine::{Answer, Arming, Chat, Finished, Input, Start, UserAction, Writing, marker};
 
 fn arming() -> Arming {
     Arming {
@@ -32,6 +32,8 @@ pub fn start(browser: usize, goal: Option<Goal>) -> Start {
         arming: arming(),
         task: "task".into(),
         model: None,
+        effort: None,
+        pictures: Vec::new(),
         goal,
         browser: Some(browser_id(browser)),
     }
@@ -65,13 +67,13 @@ impl Simulation {
 
     /// Does something to a chat through the control, the panel or the command line.
     pub(super) fn act(&mut self, id: &ChatId, action: UserAction) -> Result<Answer> {
-        use UserAction::{Compact, Continue, Paste, Pause, Queue, RunHeld, Stop};
+        use UserAction::{Compact, Continue, Paste, Pause, Queue, RunHeld, Stop, Write};
         self.check_always();
         let lead = self.world().known(id)?.lead().clone();
         let halts = matches!(action, Pause | Stop);
         let resumes = matches!(
             action,
-            Compact | Continue | Paste { .. } | Queue(_) | RunHeld { .. }
+            Compact | Continue | Paste { .. } | Queue(_) | RunHeld { .. } | Write(_)
         );
         let answer = self.step(Input::User(id.clone(), action))?;
         if halts {
@@ -93,7 +95,7 @@ impl Simulation {
     }
 
     fn use_control(&mut self, prime: &ChatId) {
-        let action = match self.random.u8(..10) {
+        let action = match self.random.u8(..12) {
             0 => UserAction::Pause,
             1 => UserAction::Stop,
             2 => UserAction::Continue,
@@ -103,6 +105,11 @@ impl Simulation {
             })),
             5 => UserAction::Queue(self.chatgpt.unique("queued")),
             6 => UserAction::CancelCompact,
+            10 => UserAction::Write(Box::new(Writing {
+                text: self.random.bool().then(|| self.chatgpt.unique("queued")),
+                ..Writing::default()
+            })),
+            11 => UserAction::OpenTab,
             _ => UserAction::Compact,
         };
         let _ = self.act(prime, action);

@@ -125,6 +125,11 @@ fn can_send(page: &PageCheck) -> Check {
             "not tried: the tab shows no chat",
             "Sign in, open a chat, and check again.",
         ),
+        Some(Obstacle::LoggedOut) => Check::fail(
+            "Can send",
+            "the browser is logged out of ChatGPT",
+            "Log in, and check again.",
+        ),
         Some(Obstacle::NoEditor) => failed("the composer was not found"),
         Some(Obstacle::ReadBack) => failed("the composer did not keep the text"),
         Some(Obstacle::NoSend) => failed("no way to send works"),

@@ -88,17 +88,22 @@ pub async fn checks(home: &Home) -> Vec<Check> {
     checks.extend(
         confined.map(|one| Check::warn(&one.name, why_confined(one.by), USE_ANOTHER_PACKAGE)),
     );
-    if found.binary != Installed::Missing {
-        checks.push(match round_trip(home).await {
-            Ok(()) => Check::ok(
-                "Native host",
-                "starts as a browser starts it, and reaches the daemon",
-            ),
-            Err(error) => Check::fail("Native host", "does not reach the daemon", RUN_SETUP)
-                .detail(format_args!("{error:#}")),
-        });
-    }
     checks
+}
+
+/// `None` while no binary is installed.
+pub async fn native_host(home: &Home) -> Option<Check> {
+    if !home.binary().exists() {
+        return None;
+    }
+    Some(match round_trip(home).await {
+        Ok(()) => Check::ok(
+            "Native host",
+            "starts as a browser starts it, and reaches the daemon",
+        ),
+        Err(error) => Check::fail("Native host", "does not reach the daemon", RUN_SETUP)
+            .detail(format_args!("{error:#}")),
+    })
 }
 
 fn manifest(registration: &Registration, state: &Result<(), ManifestFault>) -> Check {

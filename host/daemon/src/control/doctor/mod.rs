@@ -142,7 +142,7 @@ impl Findings {
             _ => Check::fail(
                 "Daemon",
                 "does not answer, so the links behind it were not tried",
-                "Mend the cause above, then run `tabhand setup`.",
+                "Mend the cause above. If it lasts, run `tabhand setup`.",
             ),
         };
         Self {
@@ -162,7 +162,8 @@ pub struct Diagnosis {
 
 /// Every check, as the side panel shows them.
 async fn diagnose(request: Request, _: Nothing) -> Result<Diagnosis> {
-    let installation = installation::checks(&request.daemon.home).await;
+    let mut installation = installation::checks(&request.daemon.home).await;
+    installation.extend(installation::native_host(&request.daemon.home).await);
     let mut findings = examine(request, Nothing {}).await?;
     findings.checks.splice(..0, installation);
     Ok(Diagnosis {

@@ -17,7 +17,7 @@ use super::situation::situation;
 use super::{Relay, primer, project};
 use crate::random;
 use crate::routes::draft::{Carrier, Draft, Part};
-use crate::store::journal;
+use crate::store::{journal, pictures};
 use crate::tools::project::Named;
 use tabhand_protocol::wire::record::Author;
 
@@ -50,6 +50,10 @@ async fn write(
     };
     for item in items {
         draft.add(&item.content);
+        if item.has_pictures {
+            let kept = (relay.store).read(|store| pictures::of_item(store, &chat.id, item.id))?;
+            draft.users_pictures.extend(kept);
+        }
         if let Content::Results(message) = &item.content {
             let entries = relay
                 .store

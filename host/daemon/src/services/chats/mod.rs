@@ -270,7 +270,9 @@ fn event_of(write: &Write) -> Option<Event> {
         Write::EnterCalls { chat, .. }
         | Write::ReleaseCalls { chat, .. }
         | Write::FinishCalls { chat, .. } => Some(Event::CallsAdvanced { chat: chat.clone() }),
-        Write::AbandonCalls { .. } | Write::BarConversation { .. } => None,
+        Write::AbandonCalls { .. } | Write::KeepPictures { .. } | Write::BarConversation { .. } => {
+            None
+        }
     }
 }
 

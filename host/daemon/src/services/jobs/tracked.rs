@@ -88,6 +88,11 @@ impl TrackedJob {
         }
     }
 
+    /// Whether it has printed a text that a call waited for, as a server does once it is up.
+    pub fn is_server(&self) -> bool {
+        self.is_ready.load(Ordering::Relaxed)
+    }
+
     pub(super) fn new(
         id: JobId,
         rights: &Rights,

@@ -12,6 +12,7 @@ use tabhand_protocol::wire::views::{PlanStep, StepStatus};
 
 /// Two lines of a wide panel.
 const LINE_CHARS: usize = 200;
+const EXCERPT_BYTES: usize = 2000;
 /// Of one message, argument or result: the most that `read` gives of a file.
 pub const MAX_TEXT_BYTES: usize = 256 * 1024;
 
@@ -136,6 +137,23 @@ pub fn of_call(call: &Call, output: Option<&Output>) -> CallSummary {
         removed: told.removed,
         reason: error.map(one_line),
     }
+}
+
+/// The end of a result, where a command says why it failed. It copies no more than it keeps.
+pub fn excerpt(output: &Output) -> String {
+    let (mut pieces, mut room) = (Vec::new(), EXCERPT_BYTES);
+    for section in output.sections.iter().rev() {
+        let text = section.text.trim_end_matches('\n');
+        let start = text.ceil_char_boundary(text.len().saturating_sub(room));
+        if start > 0 {
+            pieces.push(format!("…{}", &text[start..]));
+            break;
+        }
+        pieces.push(text.to_owned());
+        room = room.saturating_sub(text.len() + 1);
+    }
+    pieces.reverse();
+    pieces.join("\n")
 }
 
 /// A plan that was accepted stands for its call.
