@@ -183,6 +183,13 @@ impl World {
             }
             chat.thread.held = None;
             chat.check_when_idle();
+            // Nobody asks for the rest of a regenerated reply that was cut off, so the user is told.
+            if chat.is_prime()
+                && (reply.ending, reason) == (Ending::CutOff, HoldReason::Regenerated)
+                && reply.message.as_ref().is_none_or(|cut| chat.see(cut))
+            {
+                return self.fell_short(id, Unfinished::Failed, None);
+            }
             return Ok(());
         };
         chat.thread.hand_work.remember_read(&calls);
