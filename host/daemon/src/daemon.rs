@@ -30,6 +30,7 @@ use crate::services::policy::Policy;
 use crate::services::record::Recorder;
 use crate::services::secrets::Secrets;
 use crate::services::selectors::Selectors;
+use crate::services::upgrade;
 use crate::services::worktrees::Worktrees;
 use crate::store::Store;
 use crate::tools::files::Scopes;
@@ -65,7 +66,7 @@ impl Daemon {
     /// Also settles what the last daemon left unfinished.
     pub fn open(home: Home, lock: &DaemonLock, debug_log: DebugLog) -> Result<Self> {
         let config = Arc::new(ConfigFile::new(&home));
-        crate::upgrade::carry_settings_over(&home, &config)?;
+        upgrade::carry_settings_over(&home, &config)?;
         let store = Arc::new(Store::open(&home.store_file())?);
         let (events, stopping) = (Events::default(), CancellationToken::new());
 

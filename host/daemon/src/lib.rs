@@ -20,7 +20,6 @@ mod store;
 #[path = "../../protocol/src/testing.rs"]
 mod testing;
 mod tools;
-mod upgrade;
 
 pub use run::run;
 

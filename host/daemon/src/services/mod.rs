@@ -16,4 +16,5 @@ pub mod record;
 pub mod secrets;
 pub mod selectors;
 pub mod terms;
+pub mod upgrade;
 pub mod worktrees;
