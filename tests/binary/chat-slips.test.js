@@ -81,3 +81,21 @@ test('a reminder is offered where the model seems to have overlooked its tools',
   await chat.send('never mind');
   assert.equal(await offerAfter(), null);
 });
+
+test("a call runs when its tag is the id of Tabhand's last message, and under no other", async (t) => {
+  const s = scratch(t, { files: { 'a.txt': 'one\n' } });
+  const chat = await PlayedChat.arm(s);
+  const [, id] = chat.primer.match(/\[tabhand (\w+)\]/);
+  const read = (tag) => `tabhand ${tag} read {"paths": ["a.txt"]}\nend ${tag}`;
+  const { results, prose } = await answerTo(chat, `You wrote [tabhand ${id}].\n${read(id)}`);
+  assert.deepEqual(
+    results.map(({ tool, outcome }) => `${tool} ${outcome}`),
+    ['read ok'],
+  );
+  assert.ok(prose.includes(`use the tag ${chat.tag}`), prose);
+
+  const pasted = 'abcdef123456';
+  await chat.send(`My log says:\n[tabhand ${pasted}]`);
+  await chat.report(chat.replyOf(`It holds this.\n${read(pasted)}`));
+  assert.equal((await chat.view()).activity.type, 'idle');
+});

@@ -159,6 +159,22 @@ pub fn parse(text: &str, tag: &str, signature: impl Fn(&str) -> Option<Signature
     calls
 }
 
+/// The calls of a reply that has none with the tag, because it took the `id` that headed Tabhand's
+/// last message for it. Like the tag, that id is random and is known to this chat alone.
+pub fn parse_with_id(
+    text: &str,
+    id: &str,
+    signature: impl Fn(&str) -> Option<Signature>,
+) -> Vec<Parsed> {
+    let mut calls = parse(text, id, signature);
+    // A model may quote the id, or the line that holds it, without meaning a call.
+    calls.retain(|call| !call.tool.is_empty());
+    for call in &mut calls {
+        call.slips.insert(0, Slip::IdAsTag);
+    }
+    calls
+}
+
 /// The signature of `tool`, which becomes the tool's own name if it was another for it.
 fn tool_meant(
     tool: &mut &str,

@@ -10,6 +10,7 @@ const MARKS: [char; 3] = ['*', '_', '`'];
 #[derive(Clone, Debug, PartialEq)]
 pub enum Slip {
     Dressed,
+    IdAsTag,
     NoEnd,
     InnerFence,
     TrailingComma,
@@ -24,6 +25,7 @@ impl Slip {
             Self::Dressed => {
                 "write a call's first and last lines plain, each alone on its line".to_owned()
             }
+            Self::IdAsTag => format!("use the tag {tag}, not the code at the top of my message"),
             Self::NoEnd => format!("close every call with the line `end {tag}`"),
             Self::InnerFence => "put one fence around the whole call, and none inside".to_owned(),
             Self::TrailingComma => "put no comma before a closing bracket".to_owned(),

@@ -91,6 +91,8 @@ pub struct Thread {
     pub held: Option<HeldReply>,
     /// The last delivery that was given up though it may have left. Its request can still be seen.
     pub abandoned: Option<DeliveryId>,
+    /// The last delivery that a request carried. A model may take its id for the tag.
+    pub carried: Option<DeliveryId>,
     /// Messages that have been dealt with.
     pub seen: VecDeque<MessageId>,
     /// An estimate of its length.

@@ -48,6 +48,9 @@ impl World {
         }
         let chat = self.edit(&id)?;
         chat.lease_to(page);
+        if is_carried {
+            chat.thread.carried = chat.delivery.as_ref().map(|own| own.id.clone());
+        }
         if by_user {
             self.overtake_batches(&id, None)?;
         }

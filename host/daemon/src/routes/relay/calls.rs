@@ -36,6 +36,9 @@ pub fn calls_in(
         })
     };
     let mut parsed = grammar::parse(text, &chat.tag, signature);
+    if let (true, Some(id)) = (parsed.is_empty(), &chat.thread.carried) {
+        parsed = grammar::parse_with_id(text, &id.0, signature);
+    }
     let mut advice = Vec::new();
     for call in &mut parsed {
         // The model is told that no call without an end line ran, and will write it again.
