@@ -27,8 +27,8 @@ mod version;
 mod windows_tests;
 
 pub use change::{
-    Action, ActionKind, Direction, Entry, FileDiff, FileStatus, Journal, MAX_KEPT_BYTES,
-    MAX_KEPT_ENTRIES, Needs, Plan, Recovery, Replaced, Replayer, Step, StepOutcome, Writer, diff,
+    Action, ActionKind, Direction, FileDiff, FileStatus, Journal, MAX_KEPT_BYTES, MAX_KEPT_ENTRIES,
+    Needs, PathState, Plan, Recovery, Replaced, Replayer, Step, StepOutcome, Writer, diff,
 };
 pub use edit::{Edit, MAX_WRITE_BYTES, plan_delete, plan_edit, plan_write};
 pub use error::{Fault, FileError};

@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use crate::change::step_at;
 use crate::form::is_legacy;
 use crate::version::{Digest, Stamp};
-use crate::{Entry, Fault, FileError, Plan, Version};
+use crate::{Fault, FileError, PathState, Plan, Version};
 
 /// Past these, the reads of longest ago are forgotten. Each of its files is looked at around a
 /// caller's command, which takes about a microsecond.
@@ -67,7 +67,7 @@ impl<C: Clone + Eq + Hash> Seen<C> {
             ) else {
                 continue;
             };
-            let (Entry::File { bytes: old, .. }, Entry::File { bytes: new, .. }) =
+            let (PathState::File { bytes: old, .. }, PathState::File { bytes: new, .. }) =
                 (&step.before, &step.after)
             else {
                 continue;
@@ -92,12 +92,12 @@ impl<C: Clone + Eq + Hash> Seen<C> {
             let known = self.version(caller, &origin.place.path);
             let place = step.place.clone();
             outcomes.push(match (known, &origin.before, &step.after) {
-                (Some(known), Entry::File { bytes, .. }, Entry::File { .. })
+                (Some(known), PathState::File { bytes, .. }, PathState::File { .. })
                     if !known.is(bytes) =>
                 {
                     Some(Version { place, ..known })
                 }
-                (Some(_), _, Entry::File { bytes, .. }) => Some(Version {
+                (Some(_), _, PathState::File { bytes, .. }) => Some(Version {
                     stamp: Stamp::at(&place),
                     digest: Some(Digest::of(bytes)),
                     place,

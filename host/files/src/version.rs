@@ -4,7 +4,7 @@ use std::io::{self, Read};
 
 use cap_std::fs::Metadata;
 
-use crate::{Entry, MAX_EDIT_BYTES, Place, Plan};
+use crate::{MAX_EDIT_BYTES, PathState, Place, Plan};
 
 /// Stands for a file's content. It guards against accidents, not forgery, and must not slow a read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -113,8 +113,8 @@ impl Basis {
     pub fn of(plan: &Plan) -> Self {
         let files = plan.steps.iter().filter_map(|step| match &step.before {
             // In a move that only changes case, a caseless disk has a file under the new name too.
-            Entry::Absent => Some((step.place.clone(), Digest::at(&step.place, u64::MAX))),
-            Entry::File { bytes, .. } => Some((step.place.clone(), Some(Digest::of(bytes)))),
+            PathState::Absent => Some((step.place.clone(), Digest::at(&step.place, u64::MAX))),
+            PathState::File { bytes, .. } => Some((step.place.clone(), Some(Digest::of(bytes)))),
             _ => None,
         });
         Self(files.collect())

@@ -5,7 +5,7 @@
 
 use std::sync::LazyLock;
 
-use tabhand_files::{Entry, Hidden, Patch, Root, Scope, ScopeSpec};
+use tabhand_files::{Hidden, Patch, PathState, Root, Scope, ScopeSpec};
 use tempfile::TempDir;
 
 const BOM: &[u8] = "\u{feff}".as_bytes();
@@ -28,7 +28,7 @@ fn patched(file: &[u8], patch: &Patch) -> Option<Vec<u8>> {
     Some(match patch.plan(&scope).ok()?.steps.pop() {
         None => file.to_vec(),
         Some(step) => match step.after {
-            Entry::File { bytes, .. } => bytes.to_vec(),
+            PathState::File { bytes, .. } => bytes.to_vec(),
             other => panic!("an update left {other:?}"),
         },
     })

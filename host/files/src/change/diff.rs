@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use super::lines::{self, Replacement};
-use super::{Entry, Step, step_at};
+use super::{PathState, Step, step_at};
 
 const CONTEXT_LINES: usize = 3;
 
@@ -41,7 +41,7 @@ pub fn diff(steps: &[Step]) -> impl Iterator<Item = FileDiff> {
             .get(index + 1)
             .is_some_and(|next| next.place.path.starts_with(&step.place.path));
         let is_implied =
-            holds_next && (step.before == Entry::Absent || step.after == Entry::Absent);
+            holds_next && (step.before == PathState::Absent || step.after == PathState::Absent);
         !is_implied && !sources.contains(&step.place.path)
     });
     shown.map(|(_, step)| {
@@ -51,14 +51,14 @@ pub fn diff(steps: &[Step]) -> impl Iterator<Item = FileDiff> {
             .and_then(|path| step_at(steps, path));
         let status = match (source, &step.before, &step.after) {
             (Some(_), ..) => FileStatus::Moved,
-            (None, Entry::Absent, _) => FileStatus::Added,
-            (None, _, Entry::Absent) => FileStatus::Deleted,
+            (None, PathState::Absent, _) => FileStatus::Added,
+            (None, _, PathState::Absent) => FileStatus::Deleted,
             (None, ..) => FileStatus::Modified,
         };
         let (mut added, mut removed, mut hunks) = (0, 0, None);
         // A move onto another file is shown by what it does to that file.
         let before = &source
-            .filter(|_| step.before == Entry::Absent)
+            .filter(|_| step.before == PathState::Absent)
             .unwrap_or(step)
             .before;
         if let (Some(old), Some(new)) = (text(before), text(&step.after)) {
@@ -79,17 +79,17 @@ pub fn diff(steps: &[Step]) -> impl Iterator<Item = FileDiff> {
     })
 }
 
-fn text(entry: &Entry) -> Option<Cow<'_, str>> {
+fn text(entry: &PathState) -> Option<Cow<'_, str>> {
     match entry {
-        Entry::Absent => Some("".into()),
-        Entry::File { bytes, .. } => {
+        PathState::Absent => Some("".into()),
+        PathState::File { bytes, .. } => {
             let may_be_text =
                 encoding_rs::Encoding::for_bom(bytes).is_some() || !bytes.contains(&0);
             (may_be_text.then(|| encoding_rs::UTF_8.decode(bytes).0))
                 .filter(|text| !text.contains('\0'))
         }
-        Entry::Link { target } => Some(format!("link to {target}\n").into()),
-        Entry::Folder { .. } | Entry::Unkept => None,
+        PathState::Link { target } => Some(format!("link to {target}\n").into()),
+        PathState::Folder { .. } | PathState::Unkept => None,
     }
 }
 

@@ -10,7 +10,7 @@ use std::time::Duration;
 use cap_std::fs::{Dir, Metadata, OpenOptions};
 
 use super::trash::Trash;
-use super::{Entry, Step, attributes, step_at, system};
+use super::{PathState, Step, attributes, step_at, system};
 use crate::error::{At, is_lock};
 use crate::paths::is_missing;
 use crate::paths::names::caseless_path;
@@ -22,17 +22,17 @@ const STAGING_THREADS: usize = 8;
 const LOCK_RETRIES: u32 = 10;
 const LOCK_PAUSE: Duration = Duration::from_millis(50);
 
-/// What is at `place`. A file of more than `max_bytes` is [`Entry::Unkept`].
-pub(super) fn observe(place: &Place, max_bytes: u64) -> Result<Entry, Fault> {
+/// What is at `place`. A file of more than `max_bytes` is [`PathState::Unkept`].
+pub(super) fn observe(place: &Place, max_bytes: u64) -> Result<PathState, Fault> {
     let Some(metadata) = place.metadata()? else {
-        return Ok(Entry::Absent);
+        return Ok(PathState::Absent);
     };
     let mode = Some(system::mode(&metadata));
     if metadata.is_dir() {
-        return Ok(Entry::Folder { mode });
+        return Ok(PathState::Folder { mode });
     }
     if !can_keep(&metadata) || (metadata.is_file() && metadata.len() > max_bytes) {
-        return Ok(Entry::Unkept);
+        return Ok(PathState::Unkept);
     }
     if metadata.is_symlink() {
         let (folder, name) = place.open_parent()?;
@@ -40,7 +40,7 @@ pub(super) fn observe(place: &Place, max_bytes: u64) -> Result<Entry, Fault> {
             .read_link_contents(name)?
             .into_os_string()
             .into_string();
-        return Ok(target.map_or(Entry::Unkept, |target| Entry::Link { target }));
+        return Ok(target.map_or(PathState::Unkept, |target| PathState::Link { target }));
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
     place
@@ -49,9 +49,9 @@ pub(super) fn observe(place: &Place, max_bytes: u64) -> Result<Entry, Fault> {
         .take(max_bytes + 1)
         .read_to_end(&mut bytes)?;
     Ok(if bytes.len() as u64 > max_bytes {
-        Entry::Unkept
+        PathState::Unkept
     } else {
-        Entry::File {
+        PathState::File {
             bytes: bytes.into(),
             mode,
         }
@@ -72,7 +72,7 @@ pub(super) struct Batch<'a> {
 
 impl Batch<'_> {
     /// What is now at each step's path.
-    pub fn observe(&self) -> Result<Vec<Entry>, FileError> {
+    pub fn observe(&self) -> Result<Vec<PathState>, FileError> {
         let mut spellings = HashMap::new();
         for step in self.steps {
             *spellings
@@ -83,7 +83,7 @@ impl Batch<'_> {
             // In a move that only changes case, a caseless disk answers to both names.
             let has_twin = spellings.get(&caseless_path(&step.place.path)) > Some(&1);
             if has_twin && !is_spelled_so(&step.place) {
-                return Ok(Entry::Absent);
+                return Ok(PathState::Absent);
             }
             observe(&step.place, step.before.size().max(step.after.size()))
         };
@@ -98,8 +98,8 @@ impl Batch<'_> {
         self.stage_all()?;
         // Checked last, so that an editor's save during the flushes above is not overwritten.
         for (step, found) in self.steps.iter().zip(self.observe()?) {
-            let unchanged = if step.before == Entry::Unkept {
-                found != Entry::Absent
+            let unchanged = if step.before == PathState::Unkept {
+                found != PathState::Absent
             } else {
                 found.has_content_of(&step.before)
             };
@@ -116,7 +116,7 @@ impl Batch<'_> {
         }
         // Modes come last, since a folder's own may forbid filling it.
         for step in self.steps.iter().rev() {
-            if let Entry::Folder { mode: Some(mode) } = step.after {
+            if let PathState::Folder { mode: Some(mode) } = step.after {
                 system::set_folder_mode(&step.place, mode).at(&step.place.shown())?;
             }
         }
@@ -178,7 +178,7 @@ impl Batch<'_> {
 
     fn stage_all(&self) -> Result<(), FileError> {
         let has_content = |(_, step): &(usize, &Step)| {
-            matches!(step.after, Entry::File { .. } | Entry::Link { .. })
+            matches!(step.after, PathState::File { .. } | PathState::Link { .. })
         };
         let staged: Vec<_> = self.steps.iter().enumerate().filter(has_content).collect();
         let stage_each = |share: &[(usize, &Step)]| {
@@ -206,13 +206,13 @@ impl Batch<'_> {
     fn predecessor<'s>(&'s self, step: &'s Step) -> Option<&'s Place> {
         let source = (step.moved_from.as_ref()).and_then(|path| step_at(self.steps, path));
         let Step { place, before, .. } = source.unwrap_or(step);
-        matches!(before, Entry::File { .. }).then_some(place)
+        matches!(before, PathState::File { .. }).then_some(place)
     }
 
     fn stage(&self, index: usize, step: &Step) -> io::Result<()> {
         let (folder, name) = (self.staging_folder(step)?, self.temporary(index, "new"));
         match &step.after {
-            Entry::File { bytes, mode } => {
+            PathState::File { bytes, mode } => {
                 let mut options = OpenOptions::new();
                 system::keep_private(options.write(true).create_new(true), mode.is_some());
                 let mut file = folder.open_with(name, &options)?.into_std();
@@ -228,33 +228,33 @@ impl Batch<'_> {
                 }
                 crate::flush(&file)
             }
-            Entry::Link { target } => system::link(&folder, target, &name),
-            Entry::Absent | Entry::Folder { .. } | Entry::Unkept => Ok(()),
+            PathState::Link { target } => system::link(&folder, target, &name),
+            PathState::Absent | PathState::Folder { .. } | PathState::Unkept => Ok(()),
         }
     }
 
     fn remove(&self, index: usize, step: &Step) -> io::Result<()> {
         let (folder, name) = step.place.open_parent()?;
         match step.before {
-            Entry::Folder { .. } => folder.remove_dir(name),
-            Entry::File { .. } | Entry::Link { .. } => folder.remove_file(name),
-            Entry::Unkept => folder.rename(name, &folder, self.temporary(index, "old")),
-            Entry::Absent => Ok(()),
+            PathState::Folder { .. } => folder.remove_dir(name),
+            PathState::File { .. } | PathState::Link { .. } => folder.remove_file(name),
+            PathState::Unkept => folder.rename(name, &folder, self.temporary(index, "old")),
+            PathState::Absent => Ok(()),
         }
     }
 
     fn install(&self, index: usize, step: &Step) -> io::Result<()> {
         match step.after {
-            Entry::Folder { .. } if !step.before.is_folder() => step
+            PathState::Folder { .. } if !step.before.is_folder() => step
                 .place
                 .open_parent()
                 .and_then(|(folder, name)| folder.create_dir(name)),
-            Entry::File { .. } | Entry::Link { .. } => {
+            PathState::File { .. } | PathState::Link { .. } => {
                 let (folder, name) = step.place.open_parent()?;
                 self.staging_folder(step)?
                     .rename(self.temporary(index, "new"), &folder, name)
             }
-            Entry::Absent | Entry::Folder { .. } | Entry::Unkept => Ok(()),
+            PathState::Absent | PathState::Folder { .. } | PathState::Unkept => Ok(()),
         }
     }
 
@@ -279,7 +279,7 @@ impl Batch<'_> {
             .steps
             .iter()
             .enumerate()
-            .filter(|(_, step)| step.before == Entry::Unkept)
+            .filter(|(_, step)| step.before == PathState::Unkept)
         {
             let aside = self.temporary(index, "old");
             if let Ok((folder, _)) = step.place.open_parent()
@@ -294,9 +294,9 @@ impl Batch<'_> {
 
 /// Whether the old entry has to go by itself, because no rename will replace it.
 pub(super) fn needs_removal(step: &Step) -> bool {
-    step.before != Entry::Absent
-        && (step.after == Entry::Absent
-            || step.before == Entry::Unkept
+    step.before != PathState::Absent
+        && (step.after == PathState::Absent
+            || step.before == PathState::Unkept
             || step.before.is_folder() != step.after.is_folder())
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::{Entry, MAX_KEPT_BYTES, Step, disk};
+use super::{MAX_KEPT_BYTES, PathState, Step, disk};
 use crate::{Fault, Place};
 
 pub(super) struct Draft {
@@ -29,7 +29,7 @@ impl Draft {
                 .ancestors()
                 .filter_map(|path| self.steps.get(path));
             let found = if above.any(|step| !step.before.is_folder()) {
-                Entry::Absent
+                PathState::Absent
             } else {
                 disk::observe(place, self.room.min(MAX_KEPT_BYTES))?
             };
@@ -41,7 +41,7 @@ impl Draft {
     }
 
     /// Takes `found` to be what is at `place` now.
-    pub fn assume(&mut self, place: &Place, found: Entry) {
+    pub fn assume(&mut self, place: &Place, found: PathState) {
         self.room = self.room.saturating_sub(found.size());
         let step = Step {
             place: place.clone(),
@@ -52,7 +52,7 @@ impl Draft {
         self.steps.insert(place.path.clone(), step);
     }
 
-    pub fn get(&mut self, place: &Place) -> Result<Entry, Fault> {
+    pub fn get(&mut self, place: &Place) -> Result<PathState, Fault> {
         Ok(self.step(place)?.after.clone())
     }
 
@@ -64,18 +64,18 @@ impl Draft {
     }
 
     /// Puts `entry` at `place`, making the folders that it needs.
-    pub fn set(&mut self, place: &Place, entry: Entry) -> Result<(), Fault> {
-        let mut above = place.parent().filter(|_| entry != Entry::Absent);
+    pub fn set(&mut self, place: &Place, entry: PathState) -> Result<(), Fault> {
+        let mut above = place.parent().filter(|_| entry != PathState::Absent);
         while let Some(folder) = above {
             let step = self.step(&folder)?;
             match step.after {
-                Entry::Folder { .. } => break,
-                Entry::Absent if step.before.is_folder() => step.after = step.before.clone(),
-                Entry::Absent if folder.path != folder.root => {
-                    step.after = Entry::Folder { mode: None }
+                PathState::Folder { .. } => break,
+                PathState::Absent if step.before.is_folder() => step.after = step.before.clone(),
+                PathState::Absent if folder.path != folder.root => {
+                    step.after = PathState::Folder { mode: None }
                 }
-                Entry::Absent => return Err(Fault::NoParent),
-                Entry::File { .. } | Entry::Link { .. } | Entry::Unkept => {
+                PathState::Absent => return Err(Fault::NoParent),
+                PathState::File { .. } | PathState::Link { .. } | PathState::Unkept => {
                     return Err(Fault::NotAFolder);
                 }
             }
@@ -93,7 +93,7 @@ impl Draft {
         ));
         if later
             .take_while(|(path, _)| path.starts_with(&place.path))
-            .any(|(_, step)| step.after != Entry::Absent)
+            .any(|(_, step)| step.after != PathState::Absent)
         {
             return Ok(false);
         }
@@ -122,8 +122,8 @@ impl Draft {
                 .moved_from
                 .as_ref()
                 .and_then(|path| super::step_at(&steps, path));
-            if steps[index].after == Entry::Absent
-                || source.is_none_or(|step| step.after != Entry::Absent)
+            if steps[index].after == PathState::Absent
+                || source.is_none_or(|step| step.after != PathState::Absent)
             {
                 steps[index].moved_from = None;
             }

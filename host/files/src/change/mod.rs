@@ -35,7 +35,7 @@ pub const MAX_KEPT_ENTRIES: usize = 10_000;
 
 /// What is at a path. A `mode` of `None` is whatever the system gives to a new entry.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Entry {
+pub enum PathState {
     Absent,
     File {
         bytes: Arc<[u8]>,
@@ -51,7 +51,7 @@ pub enum Entry {
     Unkept,
 }
 
-impl Entry {
+impl PathState {
     /// Equal, modes apart.
     fn has_content_of(&self, other: &Self) -> bool {
         match (self, other) {
@@ -78,8 +78,8 @@ impl Entry {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Step {
     pub place: Place,
-    pub before: Entry,
-    pub after: Entry,
+    pub before: PathState,
+    pub after: PathState,
     /// The path of the step whose file moved here.
     pub moved_from: Option<PathBuf>,
 }
@@ -147,7 +147,9 @@ pub struct Plan {
 
 impl Plan {
     pub fn is_undoable(&self) -> bool {
-        self.steps.iter().all(|step| step.before != Entry::Unkept)
+        self.steps
+            .iter()
+            .all(|step| step.before != PathState::Unkept)
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::draft::Draft;
 use super::{
-    Action, ActionKind, Entry, MAX_KEPT_BYTES, MAX_KEPT_ENTRIES, Needs, Plan, Replaced, disk,
+    Action, ActionKind, MAX_KEPT_BYTES, MAX_KEPT_ENTRIES, Needs, PathState, Plan, Replaced, disk,
     system,
 };
 use crate::error::At;
@@ -41,7 +41,7 @@ impl<'a> Planner<'a> {
     pub fn content(&mut self, path: &str) -> Result<Arc<[u8]>, FileError> {
         let place = self.resolve(path, Last::CONTENT)?;
         match self.draft.get(&place).at(path)? {
-            Entry::File { bytes, .. } => Ok(bytes),
+            PathState::File { bytes, .. } => Ok(bytes),
             other => Err(self.not_a_file(&place, &other, MAX_EDIT_BYTES).at(path)),
         }
     }
@@ -63,18 +63,18 @@ impl<'a> Planner<'a> {
         }
         let place = self.resolve(path, Last::NEW_CONTENT)?;
         if let (false, Some(parent)) = (create_folders, place.parent())
-            && self.draft.get(&parent).at(path)? == Entry::Absent
+            && self.draft.get(&parent).at(path)? == PathState::Absent
         {
             return Err(Fault::NoParent.at(path));
         }
         if self.deleted.remove(&place.path) {
             let step = self.draft.step(&place).at(path)?;
-            if let (Entry::File { .. }, Entry::Absent) = (&step.before, &step.after) {
+            if let (PathState::File { .. }, PathState::Absent) = (&step.before, &step.after) {
                 step.after = step.before.clone();
             }
         }
         let old = match self.draft.get(&place).at(path)? {
-            Entry::File { bytes, .. } => Some(bytes),
+            PathState::File { bytes, .. } => Some(bytes),
             _ => None,
         };
         let mut text = text.to_owned();
@@ -106,7 +106,7 @@ impl<'a> Planner<'a> {
     pub fn rename(&mut self, from: &str, to: &str) -> Result<(), FileError> {
         let source = self.resolve(from, Last::ENTRY)?;
         let entry = match self.draft.get(&source).at(from)? {
-            entry @ (Entry::File { .. } | Entry::Link { .. }) => entry,
+            entry @ (PathState::File { .. } | PathState::Link { .. }) => entry,
             other => return Err(self.not_a_file(&source, &other, MAX_KEPT_BYTES).at(from)),
         };
         let content = self.scope.resolve(from, Last::CONTENT).ok();
@@ -128,7 +128,7 @@ impl<'a> Planner<'a> {
         if to.ends_with(std::path::is_separator) {
             return Err(Fault::IsFolder.at(to));
         }
-        let replaced = self.check_replaceable(&target).at(to)? != Entry::Absent;
+        let replaced = self.check_replaceable(&target).at(to)? != PathState::Absent;
         if replaced || self.deleted.contains(&target.path) {
             self.note_replaced(&target, to);
         }
@@ -139,7 +139,7 @@ impl<'a> Planner<'a> {
             .moved_from
             .take()
             .unwrap_or_else(|| source.path.clone());
-        self.draft.set(&source, Entry::Absent).at(from)?;
+        self.draft.set(&source, PathState::Absent).at(from)?;
         self.draft.set(&target, entry).at(to)?;
         self.draft.step(&target).at(to)?.moved_from = Some(origin);
         let moved = self.action(
@@ -169,16 +169,19 @@ impl<'a> Planner<'a> {
     pub fn delete(&mut self, path: &str, recursive: bool) -> Result<(), FileError> {
         let place = self.resolve(path, Last::ENTRY)?;
         match self.draft.get(&place).at(path)? {
-            Entry::Absent => return Err(self.scope.not_found(&place).at(path)),
-            Entry::Folder { .. } if recursive => self.empty(&place)?,
-            Entry::Folder { .. } if !self.draft.is_empty_folder(&place).at(path)? => {
+            PathState::Absent => return Err(self.scope.not_found(&place).at(path)),
+            PathState::Folder { .. } if recursive => self.empty(&place)?,
+            PathState::Folder { .. } if !self.draft.is_empty_folder(&place).at(path)? => {
                 return Err(Fault::NotEmpty.at(path));
             }
-            Entry::Unkept if is_special(&place) => return Err(Fault::Special.at(path)),
-            Entry::Folder { .. } | Entry::File { .. } | Entry::Link { .. } | Entry::Unkept => {}
+            PathState::Unkept if is_special(&place) => return Err(Fault::Special.at(path)),
+            PathState::Folder { .. }
+            | PathState::File { .. }
+            | PathState::Link { .. }
+            | PathState::Unkept => {}
         }
-        let undoable = self.draft.get(&place).at(path)? != Entry::Unkept;
-        self.draft.set(&place, Entry::Absent).at(path)?;
+        let undoable = self.draft.get(&place).at(path)? != PathState::Unkept;
+        self.draft.set(&place, PathState::Absent).at(path)?;
         self.actions
             .push(self.action(ActionKind::Deleted { undoable }, &place));
         self.deleted.insert(place.path);
@@ -196,7 +199,8 @@ impl<'a> Planner<'a> {
                     .at(self.scope.show(path)));
             }
             let is_caseless = cfg!(any(windows, target_os = "macos"));
-            if is_caseless && step.after != Entry::Absent && !names.insert(caseless_path(path)) {
+            if is_caseless && step.after != PathState::Absent && !names.insert(caseless_path(path))
+            {
                 return Err(Fault::BadPath("it is spelled in two ways in one change")
                     .at(self.scope.show(path)));
             }
@@ -231,7 +235,7 @@ impl<'a> Planner<'a> {
                 .skip(1)
                 .filter_map(|folder| entry(folder.to_str()?).ok());
             let mut changed = folders.filter_map(|folder| self.draft.changed(&folder.path));
-            if changed.any(|step| matches!(step.before, Entry::Link { .. })) {
+            if changed.any(|step| matches!(step.before, PathState::Link { .. })) {
                 return Err(
                     Fault::BadPath("it leads through a link that this change removes").at(path),
                 );
@@ -245,21 +249,21 @@ impl<'a> Planner<'a> {
     fn put(&mut self, place: &Place, bytes: Arc<[u8]>) -> Result<bool, Fault> {
         check_size(bytes.len())?;
         let (mode, replaced) = match self.check_replaceable(place)? {
-            Entry::File { mode, .. } => (mode, true),
-            Entry::Link { .. } => {
+            PathState::File { mode, .. } => (mode, true),
+            PathState::Link { .. } => {
                 return Err(Fault::BadPath("it is a link that this change moves"));
             }
-            Entry::Absent | Entry::Folder { .. } | Entry::Unkept => (None, false),
+            PathState::Absent | PathState::Folder { .. } | PathState::Unkept => (None, false),
         };
-        self.draft.set(place, Entry::File { bytes, mode })?;
+        self.draft.set(place, PathState::File { bytes, mode })?;
         Ok(replaced)
     }
 
-    fn check_replaceable(&mut self, place: &Place) -> Result<Entry, Fault> {
+    fn check_replaceable(&mut self, place: &Place) -> Result<PathState, Fault> {
         match self.draft.get(place)? {
             // Renaming over it might work, but its permissions are somebody's wish.
-            Entry::File { .. } if system::is_read_only(place) => Err(Fault::ReadOnlyFile),
-            other @ (Entry::Folder { .. } | Entry::Unkept) => {
+            PathState::File { .. } if system::is_read_only(place) => Err(Fault::ReadOnlyFile),
+            other @ (PathState::Folder { .. } | PathState::Unkept) => {
                 Err(self.not_a_file(place, &other, MAX_KEPT_BYTES))
             }
             entry => Ok(entry),
@@ -274,7 +278,7 @@ impl<'a> Planner<'a> {
         );
         let target = source.parent()?.child(new);
         (old != new && caseless(old) == caseless(new)).then(|| {
-            self.draft.assume(&target, Entry::Absent);
+            self.draft.assume(&target, PathState::Absent);
             target
         })
     }
@@ -316,21 +320,21 @@ impl<'a> Planner<'a> {
             }
         }
         if !keepable {
-            self.draft.assume(folder, Entry::Unkept);
+            self.draft.assume(folder, PathState::Unkept);
             return Ok(());
         }
         inside.iter().try_for_each(|place| {
             self.draft
-                .set(place, Entry::Absent)
+                .set(place, PathState::Absent)
                 .at(&self.scope.show(&place.path))
         })
     }
 
-    fn not_a_file(&self, place: &Place, entry: &Entry, limit: u64) -> Fault {
+    fn not_a_file(&self, place: &Place, entry: &PathState, limit: u64) -> Fault {
         match entry {
-            Entry::Absent => self.scope.not_found(place),
-            Entry::Folder { .. } => Fault::IsFolder,
-            Entry::Unkept if !is_special(place) => {
+            PathState::Absent => self.scope.not_found(place),
+            PathState::Folder { .. } => Fault::IsFolder,
+            PathState::Unkept if !is_special(place) => {
                 // Earlier files of this change may have used up the room that this one needs.
                 Fault::TooLarge {
                     limit: if self.draft.room < limit {
@@ -340,7 +344,7 @@ impl<'a> Planner<'a> {
                     },
                 }
             }
-            Entry::Unkept | Entry::Link { .. } | Entry::File { .. } => Fault::Special,
+            PathState::Unkept | PathState::Link { .. } | PathState::File { .. } => Fault::Special,
         }
     }
 
@@ -355,7 +359,7 @@ impl<'a> Planner<'a> {
     /// hard link instead could change a file outside the approved folders.
     fn split_links(&self, place: &Place) -> u64 {
         match self.draft.changed(&place.path).map(|step| &step.before) {
-            Some(Entry::File { .. }) => system::link_count(place).saturating_sub(1),
+            Some(PathState::File { .. }) => system::link_count(place).saturating_sub(1),
             _ => 0,
         }
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::draft::Draft;
-use super::{Entry, MAX_KEPT_BYTES, Plan, Step, lines, step_at};
+use super::{MAX_KEPT_BYTES, PathState, Plan, Step, lines, step_at};
 use crate::error::At;
 use crate::{Fault, FileError, Place};
 
@@ -20,7 +20,7 @@ pub enum Direction {
 
 impl Direction {
     /// What a step's path is expected to hold, and what it should hold instead.
-    fn ends(self, step: &Step) -> (&Entry, &Entry) {
+    fn ends(self, step: &Step) -> (&PathState, &PathState) {
         match self {
             Self::Undo => (&step.after, &step.before),
             Self::Redo => (&step.before, &step.after),
@@ -61,7 +61,8 @@ impl Replayer {
     ) -> Result<HashMap<PathBuf, StepOutcome>, FileError> {
         let Self { draft, direction } = self;
         let direction = *direction;
-        if let Some(step) = (steps.iter()).find(|step| *direction.ends(step).1 == Entry::Unkept) {
+        if let Some(step) = (steps.iter()).find(|step| *direction.ends(step).1 == PathState::Unkept)
+        {
             return Err(Fault::NotKept.at(step.place.shown()));
         }
         let mut outcomes = HashMap::new();
@@ -79,7 +80,7 @@ impl Replayer {
         let (clearing, filling): (Vec<_>, Vec<_>) = unmoved.partition(|step| {
             matches!(
                 direction.ends(step),
-                (_, Entry::Absent) | (Entry::Folder { .. }, _)
+                (_, PathState::Absent) | (PathState::Folder { .. }, _)
             )
         });
         for step in clearing.into_iter().rev().chain(filling) {
@@ -120,9 +121,9 @@ fn replay_move(
     if super::disk::is_alias(&arriving.place, &leaving.place)
         && draft.changed(&arriving.place.path).is_none()
     {
-        draft.assume(&arriving.place, Entry::Absent);
+        draft.assume(&arriving.place, PathState::Absent);
     }
-    let is_edited = current != *expected && current != Entry::Absent;
+    let is_edited = current != *expected && current != PathState::Absent;
     if !is_edited || !draft.get(&arriving.place)?.has_content_of(displaced) {
         return Ok(false);
     }
@@ -133,7 +134,12 @@ fn replay_move(
 }
 
 /// Returns whether that changed anything.
-fn replay_step(draft: &mut Draft, place: &Place, from: &Entry, to: &Entry) -> Result<bool, Fault> {
+fn replay_step(
+    draft: &mut Draft,
+    place: &Place,
+    from: &PathState,
+    to: &PathState,
+) -> Result<bool, Fault> {
     let current = draft.get(place)?;
     if current.is_folder()
         && from.is_folder()
@@ -141,7 +147,7 @@ fn replay_step(draft: &mut Draft, place: &Place, from: &Entry, to: &Entry) -> Re
         && !draft.is_empty_folder(place)?
     {
         // A folder that the change made stays for as long as it holds other files.
-        return if *to == Entry::Absent {
+        return if *to == PathState::Absent {
             Ok(false)
         } else {
             Err(Fault::Conflict)
@@ -159,19 +165,19 @@ fn replay_step(draft: &mut Draft, place: &Place, from: &Entry, to: &Entry) -> Re
 }
 
 /// `current` with the difference between `from` and `to` applied.
-fn merged(from: &Entry, current: &Entry, to: &Entry) -> Result<Entry, Fault> {
+fn merged(from: &PathState, current: &PathState, to: &PathState) -> Result<PathState, Fault> {
     match (from, current, to) {
         (
-            Entry::File {
+            PathState::File {
                 bytes: base,
                 mode: base_mode,
             },
-            Entry::File { bytes, mode },
-            Entry::File {
+            PathState::File { bytes, mode },
+            PathState::File {
                 bytes: wanted,
                 mode: wanted_mode,
             },
-        ) => Ok(Entry::File {
+        ) => Ok(PathState::File {
             bytes: merged_bytes(base, bytes, wanted).ok_or(Fault::Conflict)?,
             mode: if mode == base_mode {
                 *wanted_mode

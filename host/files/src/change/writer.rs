@@ -7,7 +7,7 @@ use super::disk::{Batch, needs_removal};
 use super::draft::Draft;
 use super::trash::Trash;
 use super::turns::{Turn, Turns};
-use super::{Entry, Plan, Step};
+use super::{PathState, Plan, Step};
 use crate::error::At;
 use crate::{Fault, FileError};
 
@@ -122,7 +122,7 @@ impl Writer {
     ) -> Result<Recovery, FileError> {
         let _turn = self.turns.take(steps, None);
         let batch = Batch { id, steps };
-        let unmade = |(step, found): (&Step, Entry)| {
+        let unmade = |(step, found): (&Step, PathState)| {
             is_as(&found, &step.before, step) || is_midway(step, &found)
         };
         let half_made =
@@ -145,7 +145,7 @@ impl Writer {
 }
 
 /// Whether `found` is that `end` of `step`. Modes count only if the step changes nothing else.
-fn is_as(found: &Entry, end: &Entry, step: &Step) -> bool {
+fn is_as(found: &PathState, end: &PathState, step: &Step) -> bool {
     if step.before.has_content_of(&step.after) {
         found == end
     } else {
@@ -154,15 +154,15 @@ fn is_as(found: &Entry, end: &Entry, step: &Step) -> bool {
 }
 
 /// The old entry is gone and the new one, of another kind, is not there yet.
-fn is_midway(step: &Step, found: &Entry) -> bool {
-    *found == Entry::Absent && step.after != Entry::Absent && needs_removal(step)
+fn is_midway(step: &Step, found: &PathState) -> bool {
+    *found == PathState::Absent && step.after != PathState::Absent && needs_removal(step)
 }
 
 /// Whether a folder that was to be deleted unkept is still in its place.
 fn still_there(steps: &[Step]) -> bool {
     let mut unkept = steps
         .iter()
-        .filter(|step| step.before == Entry::Unkept && step.after == Entry::Absent);
+        .filter(|step| step.before == PathState::Unkept && step.after == PathState::Absent);
     unkept.any(|step| matches!(step.place.metadata(), Ok(Some(_))))
 }
 
@@ -176,12 +176,12 @@ fn roll_back(batch: &Batch) -> Result<Vec<String>, FileError> {
     }
     for (step, found) in batch.steps.iter().zip(&found).rev() {
         let is_ours = found.has_content_of(&step.after) || is_midway(step, found);
-        let old = if step.before == Entry::Unkept {
-            &Entry::Absent
+        let old = if step.before == PathState::Unkept {
+            &PathState::Absent
         } else {
             &step.before
         };
-        if is_as(found, old, step) || (step.before == Entry::Unkept && !is_ours) {
+        if is_as(found, old, step) || (step.before == PathState::Unkept && !is_ours) {
             continue;
         }
         let shown = step.place.shown();

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
-use tabhand_files::{Direction, Entry, Plan, Replayer, StepOutcome, slashed};
+use tabhand_files::{Direction, PathState, Plan, Replayer, StepOutcome, slashed};
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::wire::changes::{ChangeView, LeftBecause, Remark};
 
@@ -195,7 +195,7 @@ fn replay_files(
     direction: Direction,
 ) -> Result<HashMap<String, StepOutcome>> {
     let mut steps = steps_of(store, id, files.iter().map(|file| &*file.path))?;
-    steps.retain(|step| direction == Direction::Undo || step.after != Entry::Unkept);
+    steps.retain(|step| direction == Direction::Undo || step.after != PathState::Unkept);
     // Tools rewrite their ignored caches and logs all the time, which must not hold up the rest.
     let ignored = files.iter().filter(|file| file.view.secret);
     let ignored: HashSet<_> = ignored.map(|file| &file.path).collect();

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 use std::io;
 
-use tabhand_files::{Entry, Journal, Step, slashed};
+use tabhand_files::{Journal, PathState, Step, slashed};
 
 use super::checkpoints::{Checkpoints, Writing};
 use super::views::described;
@@ -45,7 +45,7 @@ impl<'a> StoreJournal<'a> {
     }
 
     fn describe(&self, steps: &[Step]) -> Vec<FileRow> {
-        let unkept = steps.iter().filter(|step| step.before == Entry::Unkept);
+        let unkept = steps.iter().filter(|step| step.before == PathState::Unkept);
         let unkept: HashSet<_> = unkept.map(|step| &step.place.path).collect();
         let rows = tabhand_files::diff(steps).map(|diff| {
             let mut view = described(&diff, self.origin.folder.as_deref());

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use tabhand_files::{Entry, FileDiff, Step, slashed};
+use tabhand_files::{FileDiff, PathState, Step, slashed};
 use tabhand_protocol::error::Result;
 use tabhand_protocol::wire::changes::{ChangeView, ChangedFile, ChangesPage, DiffText, FileStatus};
 use tabhand_protocol::wire::ids::ChatId;
@@ -134,7 +134,9 @@ pub(super) fn steps_of<'a>(
                     break;
                 }
                 match load(&slashed(folder))? {
-                    Some(made) if made.before == Entry::Absent || made.after == Entry::Absent => {
+                    Some(made)
+                        if made.before == PathState::Absent || made.after == PathState::Absent =>
+                    {
                         found.insert(folder.to_owned(), made);
                     }
                     _ => break,

@@ -6,7 +6,7 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use tabhand_checkpoints::State;
 use tabhand_checkpoints::contents::{self, ContentId, Hashed};
-use tabhand_files::{Entry, Place, Step, slashed};
+use tabhand_files::{PathState, Place, Step, slashed};
 use tabhand_protocol::error::Result;
 
 /// Counted for each step besides its content, so that empty files weigh something too.
@@ -28,13 +28,15 @@ enum Content<'a> {
 
 impl<'a> End<'a> {
     /// Hashes a file's bytes, so call it before the store is locked.
-    pub fn of_entry(entry: &'a Entry) -> Self {
+    pub fn of_entry(entry: &'a PathState) -> Self {
         let (kind, mode, target, content) = match entry {
-            Entry::Absent => ("absent", None, None, Content::None),
-            Entry::File { bytes, mode } => ("file", *mode, None, Content::New(Hashed::new(bytes))),
-            Entry::Folder { mode } => ("folder", *mode, None, Content::None),
-            Entry::Link { target } => ("link", None, Some(&**target), Content::None),
-            Entry::Unkept => ("unkept", None, None, Content::None),
+            PathState::Absent => ("absent", None, None, Content::None),
+            PathState::File { bytes, mode } => {
+                ("file", *mode, None, Content::New(Hashed::new(bytes)))
+            }
+            PathState::Folder { mode } => ("folder", *mode, None, Content::None),
+            PathState::Link { target } => ("link", None, Some(&**target), Content::None),
+            PathState::Unkept => ("unkept", None, None, Content::None),
         };
         Self {
             kind,
@@ -45,7 +47,7 @@ impl<'a> End<'a> {
     }
 
     /// `shape` is `state` as an entry, with or without its bytes.
-    pub fn of_state(state: &State, shape: &'a Entry) -> Self {
+    pub fn of_state(state: &State, shape: &'a PathState) -> Self {
         let mut end = Self::of_entry(shape);
         if let State::File { content, .. } = state {
             end.content = Content::Stored(*content);
@@ -102,23 +104,23 @@ pub fn all(store: &Connection, change: i64) -> Result<Vec<Step>> {
 }
 
 fn step_from(store: &Connection, row: &Row) -> rusqlite::Result<Step> {
-    let entry = |[kind, mode, bytes, content]: [&str; 4]| -> rusqlite::Result<Entry> {
+    let entry = |[kind, mode, bytes, content]: [&str; 4]| -> rusqlite::Result<PathState> {
         let mode = row.get(mode)?;
         let inline = row.get_ref(bytes)?.as_blob_or_null()?.unwrap_or_default();
         Ok(match row.get_ref(kind)? {
-            ValueRef::Text(b"absent") => Entry::Absent,
-            ValueRef::Text(b"file") => Entry::File {
+            ValueRef::Text(b"absent") => PathState::Absent,
+            ValueRef::Text(b"file") => PathState::File {
                 bytes: match row.get(content)? {
                     Some(id) => contents::load(store, id)?.into(),
                     None => inline.into(),
                 },
                 mode,
             },
-            ValueRef::Text(b"folder") => Entry::Folder { mode },
-            ValueRef::Text(b"link") => Entry::Link {
+            ValueRef::Text(b"folder") => PathState::Folder { mode },
+            ValueRef::Text(b"link") => PathState::Link {
                 target: String::from_utf8_lossy(inline).into_owned(),
             },
-            _ => Entry::Unkept,
+            _ => PathState::Unkept,
         })
     };
     let path = |column: &str| {

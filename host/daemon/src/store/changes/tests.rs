@@ -1,4 +1,4 @@
-use tabhand_files::{Entry, Step};
+use tabhand_files::{PathState, Step};
 
 use super::pruning::{Limits, prune, pruned};
 use super::steps::End;
@@ -41,8 +41,8 @@ fn step_of(folder: &str, seed: u64) -> Step {
             root: folder.into(),
             path: format!("{folder}/src/a").into(),
         },
-        before: Entry::Link { target: "b".into() },
-        after: Entry::File {
+        before: PathState::Link { target: "b".into() },
+        after: PathState::File {
             bytes: (0..9000).map(|_| random.u8(..)).collect(),
             mode: Some(0o755),
         },

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tabhand_files::{Entry, Plan, Scope, plan_delete, plan_edit, plan_write};
+use tabhand_files::{PathState, Plan, Scope, plan_delete, plan_edit, plan_write};
 use tabhand_protocol::config::Toolset;
 use tabhand_protocol::error::Result;
 use tabhand_protocol::output::Output;
@@ -148,7 +148,7 @@ impl Tool for Edit {
             let (mut replaced, mut bytes) = (0, 0);
             let plan = |scope: &Scope| {
                 let (plan, places) = arguments.plan(scope, context)?;
-                if let Some(Entry::File { bytes: new, .. }) = plan.steps.first().map(|step| &step.after) {
+                if let Some(PathState::File { bytes: new, .. }) = plan.steps.first().map(|step| &step.after) {
                     (replaced, bytes) = (places, new.len());
                 }
                 Ok(plan)

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rusqlite::Connection;
 use tabhand_checkpoints::contents::{self, ContentId};
 use tabhand_checkpoints::{Difference, State};
-use tabhand_files::{Entry, Hidden, Place, Root, Scope, ScopeSpec, Step, slashed};
+use tabhand_files::{Hidden, PathState, Place, Root, Scope, ScopeSpec, Step, slashed};
 use tabhand_protocol::error::{Error, Result};
 use tabhand_protocol::wire::changes::HeadMove;
 
@@ -65,8 +65,8 @@ impl<'a> Recording<'a> {
             }
             let mut view = described(&diff, call.origin.folder.as_deref());
             let had_copy = matches!(before, State::File { .. });
-            view.kept =
-                had_copy || (steps[at].before != Entry::Unkept && steps[at].after != Entry::Unkept);
+            view.kept = had_copy
+                || (steps[at].before != PathState::Unkept && steps[at].after != PathState::Unkept);
             let is_secret_source = |path: &PathBuf| {
                 differences[index[path]].ignored
                     || scope.as_ref().is_some_and(|scope| scope.hides(path))
@@ -120,16 +120,16 @@ impl<'a> Recording<'a> {
 
 fn step_of(root: &Path, difference: &Difference) -> Step {
     let shape = |state: &State| match state {
-        State::Absent => Entry::Absent,
-        State::File { mode, .. } => Entry::File {
+        State::Absent => PathState::Absent,
+        State::File { mode, .. } => PathState::File {
             bytes: [].into(),
             mode: Some(*mode),
         },
-        State::Folder { mode } => Entry::Folder { mode: Some(*mode) },
-        State::Link { target } => Entry::Link {
+        State::Folder { mode } => PathState::Folder { mode: Some(*mode) },
+        State::Link { target } => PathState::Link {
             target: target.clone(),
         },
-        State::Unkept | State::Skipped => Entry::Unkept,
+        State::Unkept | State::Skipped => PathState::Unkept,
     };
     let mut path = root.to_owned();
     path.extend(difference.path.split('/'));
@@ -145,8 +145,8 @@ fn step_of(root: &Path, difference: &Difference) -> Step {
 }
 
 /// Gives a file its bytes, and returns their number.
-fn fill(store: &Store, entry: &mut Entry, state: &State) -> Result<usize> {
-    let (Entry::File { bytes, .. }, State::File { content, .. }) = (entry, state) else {
+fn fill(store: &Store, entry: &mut PathState, state: &State) -> Result<usize> {
+    let (PathState::File { bytes, .. }, State::File { content, .. }) = (entry, state) else {
         return Ok(0);
     };
     *bytes = store
