@@ -121,7 +121,8 @@ impl World {
     /// The user is about to send, so this claims the primer and the notes that should ride along.
     pub(super) fn begin_addition(&mut self, page: &Attested, is_wanted: bool) -> Handled<Answer> {
         let chat = (self.in_tab(page.browser(), page.tab())).ok_or(Ignored::Unarmed)?;
-        if !self.addition_is_due(chat) && !(is_wanted && chat.can_take_addition()) {
+        let has_addition = self.addition_is_due(chat) || (is_wanted && chat.can_take_addition());
+        if !has_addition {
             return Err(Ignored::NothingWaits);
         }
         let id = chat.id.clone();

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 
 use super::disk::Batch;
 use crate::Direction::{Redo, Undo};
-use crate::testing::{Memory, Project, assert_fault, make, replay, replay_all, seeded};
+use crate::testing::{Memory, Project, assert_fault, replay, replay_all, seeded};
 use crate::*;
 
 const LINES: &str = "1\n2\n3\n4\n5\n";
@@ -181,7 +181,7 @@ fn a_deleted_tree_comes_back_with_its_modes_links_and_empty_folders() {
         fs::set_permissions(project.dir.join(path), fs::Permissions::from_mode(mode)).unwrap();
     }
     let before = project.tree();
-    let plan = make(plan_delete(&project.scope(), "t", true)).unwrap();
+    let plan = crate::testing::make(plan_delete(&project.scope(), "t", true)).unwrap();
     assert!(project.tree().is_empty() && project.outer.join("out/keep").exists());
     replay(&plan, Undo).unwrap();
     assert_eq!(project.tree(), before);
@@ -210,7 +210,7 @@ fn a_delete_too_large_to_keep_is_made_but_not_undone() {
         .unwrap()
         .set_len(MAX_KEPT_BYTES + 1)
         .unwrap();
-    let plan = make(plan_delete(&project.scope(), "t", true)).unwrap();
+    let plan = crate::testing::make(plan_delete(&project.scope(), "t", true)).unwrap();
     assert!(!plan.is_undoable() && project.tree().is_empty());
     assert_fault!(replay(&plan, Undo), Fault::NotKept);
 }
