@@ -19,8 +19,8 @@ use super::record;
 
 const REQUESTS: &str = "requests";
 const ANSWERS: &str = "answers";
-/// An emptied folder that waits for the next job. On some disks, removing one takes half as long as
-/// a short command.
+/// A folder that waits, with its FIFOs, for the next job. On some disks, making and removing them
+/// takes half as long as a short command.
 const SPARE: &str = "spare";
 /// How often each side of a call that waits looks whether the other is still there.
 const LOOK_EVERY: Duration = Duration::from_millis(100);
@@ -34,7 +34,7 @@ pub(super) struct Server {
     folder: Removed,
     requests: BufReader<pipe::Receiver>,
     /// Without a writer, the FIFO would end with each call.
-    _kept_open: File,
+    kept_open: File,
 }
 
 #[derive(Debug)]
@@ -49,24 +49,28 @@ impl Drop for Removed {
 impl Server {
     pub fn open(parent: &Path, name: &str) -> io::Result<Self> {
         let path = parent.join(name);
-        fs::rename(parent.join(SPARE), &path)
-            .or_else(|_| fs::DirBuilder::new().mode(0o700).create(&path))?;
+        let is_new = fs::rename(parent.join(SPARE), &path).is_err();
+        if is_new {
+            fs::DirBuilder::new().mode(0o700).create(&path)?;
+        }
         let folder = Removed(path);
         let requests = folder.0.join(REQUESTS);
-        make_fifo(&requests)?;
-        make_fifo(&folder.0.join(ANSWERS))?;
+        if is_new {
+            make_fifo(&requests)?;
+            make_fifo(&folder.0.join(ANSWERS))?;
+        }
         Ok(Self {
             requests: BufReader::new(pipe::OpenOptions::new().open_receiver(&requests)?),
-            _kept_open: open_to_write(&requests)?,
+            kept_open: open_to_write(&requests)?,
             folder,
         })
     }
 
     pub fn hand_on(self) {
+        // A FIFO forgets what it holds once nobody has it open.
+        drop((self.requests, self.kept_open));
         let folder = &self.folder.0;
-        _ = fs::remove_file(folder.join(REQUESTS))
-            .and_then(|()| fs::remove_file(folder.join(ANSWERS)))
-            .and_then(|()| fs::rename(folder, folder.with_file_name(SPARE)));
+        _ = fs::rename(folder, folder.with_file_name(SPARE));
     }
 
     pub fn address(&self) -> &Path {

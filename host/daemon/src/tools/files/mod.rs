@@ -138,10 +138,17 @@ pub fn scope_with_skills(context: &Context) -> Result<Scope> {
     Ok(scopes.scope_of(spec, rights))
 }
 
-/// The scope in which to read `paths`. Only a whole path can lead to one of the user's skills.
+/// The scope in which to read `paths`. Only a whole path that is not in the caller's own folder
+/// needs the user's skills, which take a while to list.
 fn reading_scope(context: &Context, paths: &[String]) -> Result<Scope> {
-    let is_whole = |path: &String| path.starts_with('~') || Path::new(path).is_absolute();
-    if paths.iter().any(|path| path != "/" && is_whole(path)) {
+    let own = context.rights.workspace().ok();
+    let is_elsewhere = |path: &Path| {
+        let is_own = own.is_some_and(|own| path.starts_with(own));
+        path.starts_with("~")
+            || (path.is_absolute() && !is_own)
+            || path.iter().any(|part| part == ".agents")
+    };
+    if (paths.iter()).any(|path| path != "/" && is_elsewhere(Path::new(path))) {
         scope_with_skills(context)
     } else {
         scope(context)

@@ -45,8 +45,8 @@ pub async fn guide(call: &Call, context: Context, output: &mut Output) {
         output.guidance.extend(parts);
     }
     let written = touched::written_in(call);
-    let found = tokio::task::spawn_blocking(move || touched::instructions(&context, &written));
-    output.guidance.extend(found.await.unwrap_or_default());
+    // This is a few `stat`s as a rule, which take less time than the way to another thread and back.
+    (output.guidance).extend(touched::instructions(&context, &written));
 }
 
 /// Nothing may be told unless this succeeds, since it could not be masked.

@@ -41,7 +41,7 @@ pub fn written_in(call: &Call) -> Vec<String> {
     words.chain(places.into_iter().map(String::from)).collect()
 }
 
-/// Those that the caller has not been told of, the outermost first. It blocks.
+/// Those that the caller has not been told of, the outermost first.
 pub fn instructions(context: &Context, written: &[String]) -> Vec<Guidance> {
     let Context {
         services,
@@ -50,6 +50,9 @@ pub fn instructions(context: &Context, written: &[String]) -> Vec<Guidance> {
         ..
     } = context;
     let resolved = std::mem::take(&mut *terms.touched.lock());
+    if resolved.is_empty() && written.is_empty() {
+        return Vec::new();
+    }
     let may_read = rights.require(Capability::Read);
     let Ok(scope) = may_read.and_then(|()| files::scope(context)) else {
         return Vec::new();
