@@ -36,9 +36,10 @@ fn program(home: &Home, own: PathBuf) -> PathBuf {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use std::fs;
+    use std::os::unix::fs::PermissionsExt;
 
     use super::*;
 
@@ -50,6 +51,7 @@ mod tests {
         assert_eq!(program(&home, own.clone()), own);
         fs::create_dir(home.bin_dir()).unwrap();
         fs::write(home.binary(), "build 2").unwrap();
+        fs::set_permissions(home.binary(), fs::Permissions::from_mode(0o700)).unwrap();
         assert_eq!(program(&home, own.clone()), own);
         fs::write(home.binary(), "build 1").unwrap();
         assert_eq!(program(&home, own), home.binary());
