@@ -1,7 +1,12 @@
 // The browser's tabs, as the side panel and the welcome page need them.
 
+import { focusTab } from '../background/tabs.js';
 import { CHATGPT } from '../page/site.js';
 import { useEffect, useState } from '../vendor/hooks.js';
+import { t } from './text.js';
+
+/** Chrome may hide a new tab's address until its page begins to arrive, so the last one is noted. */
+const LAST_OPENED = 'lastOpenedChat';
 
 /**
  * The tabs that match, kept up to date. Undefined at first.
@@ -28,17 +33,36 @@ export function useChatGptTab() {
 }
 
 /**
- * Brings a chat's tab to the front, or opens its conversation in a new one.
- * @param {{tab?: number | null, conversation: string | null}} chat
+ * Brings a chat's tab to the front, or opens its conversation if no tab shows it.
+ * @param {{tab?: number | null, conversation: string | null, browser?: string | null}} chat
  */
-export async function showChat({ tab, conversation }) {
-  // The host's tab may have closed since, or belong to another browser.
-  const open = await chrome.tabs.query({ url: `${CHATGPT}/*` });
-  const found = open.find((each) => each.id === tab);
-  if (found?.id !== undefined) {
-    await chrome.tabs.update(found.id, { active: true });
-    await chrome.windows.update(found.windowId, { focused: true });
-  } else if (conversation) {
-    await chrome.tabs.create({ url: `${CHATGPT}/c/${encodeURIComponent(conversation)}` });
-  }
+export function showChat(chat) {
+  // Clicks take turns, so that a second one finds the tab that the first has opened.
+  return navigator.locks.request('show-chat', async () => {
+    const { browser } = await chrome.storage.local.get('browser');
+    if (chat.browser && chat.browser !== browser) throw new Error(t('tab_elsewhere'));
+    const found = await findTab(chat);
+    if (found?.id !== undefined) return focusTab(found.id);
+    if (!chat.conversation) return;
+    const url = `${CHATGPT}/c/${encodeURIComponent(chat.conversation)}`;
+    const { id } = await chrome.tabs.create({ url });
+    await chrome.storage.session.set({ [LAST_OPENED]: { id, conversation: chat.conversation } });
+  });
+}
+
+/** @param {{tab?: number | null, conversation: string | null}} chat */
+async function findTab({ tab, conversation }) {
+  const tabs = await chrome.tabs.query({});
+  /** @param {chrome.tabs.Tab} each */
+  const named = (each) => /\/c\/([^/?#]+)/.exec(each.pendingUrl ?? each.url ?? '')?.[1];
+  // The host's tab may have moved on to another chat. A temporary chat's address names none.
+  const own = tabs.find((each) => each.id === tab && each.url?.startsWith(`${CHATGPT}/`));
+  if (own && (!conversation || (named(own) ?? conversation) === conversation)) return own;
+  if (!conversation) return undefined;
+  const stored = (await chrome.storage.session.get(LAST_OPENED))[LAST_OPENED];
+  const last = /** @type {{id: number, conversation: string} | undefined} */ (stored);
+  /** @param {chrome.tabs.Tab} each */
+  const isOnItsWay = (each) =>
+    each.id === last?.id && last?.conversation === conversation && each.status === 'loading';
+  return tabs.find((each) => named(each) === conversation || (!each.url && isOnItsWay(each)));
 }
