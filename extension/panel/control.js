@@ -3,8 +3,10 @@
 import { useEffect, useRef, useState } from '../vendor/hooks.js';
 import { render } from '../vendor/preact.js';
 import { useChatOfTab } from './chat-of-tab.js';
+import { guardClicks } from './clicks.js';
 import { findMaker, spareFocus, useSight } from './framed.js';
 import { useHost, useLink } from './host.js';
+import { keepInput } from './keeping/page.js';
 import { Button, Failures, IconButton, SightContext } from './parts/actions.js';
 import { Approval } from './parts/approval.js';
 import { ArmForm, ChatMode } from './parts/arm.js';
@@ -81,7 +83,7 @@ function Armed({ tab, chat }) {
     ${sendIsBroken(chat) && html`<${CopyInstead} chat=${chat} />`}
     ${
       expanded &&
-      html`<div class="stack">
+      html`<div class="stack" data-scope=${chat.id}>
         ${!chat.prime && html`<${ChatMode} chat=${chat} />`}
         <${Goal} chat=${chat} />
         <${Queue} chat=${chat} />
@@ -156,7 +158,7 @@ function Control({ tab, port }) {
     report();
   }, [port]);
   const onCard = location.search === '?run';
-  return html`<main ref=${main}>
+  return html`<main ref=${main} data-scope=${tab}>
     <${SightContext.Provider} value=${sight}>
       <${Failures}><${onCard ? OnCard : BesideComposer} tab=${tab} /><//>
     <//>
@@ -166,5 +168,7 @@ function Control({ tab, port }) {
 
 declareLanguage();
 spareFocus();
+guardClicks();
+keepInput();
 const maker = await findMaker();
 if (maker) render(html`<${Control} ...${maker} />`, document.body);

@@ -3,7 +3,9 @@
 import { useEffect, useState } from '../vendor/hooks.js';
 import { render } from '../vendor/preact.js';
 import { useChatOfTab } from './chat-of-tab.js';
+import { guardClicks } from './clicks.js';
 import { useHost, useLink } from './host.js';
+import { keepInput } from './keeping/page.js';
 import { Failures } from './parts/actions.js';
 import { Face } from './parts/face.js';
 import { Icon } from './parts/icon.js';
@@ -96,11 +98,16 @@ function Paired({ tab, view, show }) {
       };
   /** @type {Scene} */
   const scene = { tab, chat, approvals, pick };
+  // History and Settings are the same beside every tab.
+  const isShared = view === 'history' || view === 'settings';
+  const scope = isShared ? view : `${view} ${chat?.id ?? ''}`;
   return html`
     <${Header} ...${header} />
     <${Navigation} view=${view} show=${show} waiting=${approvals.length} />
-    <main data-shows=${view} data-activity=${chat?.activity.type ?? 'unarmed'}>
-      <${Failures} key=${view}>${known && html`<${VIEWS[view]} key=${chat?.id} ...${scene} />`}<//>
+    <main data-shows=${view} data-scope=${scope} data-activity=${chat?.activity.type ?? 'unarmed'}>
+      <${Failures} key=${view}
+        >${(known || isShared) && html`<${VIEWS[view]} key=${scope} ...${scene} />`}<//
+      >
     </main>
   `;
 }
@@ -122,4 +129,6 @@ function Panel() {
 }
 
 declareLanguage();
+guardClicks();
+keepInput();
 render(html`<${Panel} />`, document.body);

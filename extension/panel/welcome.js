@@ -2,7 +2,9 @@
 
 import { CHATGPT } from '../page/site.js';
 import { render } from '../vendor/preact.js';
+import { guardClicks } from './clicks.js';
 import { useLink } from './host.js';
+import { keepInput } from './keeping/page.js';
 import { Button, Failures } from './parts/actions.js';
 import { Face } from './parts/face.js';
 import { AddFolder } from './parts/folders.js';
@@ -83,4 +85,6 @@ function Welcome() {
 }
 
 declareLanguage();
+guardClicks();
+keepInput();
 render(html`<${Welcome} />`, document.body);

@@ -3,6 +3,7 @@
 import { useContext, useState } from '../../vendor/hooks.js';
 import { createContext } from '../../vendor/preact.js';
 import { messageOf } from '../host.js';
+import { takeDrafts } from '../keeping/drafts.js';
 import { html } from '../pieces/html.js';
 import { visible } from '../pieces/visible.js';
 import { t } from '../text.js';
@@ -69,7 +70,9 @@ export function useAction(grants = false) {
  */
 export function Button({ action, run, grants, look, title, disabled, children }) {
   const { attempt, busy, locked } = useAction(grants);
+  // With another action it is another button, which inherits neither the pointer nor the focus.
   return html`<button
+    key=${action}
     type="button"
     class=${look}
     title=${title}
@@ -101,7 +104,7 @@ export function IconButton({ icon, label, onClick, action, expanded }) {
 }
 
 /**
- * A form with its submit button. It keeps what was typed if `submit` fails.
+ * A form with its submit button. What was typed stays a draft until `submit` succeeds.
  * @param {{action: string, label: string, submit: (fields: Record<string, string>) => unknown,
  *   look?: string, keep?: boolean, beside?: Children, children: Children}} props
  */
@@ -112,12 +115,13 @@ export function Form({ action, label, submit, look, keep, beside, children }) {
     event.preventDefault();
     const form = event.currentTarget;
     const fields = [...new FormData(form)].map(([name, value]) => [name, String(value)]);
+    const endDrafts = takeDrafts(form);
     attempt(async () => {
       await submit(Object.fromEntries(fields));
-      if (!keep) form.reset();
+      endDrafts(!keep);
     });
   }
-  return html`<form class=${look ?? 'stack'} onSubmit=${onSubmit}>
+  return html`<form class=${look ?? 'stack'} data-form=${action} onSubmit=${onSubmit}>
     ${children}
     <div class="buttons">
       <button class="primary" data-action=${action} aria-busy=${busy} disabled=${locked}>

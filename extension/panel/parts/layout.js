@@ -1,6 +1,7 @@
 // Small building blocks of the side panel's views.
 
 import { useState } from '../../vendor/hooks.js';
+import { useKept } from '../keeping/memory.js';
 import { html } from '../pieces/html.js';
 import { visible } from '../pieces/visible.js';
 import { t } from '../text.js';
@@ -37,13 +38,14 @@ export function loaded({ value, error }, draw) {
 
 /**
  * A line that opens. What it holds is drawn, and so fetched, only while it is open.
- * @param {{summary: Children, name?: string, children: Children}} props
+ * @param {{summary: Children, name?: string, id?: string, children: Children}} props With an `id`
+ *   it is still open when the user comes back to its view.
  */
-export function Disclosure({ summary, name, children }) {
-  const [open, setOpen] = useState(false);
+export function Disclosure({ summary, name, id, children }) {
+  const [open, setOpen] = useKept(id && `line ${id}`, false);
   /** @param {{currentTarget: HTMLDetailsElement}} event */
   const toggle = (event) => setOpen(event.currentTarget.open);
-  return html`<details class="line" data-line=${name} onToggle=${toggle}>
+  return html`<details class="line" data-line=${name} open=${open} onToggle=${toggle}>
     <summary>${summary}</summary>
     ${open && html`<div class="stack">${children}</div>`}
   </details>`;

@@ -58,7 +58,7 @@ function Meters({ chat }) {
   <//>`;
 }
 
-/** @param {Scene & {chat: Chat, settings: Settings}} props */
+/** @param {Scene & {chat: Chat, settings?: Settings}} props */
 function Armed({ tab, chat, approvals, settings, pick }) {
   const mine = approvals.find((each) => each.chat === (chat.prime ?? chat.id));
   const stop = () => call('chat.stop', { chat: chat.id });
@@ -95,7 +95,7 @@ function Armed({ tab, chat, approvals, settings, pick }) {
       html`<${Card} name="plan" title=${t('plan')}><${Plan} steps=${chat.plan} /><//>`
     }
     <${Card} name="timeline" title=${t('timeline')}>
-      ${!settings.recording.enabled && html`<p class="note">${t('timeline_off')}</p>`}
+      ${settings?.recording.enabled === false && html`<p class="note">${t('timeline_off')}</p>`}
       <${Timeline} chat=${chat.id} newestFirst />
     <//>
   `;
@@ -143,10 +143,9 @@ function Unarmed({ tab, settings, pick }) {
 export function ChatView(scene) {
   // It has no chat to be shown in, and its notification opens this view.
   const stray = scene.approvals.find((each) => each.chat === null);
-  return loaded(
-    useSettings(),
-    (settings) =>
-      html`${stray && html`<${Approval} key=${stray.id} approval=${stray} />`}
-        <${scene.chat ? Armed : Unarmed} ...${scene} settings=${settings} />`,
-  );
+  const settings = useSettings();
+  // Pause and Stop need no settings, so a broken file takes nothing of an armed chat's away.
+  return html`${stray && html`<${Approval} key=${stray.id} approval=${stray} />`}
+  ${loaded(settings, () => !scene.chat && html`<${Unarmed} ...${scene} settings=${settings.value} />`)}
+  ${scene.chat && html`<${Armed} ...${scene} settings=${settings.value} />`}`;
 }
