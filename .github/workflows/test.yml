@@ -28,8 +28,8 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [macos-latest, windows-latest]
-    runs-on: ${{ matrix.os }}
+        os: [macos, windows]
+    runs-on: ${{ matrix.os }}-latest
     timeout-minutes: 60
     defaults:
       run:
@@ -44,5 +44,7 @@ jobs:
       - run: cargo build --locked --workspace --all-targets
       - run: cargo clippy --locked --workspace --all-targets -- -D warnings
       - run: cargo test --locked --workspace --no-fail-fast
-      - run: node --test tests/platform/round-trip.js
+      - run: npm ci --no-audit --no-fund
+        if: ${{ !cancelled() }}
+      - run: node --test --test-concurrency=1 tests/platform/round-trip.js tests/platform/${{ matrix.os }}.js
         if: ${{ !cancelled() }}

@@ -95,7 +95,8 @@ test('a plugin gets few variables beside its own, and import takes a file with c
   const { env, args } = JSON.parse((await (await connect(t, s)).ok('variables')).text);
   const { HOME, LEVEL, PORT, RAW, ...others } = env;
   assert.deepEqual([HOME, LEVEL, PORT, RAW], [s.user.dir, '<deep>', '80', '${HOME}']);
-  const usual = /^(PATH|SHELL|LANG|TERM|USER|LOGNAME|XDG_RUNTIME_DIR|TABHAND_JOB|UV_CACHE_DIR|npm_config_cache)$/;
+  const usual =
+    /^(PATH|SHELL|LANG|TERM|USER|LOGNAME|XDG_RUNTIME_DIR|TABHAND_JOB|UV_CACHE_DIR|npm_config_cache)$/;
   assert.deepEqual(
     Object.keys(others).filter((name) => !usual.test(name)),
     [],

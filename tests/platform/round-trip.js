@@ -1,60 +1,26 @@
-// An installation on any system, with this script in the browser's place. It needs no /proc and no
-// Chromium, so it is what runs on Windows, on macOS and under Wine. On Windows it replaces and
-// then removes the user's own registration, so run it only on a machine made for tests.
+// An installation on any system, with this script in the browser's place. On Windows it replaces
+// and then removes the user's own registration, so run it only on a machine made for tests.
 import assert from 'node:assert/strict';
-import { execFileSync, spawn } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { after, test } from 'node:test';
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { MANIFEST, verdicts } from '../support/installation.js';
 import { Port } from '../support/port.js';
-import { BINARY, Scratch } from '../support/scratch.js';
 import { waitFor } from '../support/wait.js';
+import { EXE, Installation, ON_WINDOWS, WINE, native } from './installation.js';
 
-const WINE = process.env.TABHAND_WINE;
-const ON_WINDOWS = Boolean(WINE) || process.platform === 'win32';
-const EXE = ON_WINDOWS ? '.exe' : '';
 const KEY = 'HKCU\\Software\\Google\\Chrome\\NativeMessagingHosts\\dev.tabhand.host';
-
-/** A path as the binary spells it. */
-const native = (file) => (WINE ? `Z:${file.replaceAll('/', '\\')}` : file);
-// Wine hands its Unix stderr down to every process, the daemon too, so there it must be no pipe.
-const command = (program, args) =>
-  WINE
-    ? ['sh', ['-c', 'exec "$@" 2>>"$0"', s.home.path('../stderr'), WINE, program, ...args]]
-    : [program, args];
-
-class Installation extends Scratch {
-  constructor() {
-    super();
-    // Windows may name the temporary folder by its short name.
-    this.root = fs.realpathSync.native(this.root);
-    this.home = this.folder('王 home');
-    this.project = this.folder('project', { 'notes.txt': 'first\r\n漢字\r\n' });
-    this.binary = BINARY.replace(/(\.exe)?$/, EXE);
-    // Windows programs, and Wine, need the system's variables.
-    this.env = { ...(ON_WINDOWS ? process.env : this.env), TABHAND_HOME: native(this.home.dir) };
-  }
-
-  spawn(args) {
-    return spawn(...command(this.binary, args), { cwd: this.project.dir, env: this.env });
-  }
-}
 
 const s = new Installation();
 const profile = s.folder('profile');
 const installed = s.home.path(`bin/tabhand${EXE}`);
 const setup = () =>
   s.tabhand('setup', native(s.project.dir), '--user-data-dir', native(profile.dir), '--no-open');
-const registryValue = () =>
-  execFileSync(...command('reg', ['query', KEY, '/ve']), { encoding: 'utf8', stdio: 'pipe' });
+const registryValue = () => s.output('reg', ['query', KEY, '/ve']);
 
 after(async () => {
   if (fs.existsSync(installed)) await s.run(['uninstall', '--purge']);
-  if (WINE) console.error(s.home.read('../stderr'));
-  fs.rmSync(s.root, { recursive: true, force: true, maxRetries: 10 });
+  s.remove();
 });
 
 test('setup registers a copy of the binary where the browser looks', async () => {
@@ -82,14 +48,7 @@ test('the native host starts a daemon, pairs, and leaves the daemon running', as
 });
 
 test('tools read, patch and run a command', async (t) => {
-  const [program, args] = command(s.binary, ['mcp']);
-  const client = new Client({ name: 'round-trip', version: '1.0.0' });
-  t.after(() => client.close());
-  await client.connect(
-    new StdioClientTransport({ command: program, args, cwd: s.project.dir, env: s.env }),
-  );
-  const call = async (name, given) =>
-    (await client.callTool({ name, arguments: given })).content[0].text;
+  const call = await s.connect(t);
   // Wine's PowerShell is a stub.
   if (WINE) await s.configure({ shell: 'cmd' });
 
@@ -108,18 +67,8 @@ test('a client with few variables can start the daemon from the printed config',
   assert.deepEqual(tabhand, { command: native(installed), args: ['mcp'] });
   await s.tabhand('stop');
   // The SDK passes on a short list of variables, without PATHEXT. Wine needs its own.
-  const [program, args] = command(installed, tabhand.args);
-  const env = WINE ? s.env : undefined;
-  const client = new Client({ name: 'round-trip', version: '1.0.0' });
-  t.after(() => client.close());
-  await client.connect(
-    new StdioClientTransport({ command: program, args, cwd: s.project.dir, env }),
-  );
-  const { content } = await client.callTool({
-    name: 'exec_command',
-    arguments: { cmd: 'echo marker' },
-  });
-  assert.match(content[0].text, /^marker/m);
+  const call = await s.connect(t, WINE ? s : {});
+  assert.match(await call('exec_command', { cmd: 'echo marker' }), /^marker/m);
 });
 
 test('doctor finds each link but the browser', async () => {
