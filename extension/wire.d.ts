@@ -1,6 +1,15 @@
 // Generated from the host's types: UPDATE=1 cargo test --workspace wire_types
 
-export type Activity = { "type": "ready" } | { "type": "idle" } | { "type": "answering" } | { "type": "running" } | { "type": "approval" } | { "type": "sending" } | { "type": "blocked", obstacle: Obstacle, } | { "type": "no_tab" } | { "type": "unconfirmed" } | { "type": "paused", reason: Pause, } | { "type": "compacting" } | { "type": "checking" };
+/**
+ * How a chat's rights differ from what its mode says.
+ */
+export type Access = { limit: Limit | null,
+/**
+ * What the mode would ask about, and the user has allowed for the whole chat.
+ */
+unasked: Array<UnaskedKind>, };
+
+export type Activity = { "type": "ready" } | { "type": "idle" } | { "type": "answering" } | { "type": "running" } | { "type": "approval" } | { "type": "sending" } | { "type": "blocked", obstacle: Obstacle, } | { "type": "no_tab" } | { "type": "unconfirmed" } | { "type": "paused", reason: Pause, } | { "type": "compacting" } | { "type": "checking" } | { "type": "worker", state: WorkerState, };
 
 export type AddPlugin = { name: string,
 /**
@@ -27,6 +36,10 @@ export type ApprovalView = { id: number,
  * connector call that no armed chat made.
  */
 chat: ChatId | null,
+/**
+ * The chat that made the calls: that one, or one of its workers.
+ */
+asker: ChatId | null,
 /**
  * `worker-N`, when a worker asks.
  */
@@ -99,7 +112,11 @@ added: number, removed: number,
 /**
  * The start of its error.
  */
-reason: string | null, };
+reason: string | null,
+/**
+ * Set when that error is one of Tabhand's own.
+ */
+code: Code | null, };
 
 export type Capabilities = { read: boolean, search: boolean, create: boolean, edit: boolean, move: boolean, delete: boolean, command: boolean, screen: boolean, control: boolean, clipboard_read: boolean, clipboard_write: boolean, };
 
@@ -209,11 +226,15 @@ conversation: ConversationId | null,
 /**
  * The conversation's title, or else the start of its task. It is empty before there is one.
  */
-title: string, folder: string, mode: Mode,
+title: string, folder: string, mode: Mode, access: Access,
 /**
  * False when armed for the connector alone.
  */
-relay: boolean, activity: Activity, browser: BrowserId | null,
+relay: boolean, activity: Activity,
+/**
+ * Whether a hand-off is under way, which a pause or an approval may hide in `activity`.
+ */
+compacting: boolean, browser: BrowserId | null,
 /**
  * The tab that holds the lease.
  */
@@ -282,6 +303,11 @@ file?: string | null, };
  * Closes a tab that the host had opened, unless it is its window's active tab.
  */
 export type CloseTab = { tab: number, };
+
+/**
+ * Shown in `UPPER_CASE`, and listed with its remedy in `docs/troubleshooting.md`.
+ */
+export type Code = "INVALID_ARGUMENTS" | "UNKNOWN_TOOL" | "MALFORMED_CALL" | "SKIPPED" | "CANCELLED" | "OUTCOME_UNKNOWN" | "NOT_FOUND" | "BUSY" | "TIMEOUT" | "INTERNAL" | "TOOL_DISABLED" | "APPROVAL_DENIED" | "WORKSPACE_REQUIRED" | "PATH_OUTSIDE_WORKSPACE" | "PATH_HIDDEN" | "READ_ONLY_FOLDER" | "INVALID_PATH" | "NOT_A_FILE" | "NOT_EMPTY" | "TOO_LARGE" | "UNSUPPORTED_ENCODING" | "INVALID_IMAGE" | "INVALID_PATCH" | "NO_MATCH" | "AMBIGUOUS_MATCH" | "FILE_CHANGED" | "FILE_LOCKED" | "ACCESS_DENIED" | "DISK_FULL" | "IO_FAILED" | "UNDO_CONFLICT" | "NOT_UNDOABLE" | "DESKTOP_UNAVAILABLE" | "DESKTOP_FAILED" | "DESKTOP_RESULT_TOO_LARGE" | "CONTROLS_UNAVAILABLE" | "WINDOW_NOT_FOUND" | "WINDOW_HIDDEN" | "FRAME_REQUIRED" | "STALE_FRAME" | "OUT_OF_FRAME" | "STALE_REF" | "UNKNOWN_UI_REF" | "BROWSER_TAB_CHORD" | "INPUT_FAILED" | "VERIFY_TIMEOUT" | "PARTIAL_BATCH" | "COMMAND_FAILED" | "SHELL_NOT_FOUND" | "SANDBOX_UNAVAILABLE" | "INPUT_REFUSED" | "EXEC_SESSION_UNAVAILABLE" | "EXEC_SESSION_OWNER_MISMATCH" | "PLUGIN_FAILED" | "PLUGIN_RESULT_TOO_LARGE" | "CONFIG_INVALID" | "STORE_FAILED" | "VERSION_MISMATCH" | "DISCONNECTED" | "NO_BROWSER" | "NOT_SENT" | "UNIDENTIFIED_CALLER" | "CALLER_IDENTITY_REQUIRED" | "WORKER_IDENTITY_LOST" | "NO_FREE_SLOT" | "QUEUE_FULL" | "UNKNOWN_AGENT" | "WORKER_RETIRED" | "NOT_PERMITTED" | "WORKTREE_FAILED" | "COMPACTION_IN_PROGRESS" | "CONVERSATION_SUPERSEDED";
 
 export type CompactConfig = { at_tokens: Size, };
 
@@ -477,6 +503,11 @@ reply: Reply | null, };
 
 export type HoldReason = "regenerated" | "sent_elsewhere";
 
+/**
+ * The panel has a shade of each that can be read in its theme. Black, white and greys have none.
+ */
+export type Hue = "red" | "green" | "yellow" | "blue" | "magenta" | "cyan";
+
 export type ImportPlugins = { json: string, };
 
 export type Imported = { added: Array<string>, skipped: Array<NotImported>, };
@@ -493,6 +524,10 @@ export type JobOutput = { job: JobView,
  */
 text: string,
 /**
+ * The same text in its colours. It is empty if it has none.
+ */
+spans: Array<Span>,
+/**
  * The bytes printed before `text`.
  */
 skipped: number, };
@@ -503,11 +538,15 @@ export type JobView = { id: number,
 /**
  * Null unless an armed chat started it.
  */
-chat: ChatId | null, command: string, folder: string, pid: number, state: JobState,
+chat: ChatId | null, command: string, folder: string, pid: number, state: JobState, stop_cause: StopCause | null,
 /**
  * Whether there is a process to stop. Background ones may outlive the command.
  */
-alive: boolean, exit_code: number | null, elapsed_ms: number, };
+alive: boolean,
+/**
+ * Null unless `state` is the command's own doing.
+ */
+exit_code: number | null, elapsed_ms: number, };
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
@@ -522,6 +561,11 @@ time: number, tool: string,
 proven: boolean, };
 
 export type LeftBecause = "not_kept" | "nothing_to_do" | "edited_since";
+
+/**
+ * What holds a chat back, whatever its mode. The widest comes first.
+ */
+export type Limit = "folder_revoked" | "read_only" | "folder_read_only" | "no_commands";
 
 export type ListJobs = {
 /**
@@ -620,7 +664,7 @@ export type OpenAiAccount = { tunnel_id: string | null, key: string | null, };
  */
 export type OpenTab = { key: string, url: string, active: boolean, };
 
-export type Outcome = "running" | "done" | "failed" | "refused" | "skipped" | "stopped" | "unknown";
+export type Outcome = "held" | "queued" | "approval" | "running" | "done" | "failed" | "refused" | "skipped" | "stopped" | "unknown";
 
 /**
  * The answer to `page.check`. It holds no message text and no id.
@@ -728,7 +772,11 @@ export type PluginView = { name: string,
 /**
  * Its command line or URL.
  */
-source: string, enabled: boolean, state: PluginState, problem: string | null,
+source: string, enabled: boolean, state: PluginState,
+/**
+ * It is enabled, but `read_only` keeps it from starting and its tools from running.
+ */
+held_back: boolean, problem: string | null,
 /**
  * Those that it last listed.
  */
@@ -941,6 +989,8 @@ export type Size = number | "auto";
  */
 export type Source = { origin: string, tab: number, frame: number, document: DocumentId, };
 
+export type Span = { text: string, colour: Hue | null, bold: boolean, };
+
 export type Standing = {
 /**
  * The tabs that show an armed chat.
@@ -1004,6 +1054,11 @@ export type Stop = {
 keep_chats_going: boolean, };
 
 /**
+ * Why a job was stopped, where no call of its owner asked for that.
+ */
+export type StopCause = "user" | "chat" | "folder";
+
+/**
  * Parameters of `tab.discarded`. The answer says whether a chat needs the tab loaded again.
  */
 export type TabDiscarded = { tab: number,
@@ -1033,7 +1088,11 @@ entries: Array<RecordEntry>,
 /**
  * Whether there are earlier ones.
  */
-more: boolean, };
+more: boolean,
+/**
+ * On the newest page, the calls that have not begun, and so are not in the record yet.
+ */
+coming: Array<CallSummary>, };
 
 export type Toolset = "codex" | "catdesk";
 
@@ -1067,6 +1126,12 @@ export type TurnOn = { tunnel?: TunnelChoice,
  * Ends the present URLs and makes new ones.
  */
 rotate?: boolean, port?: number, openai?: OpenAiAccount, };
+
+export type UnaskedKind = {
+/**
+ * For `approvals.forget`.
+ */
+id: number, kind: AskKind, };
 
 /**
  * What a command can change in a folder beyond the reach of undo, ignored things apart.
@@ -1139,6 +1204,10 @@ export type WorkerView = { chat: ChatId,
  * `worker-N`.
  */
 id: string, label: string | null, state: WorkerState,
+/**
+ * The same as in its own chat's view.
+ */
+activity: Activity,
 /**
  * What the page's request really carried.
  */

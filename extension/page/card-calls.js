@@ -3,6 +3,9 @@
 /** @import { Line } from './card.js' */
 /** @import { Dom } from './dom.js' */
 
+/** More than a card shows. */
+const SUBJECT_CHARS = 200;
+
 /**
  * A call is usually one code block. In a `WritingBlock` it is paragraphs, and a fence in its body
  * can make it spill out of its block into those that follow.
@@ -36,11 +39,21 @@ export function callsShownIn(message, tag, dom) {
     const text = shownText(block, dom);
     const openers = [...text.matchAll(opener)];
     if (openers.length === 0) continue;
-    written.push(...openers.map(([, title, rest]) => ({ title, target: rest.trim() })));
+    for (const [place, { 0: line, 1: title, 2: rest, index }] of openers.entries()) {
+      const [body] = text.slice(index + line.length, openers[place + 1]?.index).split(end);
+      written.push({ title, target: subjectOf(body) || rest.trim() });
+    }
     const ended = end.test(text.slice(openers.at(-1)?.index));
     for (const part of [block, ...(ended ? [] : restAfter(block))]) folds.add(part);
   }
   return { folds: [...folds], written };
+}
+
+/** What a call's body is about: the files of a patch, or else its start. @param {string} body */
+function subjectOf(body) {
+  const files = [...body.matchAll(/^\*\*\* \w+ File: (.+)$/gm)].map(([, path]) => path);
+  const subject = files.length > 0 ? files.join(', ') : body;
+  return subject.trim().slice(0, SUBJECT_CHARS).replace(/\s+/g, ' ');
 }
 
 /** `innerText` would lose its line breaks once the block is folded. @param {Element} block @param {Dom} dom */

@@ -13,6 +13,9 @@ import { controlFrame } from './control.js';
 
 /** @type {Record<Outcome, string>} */
 const SIGNS = {
+  held: '○',
+  queued: '○',
+  approval: '○',
   running: '…',
   done: '✓',
   failed: '✕',
@@ -26,7 +29,7 @@ const SIGNS = {
 const STYLE = `
   :host { display: block; margin: 6px 0; }
   p { margin: 0 0 6px; white-space: pre-wrap; overflow-wrap: anywhere; }
-  button, .held { box-sizing: border-box; width: 100%; font: 13px/1.5 system-ui, sans-serif; }
+  button, .offer { box-sizing: border-box; width: 100%; font: 13px/1.5 system-ui, sans-serif; }
   button {
     display: grid; grid-template-columns: minmax(0, 1fr); gap: 2px; position: relative;
     padding: 5px 28px 5px 10px; border: 1px solid #8885; border-radius: 10px;
@@ -47,9 +50,9 @@ const STYLE = `
   .reason { opacity: 0.8; overflow-wrap: anywhere; }
   .done, .added { color: color-mix(in srgb, #12a150 65%, currentColor); }
   .failed, .removed { color: color-mix(in srgb, #f0443a 70%, currentColor); }
-  .refused, .skipped, .stopped, .unknown { color: color-mix(in srgb, #d08700 60%, currentColor); }
-  .held { display: flex; align-items: center; gap: 10px; padding: 6px 0 0 10px; }
-  .held span { flex: 1; }
+  .held, .approval, .refused, .skipped, .stopped, .unknown { color: color-mix(in srgb, #d08700 60%, currentColor); }
+  .offer { display: flex; align-items: center; gap: 10px; padding: 6px 0 0 10px; }
+  .offer span { flex: 1; }
   iframe { flex: none; width: 76px; height: 36px; border: 0; border-radius: 10px; }`;
 
 /**
@@ -150,7 +153,7 @@ export class Card {
     } else if (!this.#run) {
       const { frame, remove } = controlFrame('run', () => {});
       const why = element('span', '', chrome.i18n.getMessage(`held_${held}`));
-      this.#run = { row: element('div', 'held', why, frame), remove };
+      this.#run = { row: element('div', 'offer', why, frame), remove };
       this.#root.append(this.#run.row);
     }
   }

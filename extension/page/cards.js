@@ -156,7 +156,8 @@ class Decorator {
     const { folds, written } = callsShownIn(message, this.#tag, this.page.dom);
     if (folds.length === 0) return null;
     const known = ids.flatMap((id) => this.#calls.get(id) ?? []);
-    // With recording off, the host knows how a call ended but no longer what it was about.
+    // With recording off, or for a call that was cut short, the host knows how it ended but not
+    // what it was about.
     const told = known.map((call, index) => ({
       ...call,
       title: call.tool,

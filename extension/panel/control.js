@@ -7,6 +7,7 @@ import { guardClicks } from './clicks.js';
 import { findMaker, spareFocus, useSight } from './framed.js';
 import { useHost, useLink } from './host.js';
 import { keepInput } from './keeping/page.js';
+import { modeOf } from './parts/access.js';
 import { Button, Failures, IconButton, SightContext } from './parts/actions.js';
 import { Approval } from './parts/approval.js';
 import { ArmForm, ChatMode } from './parts/arm.js';
@@ -14,11 +15,19 @@ import { CopyInstead, sendIsBroken } from './parts/by-hand.js';
 import { Goal } from './parts/goal.js';
 import { Queue } from './parts/queue.js';
 import { SendNow } from './parts/send-now.js';
-import { Disarm, Links, PauseOrContinue, Reasons, RunHeld, stateOf } from './parts/status.js';
+import {
+  Disarm,
+  Links,
+  PauseOrContinue,
+  Reasons,
+  RunHeld,
+  approvalOf,
+  stateOf,
+} from './parts/status.js';
 import { html } from './pieces/html.js';
 import { visible, visibleLine } from './pieces/visible.js';
 import { foldersOf, useSettings } from './settings.js';
-import { declareLanguage, lastName, modeKey, t } from './text.js';
+import { declareLanguage, lastName, t } from './text.js';
 
 /** Chats that are not armed show only the icon once the user has folded the control away. */
 const FOLDED = 'control.folded';
@@ -72,13 +81,13 @@ function Foldable({ state, children }) {
 function Armed({ tab, chat }) {
   const [expanded, setExpanded] = useState(false);
   const pending = useHost('approvals.pending', {}, ['approvals']).value ?? [];
-  const approval = pending.find((each) => each.chat === chat.id);
-  const { mood, headline } = stateOf(chat, approval !== undefined);
-  const where = `${visibleLine(lastName(chat.folder))} · ${t(`mode_${modeKey(chat.mode)}`)}`;
+  const approval = approvalOf(chat, pending);
+  const { mood, headline } = stateOf(chat);
+  const where = `${visibleLine(lastName(chat.folder))} · ${modeOf(chat)}`;
   return html`
     ${approval && html`<${Approval} key=${approval.id} approval=${approval} />`}
     <${Reasons} chat=${chat} />
-    <${SendNow} chat=${chat} asking=${Boolean(approval)} />
+    <${SendNow} chat=${chat} />
     ${chat.fallbacks && html`<small>${t('on_fallbacks')}</small>`}
     ${sendIsBroken(chat) && html`<${CopyInstead} chat=${chat} />`}
     ${

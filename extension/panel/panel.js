@@ -6,6 +6,7 @@ import { useChatOfTab } from './chat-of-tab.js';
 import { guardClicks } from './clicks.js';
 import { useHost, useLink } from './host.js';
 import { keepInput } from './keeping/page.js';
+import { modeOf } from './parts/access.js';
 import { Failures } from './parts/actions.js';
 import { Face } from './parts/face.js';
 import { Icon } from './parts/icon.js';
@@ -14,7 +15,7 @@ import { stateOf } from './parts/status.js';
 import { html } from './pieces/html.js';
 import { visibleLine } from './pieces/visible.js';
 import { useChatGptTab } from './tabs.js';
-import { declareLanguage, lastName, modeKey, t } from './text.js';
+import { declareLanguage, lastName, t } from './text.js';
 import { ApprovalsView } from './views/approvals.js';
 import { ChangesView } from './views/changes.js';
 import { ChatView } from './views/chat.js';
@@ -84,12 +85,12 @@ function Paired({ tab, view, show }) {
   const approvals = useHost('approvals.pending', {}, ['approvals']).value ?? [];
   const chat = chosen.value ?? beside ?? null;
   const known = beside !== undefined;
-  const asking = approvals.some((each) => !chat || each.chat === chat.id);
+  const asking = approvals.length > 0;
   /** @type {Parameters<typeof Header>[0]} */
   const header = chat
     ? {
-        ...stateOf(chat, asking),
-        detail: `${visibleLine(lastName(chat.folder))} · ${t(`mode_${modeKey(chat.mode)}`)}`,
+        ...stateOf(chat),
+        detail: `${visibleLine(lastName(chat.folder))} · ${modeOf(chat)}`,
       }
     : {
         mood: asking ? 'waiting' : 'idle',

@@ -19,7 +19,10 @@ async function start(t, { mode, config } = {}) {
 }
 
 const settled = (chat) =>
-  waitFor('the calls to end', async () => (await chat.view()).activity.type !== 'running');
+  waitFor(
+    'the calls to end',
+    async () => !['running', 'approval'].includes((await chat.view()).activity.type),
+  );
 const paste = (chat, text) => chat.call('chat.paste_reply', { chat: chat.id, text });
 const copy = (chat) => chat.call('chat.copy_message', { chat: chat.id });
 

@@ -86,7 +86,7 @@ async function ending(world) {
       AT_WORK.includes(activity.type) || workers.some(({ state }) => BUSY_WORKER.includes(state));
     idleLooks = chats.some(isBusy) || table.unanswered().length > 0 ? 0 : idleLooks + 1;
     if (idleLooks < IDLE_LOOKS) continue;
-    const halted = chats.find(({ activity }) => activity.type !== 'idle');
+    const halted = chats.find(({ activity }) => !['idle', 'worker'].includes(activity.type));
     if (halted) return `A chat waits for the user: ${JSON.stringify(halted.activity)}`;
     if (jobs.length === 0) return 'The task has ended.';
     if (!hasToldOfJobs) console.log(`Only jobs still run. Their end may wake a chat.`);

@@ -3,6 +3,7 @@ import { Diff } from '../pieces/diff.js';
 import { html } from '../pieces/html.js';
 import { visible, visibleLine } from '../pieces/visible.js';
 import { t } from '../text.js';
+import { every } from './access.js';
 import { Button } from './actions.js';
 import { useSettled } from './settled.js';
 
@@ -43,7 +44,7 @@ export function Approval({ approval }) {
       ${
         approval.can_remember_kind &&
         html`<${Button} action="approve-kind" grants disabled=${early} run=${give('kind')}>
-          ${t('approve_kind')}
+          ${t('approve_kind', every(asks.map(({ kind }) => kind)))}
         <//>`
       }
       ${

@@ -3,6 +3,7 @@ import { call, useHost } from '../host.js';
 import { html } from '../pieces/html.js';
 import { visibleLine } from '../pieces/visible.js';
 import { lastName, modeKey, t } from '../text.js';
+import { Unasked, departsFromMode } from './access.js';
 import { Field, Form, useAction } from './actions.js';
 
 /** @typedef {import('../../wire.js').Mode} Mode */
@@ -34,11 +35,14 @@ export function FolderField({ folders }) {
   <//>`;
 }
 
-/** @param {{mode: Mode, onChange: (mode: Mode) => void}} props */
-export function ModeField({ mode, onChange }) {
+/**
+ * @param {{mode: Mode, onChange: (mode: Mode) => void, overruled?: boolean}} props `overruled`
+ *   leaves out what the mode does, since something else decides that now.
+ */
+export function ModeField({ mode, onChange, overruled }) {
   const obstacle = useHost('sandbox.obstacle', {}, []).value;
   const whyNot = obstacle && t('mode_no_sandbox', visibleLine(obstacle));
-  const help = [t(`mode_help_${modeKey(mode)}`), whyNot].filter(Boolean).join(' ');
+  const help = [!overruled && t(`mode_help_${modeKey(mode)}`), whyNot].filter(Boolean).join(' ');
   /** @param {Mode} each */
   function option(each) {
     const [name, barred] = [t(`mode_${modeKey(each)}`), each === 'sandboxed' && Boolean(whyNot)];
@@ -60,7 +64,12 @@ export function ChatMode({ chat }) {
   const { attempt } = useAction(true);
   /** @param {Mode} mode */
   const change = (mode) => attempt(() => call('chat.set_mode', { chat: chat.id, mode }));
-  return html`<${ModeField} mode=${chat.mode} onChange=${change} />`;
+  return html`<${ModeField}
+      mode=${chat.mode}
+      overruled=${departsFromMode(chat)}
+      onChange=${change}
+    />
+    <${Unasked} chat=${chat} />`;
 }
 
 /** @param {{tab: number, folders: string[], look?: string}} props */

@@ -53,16 +53,23 @@ export function Disclosure({ summary, name, id, children }) {
 
 /**
  * What a program printed. The scrolling box takes the focus, for those who use the keyboard.
- * @param {{text: string, label: string, tail?: boolean}} props `tail` keeps the end in view.
+ * @param {{text: string, spans?: import('../../wire.js').Span[], label: string, tail?: boolean}} props
+ *   `spans` hold the text in its colours, and `tail` keeps the end in view.
  */
-export function Output({ text, label, tail }) {
+export function Output({ text, spans = [], label, tail }) {
+  const coloured = spans.map(
+    (span) =>
+      html`<span class="${span.colour ?? ''} ${span.bold ? 'bold' : ''}"
+        >${visible(span.text)}</span
+      >`,
+  );
   return html`<div
     class="output ${tail ? 'tail' : ''}"
     tabindex="0"
     role="group"
     aria-label=${label}
   >
-    <pre>${visible(text.replaceAll('\r\n', '\n'))}</pre>
+    <pre>${spans.length > 0 ? coloured : visible(text.replaceAll('\r\n', '\n'))}</pre>
   </div>`;
 }
 

@@ -9,9 +9,9 @@ import { Button } from './actions.js';
 /** Most calls end sooner, and the offer would only flash. */
 const OFFER_AFTER_MS = 3000;
 
-/** @param {{chat: import('../../wire.js').ChatView, asking: boolean}} props */
-export function SendNow({ chat, asking }) {
-  const running = chat.activity.type === 'running' && !asking;
+/** @param {{chat: import('../../wire.js').ChatView}} props */
+export function SendNow({ chat }) {
+  const running = chat.activity.type === 'running';
   const [long, setLong] = useState(false);
   useEffect(() => {
     setLong(false);

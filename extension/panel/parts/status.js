@@ -4,13 +4,14 @@ import { call } from '../host.js';
 import { html } from '../pieces/html.js';
 import { visibleLine } from '../pieces/visible.js';
 import { t } from '../text.js';
+import { LimitNote } from './access.js';
 import { Button } from './actions.js';
 import { Icon } from './icon.js';
 
 /** @typedef {import('../../wire.js').ChatView} ChatView */
 /** @typedef {import('../../wire.js').Mood} Mood */
 
-/** @type {Record<ChatView['activity']['type'], Mood>} */
+/** @type {Record<Exclude<ChatView['activity']['type'], 'worker'>, Mood>} */
 const MOODS = {
   ready: 'idle',
   idle: 'idle',
@@ -26,19 +27,39 @@ const MOODS = {
   paused: 'resting',
 };
 
+/** @type {Record<import('../../wire.js').WorkerState, Mood>} */
+const WORKER_MOODS = {
+  invited: 'working',
+  waking: 'working',
+  active: 'working',
+  sleeping: 'resting',
+  finished: 'resting',
+  failed: 'troubled',
+};
+
 /**
- * @param {ChatView} chat
- * @param {boolean} asking Whether an approval waits.
+ * The one wording of what a chat or a worker is doing.
+ * @param {Pick<ChatView, 'activity'> & Partial<Pick<ChatView, 'held'>>} chat
  * @returns {{mood: Mood, headline: string}}
  */
-export function stateOf({ activity, held }, asking) {
-  if (asking) return { mood: 'waiting', headline: t('activity_approval') };
+export function stateOf({ activity, held }) {
+  if (activity.type === 'worker') {
+    return { mood: WORKER_MOODS[activity.state], headline: t(`worker_${activity.state}`) };
+  }
   const headline = t(`activity_${activity.type}`);
   if (activity.type === 'paused' && activity.reason !== 'user') {
     return { mood: 'troubled', headline };
   }
   return { mood: held ? 'waiting' : MOODS[activity.type], headline };
 }
+
+/**
+ * The approval to show with a chat. A worker has its own, and a prime those of its whole team.
+ * @param {ChatView} chat
+ * @param {import('../../wire.js').ApprovalView[]} approvals
+ */
+export const approvalOf = ({ id }, approvals) =>
+  approvals.find(({ chat, asker }) => chat === id || asker === id);
 
 /** @param {{chat: ChatView}} props */
 export function Links({ chat }) {
@@ -91,9 +112,11 @@ export function RunHeld({ chat, held }) {
  * Why the chat does not go on by itself.
  * @param {{chat: ChatView}} props
  */
-export function Reasons({ chat: { id, activity, held, warning, notice, switched, reminder } }) {
+export function Reasons({ chat: view }) {
+  const { id, activity, held, warning, notice, switched, reminder } = view;
   const chat = { chat: id };
   return html`
+    <${LimitNote} chat=${view} />
     ${activity.type === 'blocked' && html`<p class="note">${t(`obstacle_${activity.obstacle}`)}</p>`}
     ${
       activity.type === 'paused' &&

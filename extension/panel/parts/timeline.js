@@ -17,6 +17,9 @@ import { Plan } from './plan.js';
 
 /** @type {Record<Outcome, [import('./icon.js').IconName, string]>} */
 const MARKS = {
+  held: ['circle', 'warn'],
+  queued: ['circle', 'soft'],
+  approval: ['approvals', 'warn'],
   running: ['busy', 'soft'],
   done: ['check', 'good'],
   failed: ['cross', 'bad'],
@@ -40,7 +43,8 @@ export function Estimate({ usage }) {
 /** @param {{call: CallSummary}} props */
 function CallLine({ call: { tool, target, outcome, added, removed } }) {
   const [icon, look] = MARKS[outcome];
-  return html`<span class=${look}><${Icon} name=${icon} label=${t(`outcome_${outcome}`)} /></span>
+  const word = t(`outcome_${outcome}`);
+  return html`<span class=${look} title=${word}><${Icon} name=${icon} label=${word} /></span>
     <strong class="clip tool">${visibleLine(tool)}</strong>
     <code class="clip grow soft">${visibleLine(target)}</code>
     ${added + removed > 0 && html`<${DiffStat} added=${added} removed=${removed} />`}`;
@@ -106,13 +110,20 @@ function Line({ entry: { id, summary, images } }) {
   </li>`;
 }
 
+/** A call that has not begun has no entry to open. @param {{call: CallSummary}} props */
+function ComingLine({ call }) {
+  return html`<li class="coming" data-entry="coming" data-outcome=${call.outcome}>
+    <${CallLine} call=${call} />
+  </li>`;
+}
+
 /** @param {{chat: string, newestFirst?: boolean}} props */
 export function Timeline({ chat, newestFirst }) {
   // Where each page before the newest ends, in the order in which they were opened.
   const [cursors, setCursors] = useState(/** @type {number[]} */ ([]));
   const before = cursors.at(-1) ?? null;
   const page = useHost('record.timeline', { chat, before }, ['timeline']);
-  return loaded(page, ({ entries, more }) => {
+  return loaded(page, ({ entries, more, coming }) => {
     const earlier =
       more &&
       html`<${Button} action="earlier" run=${() => setCursors([...cursors, entries[0].id])}>
@@ -123,9 +134,11 @@ export function Timeline({ chat, newestFirst }) {
       html`<${Button} action="later" run=${() => setCursors(cursors.slice(0, -1))}
         >${t('later')}<//
       >`;
-    const lines = (newestFirst ? entries.toReversed() : entries).map(
-      (entry) => html`<${Line} key=${entry.id} entry=${entry} />`,
-    );
+    const lines = [
+      ...entries.map((entry) => html`<${Line} key=${entry.id} entry=${entry} />`),
+      ...coming.map((call, place) => html`<${ComingLine} key="coming ${place}" call=${call} />`),
+    ];
+    if (newestFirst) lines.reverse();
     if (lines.length === 0 && !later) return html`<small>${t('timeline_empty')}</small>`;
     return html`${newestFirst ? later : earlier}
       <ol class="lines timeline">

@@ -10,7 +10,7 @@ import { NewTask } from '../parts/new-task.js';
 import { Plan } from '../parts/plan.js';
 import { Queue } from '../parts/queue.js';
 import { SendNow } from '../parts/send-now.js';
-import { Disarm, Links, PauseOrContinue, Reasons, stateOf } from '../parts/status.js';
+import { Disarm, Links, PauseOrContinue, Reasons, approvalOf, stateOf } from '../parts/status.js';
 import { Estimate, Timeline } from '../parts/timeline.js';
 import { html } from '../pieces/html.js';
 import { compact } from '../pieces/usage.js';
@@ -27,7 +27,7 @@ import { lastName, t } from '../text.js';
 function Meters({ chat }) {
   const usage = useHost('record.usage', { chat: chat.id }, ['timeline']).value;
   const full = chat.context_window;
-  const compacting = chat.activity.type === 'compacting';
+  const { compacting } = chat;
   const method = compacting ? 'chat.cancel_compact' : 'chat.compact';
   return html`<${Card} name="meters">
     <label class="field">
@@ -60,13 +60,13 @@ function Meters({ chat }) {
 
 /** @param {Scene & {chat: Chat, settings?: Settings}} props */
 function Armed({ tab, chat, approvals, settings, pick }) {
-  const mine = approvals.find((each) => each.chat === (chat.prime ?? chat.id));
+  const mine = approvalOf(chat, approvals);
   const stop = () => call('chat.stop', { chat: chat.id });
   return html`
     ${mine && html`<${Approval} key=${mine.id} approval=${mine} />`}
     <${Card} name="controls">
       <${Reasons} chat=${chat} />
-      <${SendNow} chat=${chat} asking=${Boolean(mine)} />
+      <${SendNow} chat=${chat} />
       <div class="buttons">
         <${PauseOrContinue} chat=${chat} />
         <${Button} action="stop" look="danger" title=${t('stop_help')} run=${stop}>${t('stop')}<//>
@@ -110,7 +110,7 @@ function OtherChats({ pick }) {
       html`<li key=${chat.id}>
         <button class="choice" data-action="pick" onClick=${() => pick(chat.id)}>
           <strong class="clip">${visibleLine(lastName(chat.folder))}</strong>
-          <small class="clip">${stateOf(chat, false).headline}</small>
+          <small class="clip">${stateOf(chat).headline}</small>
         </button>
       </li>`,
   );

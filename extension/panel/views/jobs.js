@@ -1,5 +1,6 @@
 import { call, useHost } from '../host.js';
 import { Button } from '../parts/actions.js';
+import { ChatLinkById } from '../parts/chat-link.js';
 import { Card, Disclosure, Empty, Output, loaded } from '../parts/layout.js';
 import { html } from '../pieces/html.js';
 import { visible, visibleLine } from '../pieces/visible.js';
@@ -29,8 +30,8 @@ function clock(milliseconds) {
 function JobOutput({ job: { id, alive } }) {
   return loaded(
     useHost('jobs.output', { id }, [], alive ? POLL_MS : undefined),
-    ({ job, text, skipped }) => html`
-      ${text && html`<${Output} tail label=${t('job_output')} text=${text} />`}
+    ({ job, text, spans, skipped }) => html`
+      ${text && html`<${Output} tail label=${t('job_output')} text=${text} spans=${spans} />`}
       <small>
         ${[
           clock(job.elapsed_ms),
@@ -46,13 +47,31 @@ function JobOutput({ job: { id, alive } }) {
 }
 
 /** @param {{job: JobView}} props */
-function State({ job: { state } }) {
-  return html`<span class="tag ${LOOKS[state]}" data-state=${state}>${t(`job_${state}`)}</span>`;
+function State({ job: { state, stop_cause } }) {
+  const word =
+    state === 'cancelled' && stop_cause ? t(`job_stopped_${stop_cause}`) : t(`job_${state}`);
+  return html`<span class="tag ${LOOKS[state]}" data-state=${state}>${word}</span>`;
 }
 
-/** @param {{job: JobView}} props */
-function Running({ job }) {
+/**
+ * @typedef {object} Listed
+ * @property {JobView} job
+ * @property {string} [shown] The chat that the panel shows, whose own jobs need not name it.
+ */
+
+/** @param {Listed} props */
+function Owner({ job, shown }) {
+  return (
+    job.chat &&
+    job.chat !== shown &&
+    html`<div class="row"><${ChatLinkById} id=${job.chat} /></div>`
+  );
+}
+
+/** @param {Listed} props */
+function Running({ job, shown }) {
   return html`<${Card} name="job">
+    <${Owner} job=${job} shown=${shown} />
     <code class="prose">${visible(job.command)}</code>
     <div class="row">
       <${State} job=${job} />
@@ -67,30 +86,31 @@ function Running({ job }) {
   <//>`;
 }
 
-/** @param {{job: JobView}} props */
-function Ended({ job }) {
+/** @param {Listed} props */
+function Ended({ job, shown }) {
   const summary = html`<code class="clip grow">${visibleLine(job.command)}</code
     ><${State} job=${job} />`;
   return html`<li>
-    <${Disclosure} name="job" summary=${summary}>
+    <${Disclosure} name="job" id="job ${job.id}" summary=${summary}>
+      <${Owner} job=${job} shown=${shown} />
       <pre>${visible(job.command)}</pre>
       <${JobOutput} job=${job} />
     <//>
   </li>`;
 }
 
-/** @param {import('../panel.js').Scene} scene */
+/** @param {Pick<import('../panel.js').Scene, 'chat'>} scene */
 export function JobsView({ chat }) {
   return loaded(useHost('jobs.list', { chat: chat?.id }, ['jobs']), (jobs) => {
     if (jobs.length === 0) return html`<${Empty} icon="jobs">${t('jobs_empty')}<//>`;
     const ended = jobs.filter((job) => !job.alive);
     return html`
-      ${jobs.filter((job) => job.alive).map((job) => html`<${Running} key=${job.id} job=${job} />`)}
+      ${jobs.filter((job) => job.alive).map((job) => html`<${Running} key=${job.id} job=${job} shown=${chat?.id} />`)}
       ${
         ended.length > 0 &&
         html`<${Card} title=${t('jobs_ended')}>
           <ul class="lines">
-            ${ended.map((job) => html`<${Ended} key=${job.id} job=${job} />`)}
+            ${ended.map((job) => html`<${Ended} key=${job.id} job=${job} shown=${chat?.id} />`)}
           </ul>
         <//>`
       }

@@ -30,16 +30,18 @@ function Tools({ tools }) {
 }
 
 /** @param {{plugin: PluginView}} props */
-function Plugin({ plugin: { name, source, enabled, state, problem, tools } }) {
+function Plugin({ plugin: { name, source, enabled, state, held_back, problem, tools } }) {
   const { attempt } = useAction();
   const toggle = () => attempt(() => call('plugins.enable', { name, enabled: !enabled }));
   const remove = () => call('plugins.remove', { name });
   return html`<${Card} name="plugin">
     <div class="row">
       <h2 class="grow">${visibleLine(name)}</h2>
-      ${enabled && html`<span class="tag ${LOOKS[state]}" data-state=${state}>${t(`plugin_${state}`)}</span>`}
+      ${held_back && html`<span class="tag warn" data-state="held_back">${t('plugin_held_back')}</span>`}
+      ${enabled && !held_back && html`<span class="tag ${LOOKS[state]}" data-state=${state}>${t(`plugin_${state}`)}</span>`}
     </div>
     <p class="path">${visibleLine(source)}</p>
+    ${held_back && html`<p class="note warn">${t('plugin_held_back_help')}</p>`}
     ${problem && html`<p class="note bad prose">${visible(problem)}</p>`}
     <${Row} label=${t('plugin_enabled')}>
       <input type="checkbox" name="enabled" checked=${enabled} onChange=${toggle} />

@@ -32,7 +32,7 @@ use crate::services::secrets::Secrets;
 use crate::services::selectors::Selectors;
 use crate::services::upgrade;
 use crate::services::worktrees::Worktrees;
-use crate::store::Store;
+use crate::store::{Store, journal};
 use crate::tools::files::Scopes;
 use crate::tools::{self, Catalogue, Dispatcher, ToolServices};
 
@@ -68,6 +68,7 @@ impl Daemon {
         let config = Arc::new(ConfigFile::new(&home));
         upgrade::carry_settings_over(&home, &config)?;
         let store = Arc::new(Store::open(&home.store_file())?);
+        store.commit_lazily(|store| journal::abandon_commands(store))?;
         let (events, stopping) = (Events::default(), CancellationToken::new());
 
         // The services, each after those that it uses.
@@ -203,6 +204,7 @@ impl Daemon {
             chats: chats.clone(),
             connector: connector.clone(),
             events: events.clone(),
+            jobs: jobs.clone(),
             recorder: recorder.clone(),
             store: store.clone(),
             catalogue,

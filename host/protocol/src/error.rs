@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// Shown in `UPPER_CASE`, and listed with its remedy in `docs/troubleshooting.md`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum Code {
     // Any call

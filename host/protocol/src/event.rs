@@ -87,6 +87,10 @@ pub enum Event {
         job: i64,
         chat: Option<ChatId>,
     },
+    /// The job's command has ended, and processes that it started run on.
+    JobOutlived {
+        job: i64,
+    },
     /// The job's last process is gone.
     JobEnded {
         job: i64,

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::error::{Code, Error};
+use crate::wire::record::Outcome;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -45,6 +46,9 @@ pub struct JobSeen {
     pub id: String,
     /// It still runs, and has not printed a text that a call was waiting for.
     pub is_open: bool,
+    /// How the job stands. It is `None` for a call that only typed into it or stopped it, whose
+    /// outcome is its own.
+    pub outcome: Option<Outcome>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -128,6 +132,36 @@ impl Output {
     pub fn add(&mut self, text: impl Into<String>, rest: Rest) {
         let text = text.into();
         self.sections.push(Section { text, rest });
+    }
+
+    /// How its call has fared, as the user is told.
+    pub fn outcome(&self) -> Outcome {
+        if let Some(outcome) = self.job.as_ref().and_then(|job| job.outcome) {
+            return outcome;
+        }
+        match (self.verdict, self.code) {
+            (Verdict::Ok, _) => Outcome::Done,
+            (_, Some(Code::Skipped | Code::MalformedCall | Code::UnknownTool)) => Outcome::Skipped,
+            (
+                _,
+                Some(
+                    Code::ApprovalDenied
+                    | Code::ToolDisabled
+                    | Code::CompactionInProgress
+                    | Code::ConversationSuperseded,
+                ),
+            ) => Outcome::Refused,
+            (_, Some(Code::Cancelled)) => Outcome::Stopped,
+            (_, Some(Code::OutcomeUnknown)) => Outcome::Unknown,
+            (Verdict::Failed | Verdict::Error, _) => Outcome::Failed,
+        }
+    }
+
+    /// For a call that typed into its job or stopped it, and so is over whatever the job does next.
+    pub fn part_from_job(&mut self) {
+        if let Some(job) = &mut self.job {
+            job.outcome = None;
+        }
     }
 
     pub fn shown(&self) -> impl Iterator<Item = &Section> {

@@ -10,6 +10,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::sync::{mpsc, watch};
 use tokio::time::{sleep, timeout};
 
+use crate::coloured::ColouredTails;
 use crate::escapes::Escapes;
 use crate::process::{Effort, Reader, Signal, Started, Tree, Writer};
 use crate::{Error, Filters, Log, Stream};
@@ -55,7 +56,12 @@ pub struct Status {
     /// Whether any process is left. Background ones may outlive the shell: they are still logged,
     /// timed and killed with the job.
     pub alive: bool,
+    /// Set once none is. Its outcome is `Exited` only if the last one ended by itself.
+    pub gone: Option<Ending>,
+    /// The shell's running time.
     pub elapsed: Duration,
+    /// The same, with the time that background processes ran on.
+    pub lifetime: Duration,
 }
 
 /// What to wait for.
@@ -74,8 +80,9 @@ pub enum Until<'a> {
 #[derive(Debug)]
 struct State {
     log: Log,
+    coloured: ColouredTails,
     ending: Option<Ending>,
-    alive: bool,
+    gone: Option<Ending>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -107,8 +114,9 @@ impl Job {
     ) -> Self {
         let (state, watched) = watch::channel(State {
             log: Log::default(),
+            coloured: ColouredTails::default(),
             ending: None,
-            alive: true,
+            gone: None,
         });
         let (stop, stops) = mpsc::channel(1);
         let (input, writes) = mpsc::channel(QUEUED_WRITES);
@@ -147,16 +155,27 @@ impl Job {
     /// Looks at the output and the status of one and the same moment.
     pub fn read<T>(&self, look: impl FnOnce(&Log, Status) -> T) -> T {
         let state = self.state.borrow();
-        let until = state.ending.map_or_else(Instant::now, |ending| ending.at);
-        let elapsed = until.saturating_duration_since(self.started);
+        let now = Instant::now();
+        let time_to = |ending: Option<Ending>| {
+            let until = ending.map_or(now, |ending| ending.at);
+            until.saturating_duration_since(self.started)
+        };
         look(
             &state.log,
             Status {
                 ending: state.ending,
-                alive: state.alive,
-                elapsed,
+                alive: state.gone.is_none(),
+                gone: state.gone,
+                elapsed: time_to(state.ending),
+                lifetime: time_to(state.gone),
             },
         )
+    }
+
+    /// The end of each stream that has had escape sequences, just as it was printed. No filter has
+    /// seen this, so it serves only to colour what the log holds.
+    pub fn coloured_tails(&self) -> Vec<String> {
+        self.state.borrow().coloured.all()
     }
 
     /// Returns as soon as the condition holds. The caller sets the time limit.
@@ -168,9 +187,9 @@ impl Job {
             Until::Text(after, text) => {
                 let found = state.log.contains(after.max(searched), text);
                 searched = state.log.end().saturating_sub(text.len() as u64);
-                found || !state.alive || state.ending.is_some_and(|ending| ending.code != 0)
+                found || state.gone.is_some() || state.ending.is_some_and(|ending| ending.code != 0)
             }
-            Until::Gone => !state.alive,
+            Until::Gone => state.gone.is_some(),
         };
         // An error means that the runtime is shutting down, and there is nothing left to wait for.
         let _ = self.state.clone().wait_for(holds).await;
@@ -341,26 +360,27 @@ async fn supervise(
         }
         code
     };
-    let (outcome, code) = tokio::select! {
+    let (outcome, last, code) = tokio::select! {
         // In this order, or endless output would use up every turn of the task.
         biased;
         stop = stop => {
-            let outcome = match stop {
-                Stop::Interrupt => Outcome::Exited,
-                Stop::Cancel => Outcome::Cancelled,
-                Stop::Timeout => Outcome::TimedOut,
+            let (outcome, last) = match stop {
+                Stop::Interrupt => (Outcome::Exited, Outcome::Cancelled),
+                Stop::Cancel => (Outcome::Cancelled, Outcome::Cancelled),
+                Stop::Timeout => (Outcome::TimedOut, Outcome::TimedOut),
             };
-            (outcome, running.kill(&tree, stop).await)
+            (outcome, last, running.kill(&tree, stop).await)
         }
-        code = by_itself => (Outcome::Exited, code),
+        code = by_itself => (Outcome::Exited, Outcome::Exited, code),
     };
     tree.release();
     if let Some(typist) = typist {
         typist.abort();
     }
     state.send_modify(|state| {
-        state.ending.get_or_insert(ending(outcome, code));
-        state.alive = false;
+        let gone = ending(last, code);
+        state.ending.get_or_insert(Ending { outcome, ..gone });
+        state.gone = Some(gone);
     });
 }
 
@@ -392,6 +412,11 @@ async fn record(
             .unwrap_or_default();
         let mut text = String::with_capacity(room);
         let _ = decoder.decode_to_string(&bytes, &mut text, ended);
+        // Nobody waits for this, so nobody is woken.
+        state.send_if_modified(|state| {
+            state.coloured.push(stream, &text);
+            false
+        });
         text = escapes.strip(&text);
         if let Some(filter) = &mut filter {
             text = filter(&text, ended);

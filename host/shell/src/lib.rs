@@ -3,6 +3,7 @@
 //! A [`Runner`] starts [`Job`]s (shell commands, with bounded output) and [`Helper`]s (programs
 //! that are spoken to over pipes). [`syntax`] reads a command without running it.
 
+mod coloured;
 mod environment;
 mod error;
 mod escapes;

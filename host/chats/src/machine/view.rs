@@ -12,7 +12,9 @@ use tabhand_protocol::text::clip;
 use tabhand_protocol::wire::browser::{ArmedTab, Standing};
 use tabhand_protocol::wire::ids::BrowserId;
 use tabhand_protocol::wire::page::Obstacle;
-use tabhand_protocol::wire::views::{Activity, ChatView, Mode, Pause, QueuedMessage, WorkerView};
+use tabhand_protocol::wire::views::{
+    Access, Activity, ChatView, Mode, Pause, QueuedMessage, WorkerState, WorkerView,
+};
 
 impl World {
     /// The armed chat behind a call, or why that chat may not call now.
@@ -123,6 +125,29 @@ impl World {
         }
     }
 
+    /// The activity as the user is told it. A worker that is not at work does not wait for the
+    /// user's next message, and its prime's pause is nothing to it.
+    fn shown_activity(&self, chat: &Chat) -> Activity {
+        use WorkerState::{Failed, Finished, Invited, Sleeping, Waking};
+        let activity = self.activity(chat);
+        let Some(state) = chat.worker().map(|worker| worker.state) else {
+            return activity;
+        };
+        let says_less = match (state, &activity) {
+            (Finished | Failed, _) | (_, Activity::Idle) => true,
+            (Sleeping, Activity::Paused { .. }) => chat.pause.is_none(),
+            (Invited | Waking, Activity::Sending | Activity::NoTab) => true,
+            (Invited | Waking, Activity::Blocked { obstacle }) => !is_fault(*obstacle),
+            _ => false,
+        };
+        if says_less {
+            Activity::Worker { state }
+        } else {
+            activity
+        }
+    }
+
+    /// The machine knows nothing of approvals and approved folders, so the daemon adds those.
     pub fn view(&self, chat: &Chat) -> ChatView {
         let (lead, page) = (
             self.get(chat.lead()).unwrap_or(chat),
@@ -142,8 +167,10 @@ impl World {
             title: chat.title(),
             folder: slashed(worktree.map_or(&lead.folder, |tree| &tree.folder)),
             mode: lead.mode,
+            access: Access::default(),
             relay: chat.relay,
-            activity: self.activity(chat),
+            activity: self.shown_activity(chat),
+            compacting: chat.work.handoff.is_some(),
             browser: page.map(|page| page.id.browser().clone()),
             tab: page.map(|page| page.id.tab()),
             can_read: page.is_some_and(|page| page.state.can_read),
@@ -207,6 +234,7 @@ impl World {
             id: worker.name(),
             label: worker.label.clone(),
             state: worker.state,
+            activity: self.shown_activity(chat),
             model: chat.thread.model.clone(),
             reasoning_effort: chat.thread.effort.clone(),
             report: worker.report.clone(),

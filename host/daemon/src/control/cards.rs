@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
+use tabhand_chats::machine::Role;
 use tabhand_protocol::error::{Error, Result};
 use tabhand_protocol::wire::ids::{ChatId, MessageId};
 use tabhand_protocol::wire::page::Source;
@@ -11,6 +11,7 @@ use tabhand_protocol::wire::record::{CallSummary, EntrySummary, Outcome};
 use tabhand_protocol::wire::views::HeldReply;
 
 use super::Request;
+use crate::daemon::Daemon;
 use crate::services::record::summary;
 use crate::store::journal;
 use crate::store::record as stored;
@@ -43,55 +44,84 @@ pub fn cards(request: &Request, CardsWanted { source, messages }: CardsWanted) -
     let page = request.attest(source)?;
     let shown = request.daemon.chats.read(|world| {
         let chat = world.in_tab(page.browser(), page.tab())?;
-        Some((chat.id.clone(), chat.thread.held.clone()))
+        // The journal has moved on with the work.
+        let owners = match &chat.role {
+            Role::Superseded { by } => vec![by.clone(), chat.id.clone()],
+            _ => vec![chat.id.clone()],
+        };
+        Some((owners, chat.thread.held.clone()))
     });
-    let Some((chat, held)) = shown else {
+    let Some((owners, held)) = shown else {
         return Ok(Cards::default());
     };
-    let calls = request.daemon.store.read(|store| {
-        let each = messages
-            .into_iter()
-            .map(|id| calls_of(store, &chat, &id).map(|calls| (id, calls)));
-        each.collect()
-    })?;
+    let mut calls = BTreeMap::new();
+    for message in messages {
+        let is_held = held.as_ref().is_some_and(|held| held.message == message);
+        let mut found = Vec::new();
+        for chat in &owners {
+            let staged = calls_of(&request.daemon, chat, &message, is_held)?;
+            found.extend(staged.into_iter().map(|(_, call)| call));
+        }
+        calls.insert(message, found);
+    }
     Ok(Cards { calls, held })
 }
 
-/// The journal lists the calls whether or not recording is on, but forgets their details once they
-/// are delivered. The record has those, in the same order.
-fn calls_of(store: &Connection, chat: &ChatId, message: &MessageId) -> Result<Vec<CallSummary>> {
-    let mut recorded = stored::calls_of(store, chat, message)?.into_iter();
-    let calls = journal::of_message(store, chat, message)?
-        .into_iter()
-        .map(|entry| {
-            let journalled = summary::of_call(&entry.call, entry.output.as_ref());
-            match (entry.output, recorded.next()) {
-                (Some(output), _) if output.code.is_some() => journalled,
-                (Some(_), _) => CallSummary {
-                    outcome: outcome_at(entry.stage),
-                    ..journalled
-                },
-                (None, Some(EntrySummary::Call(call))) if call.tool == journalled.tool => call,
-                (None, Some(EntrySummary::Plan { preview })) => CallSummary {
-                    target: preview,
-                    outcome: outcome_at(entry.stage),
-                    ..journalled
-                },
-                (None, _) => CallSummary {
-                    outcome: outcome_at(entry.stage),
-                    ..journalled
-                },
-            }
-        });
-    Ok(calls.collect())
+/// The chat's calls that wait to begin, in order.
+pub(super) fn coming(daemon: &Daemon, chat: &ChatId) -> Result<Vec<CallSummary>> {
+    let replies = daemon.chats.read(|world| {
+        let chat = world.get(chat)?;
+        let running = (chat.batches.iter()).map(|batch| (batch.message.clone(), false));
+        let held = (chat.thread.held.iter()).map(|held| (held.message.clone(), true));
+        Some(Vec::from_iter(running.chain(held)))
+    });
+    let mut coming = Vec::new();
+    for (message, is_held) in replies.unwrap_or_default() {
+        let calls = calls_of(daemon, chat, &message, is_held)?.into_iter();
+        let waiting = calls.filter(|(stage, _)| matches!(stage, Stage::Held | Stage::Pending));
+        coming.extend(waiting.map(|(_, call)| call));
+    }
+    Ok(coming)
 }
 
-fn outcome_at(stage: Stage) -> Outcome {
-    match stage {
-        Stage::Pending | Stage::Running => Outcome::Running,
-        Stage::Ok => Outcome::Done,
-        Stage::Failed => Outcome::Failed,
-        Stage::Held | Stage::NotRun => Outcome::Skipped,
-        Stage::Unknown => Outcome::Unknown,
-    }
+/// The journal knows how each call stands whether or not recording is on, but forgets its details
+/// once they are delivered. The record has those, in the same order.
+fn calls_of(
+    daemon: &Daemon,
+    chat: &ChatId,
+    message: &MessageId,
+    is_held: bool,
+) -> Result<Vec<(Stage, CallSummary)>> {
+    let asking = daemon.approvals.held_up_in(message);
+    let (entries, recorded) = daemon.store.read(|store| {
+        let entries = journal::of_message(store, chat, message)?;
+        Ok((entries, stored::calls_of(store, chat, message)?))
+    })?;
+    let mut recorded = recorded.into_iter();
+    let calls = entries.into_iter().enumerate().map(|(position, entry)| {
+        let journalled = summary::of_call(&entry.call, entry.output.as_ref());
+        let details = match recorded.next().filter(|_| entry.output.is_none()) {
+            Some(EntrySummary::Call(call)) if call.tool == journalled.tool => call,
+            Some(EntrySummary::Plan { preview }) => CallSummary {
+                target: preview,
+                ..journalled
+            },
+            _ => journalled,
+        };
+        let outcome = match (entry.stage, entry.outcome) {
+            _ if asking.contains(&position) => Outcome::Approval,
+            (_, Some(outcome)) => outcome,
+            // A malformed call has its error from the start, and an earlier release kept no outcome.
+            _ if details.outcome != Outcome::Running => details.outcome,
+            (Stage::Held, _) if is_held => Outcome::Held,
+            (Stage::Held | Stage::NotRun, _) => Outcome::Skipped,
+            (Stage::Pending, _) => Outcome::Queued,
+            (Stage::Running, _) => Outcome::Running,
+            (Stage::Ok, _) => Outcome::Done,
+            (Stage::Failed, _) => Outcome::Failed,
+            (Stage::Unknown, _) => Outcome::Unknown,
+        };
+        (entry.stage, CallSummary { outcome, ..details })
+    });
+    Ok(calls.collect())
 }

@@ -11,6 +11,7 @@ use tabhand_protocol::identity::Identity;
 use tabhand_protocol::wire::ids::{ChatId, ConversationId, MessageId, TabId};
 use tabhand_protocol::wire::views::{ChatView, Goal, Mode};
 
+use super::views::Circumstances;
 use super::{Methods, Request, modes};
 use crate::daemon::Daemon;
 use crate::folders;
@@ -29,11 +30,12 @@ pub(super) struct OneChat {
 pub fn register(methods: &mut Methods) {
     methods.add("chat.of_tab", |request, OneTab { tab }| {
         let browser = request.browser()?;
+        let circumstances = Circumstances::of(&request.daemon);
         Ok(request.daemon.chats.read(|world| {
             world
                 .in_tab(browser, tab)
                 .filter(|chat| chat.is_shown())
-                .map(|chat| world.view(chat))
+                .map(|chat| circumstances.complete(world, world.view(chat)))
         }))
     });
     methods.add("chat.view", |request, OneChat { chat }| {
@@ -128,9 +130,10 @@ pub(super) fn add_chat(request: &Request, input: Input) -> Result<ChatId> {
 }
 
 pub(super) fn view(daemon: &Daemon, chat: &ChatId) -> Result<ChatView> {
+    let circumstances = Circumstances::of(daemon);
     daemon
         .chats
-        .read(|world| Ok(world.view(world.known(chat)?)))
+        .read(|world| Ok(circumstances.complete(world, world.view(world.known(chat)?))))
 }
 
 #[derive(Deserialize)]

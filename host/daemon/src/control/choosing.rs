@@ -9,6 +9,7 @@ use tabhand_protocol::wire::follow::Halt;
 use tabhand_protocol::wire::views::ChatView;
 
 use super::chats::view;
+use super::views::Circumstances;
 use super::{Methods, Request};
 use crate::store;
 
@@ -44,10 +45,12 @@ fn choose(request: &Request, choice: ChooseChats) -> Result<Vec<ChatView>> {
         return Ok(vec![view(daemon, &daemon.chats.named(start)?)?]);
     }
     let ages = daemon.store.read(store::chats::ranks)?;
+    let circumstances = Circumstances::of(daemon);
     daemon.chats.read(|world| {
+        let shown = |chat: &Chat| circumstances.complete(world, world.view(chat));
         let mut chats = Vec::from_iter(world.all_chats().filter(|chat| chat.is_prime()));
         if choice.rule == ChoiceRule::All {
-            return Ok(chats.into_iter().map(|chat| world.view(chat)).collect());
+            return Ok(chats.into_iter().map(shown).collect());
         }
         chats.retain(|chat| chat.conversation.is_some());
         chats.sort_by_key(|chat| ages.get(&chat.id));
@@ -70,7 +73,7 @@ fn choose(request: &Request, choice: ChooseChats) -> Result<Vec<ChatView>> {
             ([_, _, ..], ChoiceRule::Unmistakable) => Err(Error::invalid(
                 "several chats are armed. Name one with --chat, or give --all; `tabhand status` lists them.",
             )),
-            ([.., newest], _) => Ok(vec![world.view(newest)]),
+            ([.., newest], _) => Ok(vec![shown(newest)]),
         }
     })
 }

@@ -17,7 +17,7 @@ use tokio::time::Instant;
 
 use super::chats::OneChat;
 use super::starting::until_sent;
-use super::status::note_approvals;
+use super::views::Circumstances;
 use super::{Methods, Request};
 use crate::daemon::Daemon;
 use crate::services::browsers::Link;
@@ -120,26 +120,26 @@ impl Follower<'_> {
 
     /// Sends the state if it has changed, and tells whether the wait is over.
     fn look(&mut self) -> Option<Conclusion> {
+        let circumstances = Circumstances::of(self.daemon);
         let seen = self.daemon.chats.read(|world| {
             let chat = world.get(&self.chat)?;
             let jobs = chat.work.jobs.clone();
             Some((
-                world.view(chat),
+                circumstances.complete(world, world.view(chat)),
                 world.course(chat),
                 jobs,
                 chat.other_effort(),
             ))
         });
-        let Some((mut view, course, jobs, other_effort)) = seen else {
+        let Some((view, course, jobs, other_effort)) = seen else {
             let (halt, worker) = (Halt::Disarmed, None);
             return Some(Conclusion::Halted { halt, worker });
         };
         if course != self.course.0 {
             self.course = (course.clone(), Instant::now());
         }
-        let mut approvals = self.daemon.approvals.pending();
+        let mut approvals = circumstances.approvals;
         approvals.retain(|approval| approval.chat.as_ref() == Some(&self.chat));
-        note_approvals(&mut view, &approvals);
         let mut state = TeamState {
             view,
             approvals: approvals.iter().map(|approval| json!(approval)).collect(),

@@ -5,8 +5,9 @@ use tabhand_protocol::error::Result;
 use tabhand_protocol::wire::ids::ChatId;
 use tabhand_shell::Until;
 
+use super::colours::{self, Span};
 use super::{Methods, Request};
-use crate::services::jobs::{JobId, JobState, TrackedJob};
+use crate::services::jobs::{JobId, JobState, StopCause, TrackedJob};
 
 /// More than a panel shows, and well inside one frame.
 const MAX_OUTPUT_BYTES: usize = 64 << 10;
@@ -27,25 +28,30 @@ pub struct JobView {
     pub folder: String,
     pub pid: u32,
     pub state: JobState,
+    #[serde(default)]
+    pub stop_cause: Option<StopCause>,
     /// Whether there is a process to stop. Background ones may outlive the command.
     pub alive: bool,
+    /// Null unless `state` is the command's own doing.
     pub exit_code: Option<i32>,
     pub elapsed_ms: u64,
 }
 
 impl JobView {
     pub fn of(entry: &TrackedJob) -> Self {
-        let status = entry.job.status();
+        let (state, status) = (entry.job).read(|log, status| (entry.state_at(log, status), status));
         Self {
             id: entry.id,
             chat: entry.chat().cloned(),
             command: entry.command.clone(),
             folder: tabhand_files::slashed(&entry.cwd),
             pid: entry.job.pid(),
-            state: JobState::of(status),
+            state,
+            stop_cause: entry.stop_cause(status),
             alive: status.alive,
-            exit_code: status.ending.map(|ending| ending.code),
-            elapsed_ms: status.elapsed.as_millis() as u64,
+            exit_code: (status.ending.map(|ending| ending.code))
+                .filter(|_| matches!(state, JobState::Succeeded | JobState::Failed)),
+            elapsed_ms: status.lifetime.as_millis() as u64,
         }
     }
 }
@@ -86,6 +92,8 @@ struct JobOutput {
     job: JobView,
     /// The newest 64 KiB. Reading it takes nothing from the model.
     text: String,
+    /// The same text in its colours. It is empty if it has none.
+    spans: Vec<Span>,
     /// The bytes printed before `text`.
     skipped: u64,
 }
@@ -93,19 +101,18 @@ struct JobOutput {
 fn output(request: &Request, OfJob { id }: OfJob) -> Result<JobOutput> {
     let entry = request.daemon.jobs.find(id)?;
     let job = JobView::of(&entry);
-    Ok(entry.job.read(|log, _| {
-        let text = log.last(MAX_OUTPUT_BYTES);
-        JobOutput {
-            job,
-            skipped: log.end() - text.len() as u64,
-            text,
-        }
-    }))
+    let (text, end) = (entry.job).read(|log, _| (log.last(MAX_OUTPUT_BYTES), log.end()));
+    Ok(JobOutput {
+        job,
+        spans: colours::spans(&text, &entry.job.coloured_tails()),
+        skipped: end - text.len() as u64,
+        text,
+    })
 }
 
 async fn stop(request: Request, OfJob { id }: OfJob) -> Result<JobView> {
     let entry = request.daemon.jobs.find(id)?;
-    entry.job.cancel();
+    entry.stop(StopCause::User);
     entry.job.wait(Until::Gone).await;
     Ok(JobView::of(&entry))
 }

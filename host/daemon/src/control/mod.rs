@@ -6,6 +6,7 @@ mod cards;
 mod changes;
 mod chats;
 pub mod choosing;
+mod colours;
 pub mod connection;
 mod connector;
 pub mod doctor;
@@ -20,6 +21,7 @@ mod starting;
 pub mod status;
 #[cfg(test)]
 mod typescript;
+mod views;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

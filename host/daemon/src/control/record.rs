@@ -6,9 +6,9 @@ use tabhand_chats::machine::{Input, UserAction};
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::event::Event;
 use tabhand_protocol::wire::ids::ChatId;
-use tabhand_protocol::wire::record::{ExportFormat, TimelinePage, Usage};
+use tabhand_protocol::wire::record::{EntrySummary, ExportFormat, Outcome, TimelinePage, Usage};
 
-use super::{Methods, Request};
+use super::{Methods, Request, cards};
 use crate::services::record::{export, reading};
 use crate::store::record as stored;
 
@@ -127,15 +127,31 @@ async fn read_at_length<T: Send + 'static>(
 }
 
 fn timeline(request: &Request, RecordPage { chat, before }: RecordPage) -> Result<TimelinePage> {
+    let daemon = &request.daemon;
+    let is_recording = (daemon.config.load()).is_ok_and(|config| config.recording.enabled);
+    let coming = match before {
+        None if is_recording => cards::coming(daemon, &chat)?,
+        _ => Vec::new(),
+    };
     let before = before.unwrap_or(i64::MAX);
-    let mut entries = request
-        .daemon
+    let mut entries = daemon
         .store
         .read(|store| stored::page(store, &chat, before, ENTRIES_A_PAGE + 1))?;
     let more = entries.len() > ENTRIES_A_PAGE;
     entries.truncate(ENTRIES_A_PAGE);
     entries.reverse();
-    Ok(TimelinePage { entries, more })
+    for entry in &mut entries {
+        if let EntrySummary::Call(call) = &mut entry.summary
+            && daemon.approvals.holds_up(entry.id)
+        {
+            call.outcome = Outcome::Approval;
+        }
+    }
+    Ok(TimelinePage {
+        entries,
+        more,
+        coming,
+    })
 }
 
 fn usage(request: &Request, RecordOf { chat }: RecordOf) -> Result<Usage> {

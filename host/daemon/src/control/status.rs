@@ -1,12 +1,13 @@
 //! `status` and `stop`, which every version answers for every other.
 
 use serde::{Deserialize, Serialize};
-use tabhand_chats::machine::{Input, World};
+use tabhand_chats::machine::Input;
 use tabhand_protocol::error::Result;
 use tabhand_protocol::wire::ids::ConversationId;
-use tabhand_protocol::wire::views::{Activity, ApprovalView, BrowserView, ChatView};
+use tabhand_protocol::wire::views::{BrowserView, ChatView};
 
 use super::jobs::JobView;
+use super::views::Circumstances;
 use super::{Methods, Nothing, Request};
 use crate::folders::Folder;
 use crate::store;
@@ -44,14 +45,6 @@ pub struct Status {
     pub problem: Option<String>,
 }
 
-/// The machine knows nothing of approvals. A prime answers for its workers' ones.
-pub(super) fn note_approvals(chat: &mut ChatView, approvals: &[ApprovalView]) {
-    let is_asked = (approvals.iter()).any(|approval| approval.chat.as_ref() == Some(&chat.id));
-    if is_asked && !matches!(chat.activity, Activity::Paused { .. }) {
-        chat.activity = Activity::Approval;
-    }
-}
-
 fn status(request: &Request, _: Nothing) -> Result<Status> {
     let daemon = &request.daemon;
     let browsers = (daemon.browsers.paired().into_iter())
@@ -61,9 +54,12 @@ fn status(request: &Request, _: Nothing) -> Result<Status> {
             name,
         })
         .collect();
-    let (mut chats, closed_chats) = daemon.chats.read(World::listed);
-    let approvals = daemon.approvals.pending();
-    (chats.iter_mut()).for_each(|chat| note_approvals(chat, &approvals));
+    let circumstances = Circumstances::of(daemon);
+    let (chats, closed_chats) = daemon.chats.read(|world| {
+        let (views, closed) = world.listed();
+        let complete = |view| circumstances.complete(world, view);
+        (views.into_iter().map(complete).collect(), closed)
+    });
     Ok(Status {
         version: tabhand_protocol::wire::VERSION.to_owned(),
         pid: std::process::id(),
@@ -78,7 +74,7 @@ fn status(request: &Request, _: Nothing) -> Result<Status> {
             .iter()
             .map(|entry| JobView::of(entry))
             .collect(),
-        approvals: approvals.len(),
+        approvals: circumstances.approvals.len(),
         uncapped: (daemon.config.load()).is_ok_and(|config| config.relay.max_auto_messages == 0),
         problem: (daemon.store.check_present().err())
             .or(daemon.config.load().err())

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use tabhand_chats::Armed;
 use tabhand_files::{Basis, slashed};
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::event::Event;
+use tabhand_protocol::wire::ids::MessageId;
 use tabhand_protocol::wire::views::{Answer, ApprovalView, Ask, AskKind, Remembered, Rule};
 use tokio::sync::oneshot;
 
@@ -159,8 +160,18 @@ impl SingleCommand {
     }
 }
 
+/// Where the calls that an approval holds up are shown.
+#[derive(Clone, Debug, Default)]
+pub struct CallPlaces {
+    /// On the card of a relayed reply: its message, and their positions in it.
+    pub in_reply: Option<(MessageId, Vec<usize>)>,
+    /// In the timeline: the entry of a call that has begun, once the record has written it.
+    pub in_record: Arc<OnceLock<i64>>,
+}
+
 struct Card {
     view: ApprovalView,
+    places: CallPlaces,
     kind_rules: Vec<Rule>,
     prefix_rules: Vec<Rule>,
     /// Remembered with any yes.
@@ -205,6 +216,20 @@ impl Approvals {
             .collect()
     }
 
+    /// The positions of the reply's calls that wait for an approval.
+    pub fn held_up_in(&self, message: &MessageId) -> Vec<usize> {
+        let cards = self.cards.lock();
+        let replies = (cards.values()).filter_map(|card| card.places.in_reply.as_ref());
+        (replies.filter(|(reply, _)| reply == message))
+            .flat_map(|(_, positions)| positions.iter().copied())
+            .collect()
+    }
+
+    /// Whether the call with this entry in the record waits for an approval.
+    pub fn holds_up(&self, entry: i64) -> bool {
+        (self.cards.lock().values()).any(|card| card.places.in_record.get() == Some(&entry))
+    }
+
     pub fn pending_count(&self) -> usize {
         self.cards.lock().len()
     }
@@ -235,7 +260,7 @@ impl Approvals {
     }
 
     /// Shows one card and waits for its answer. Dropping the future withdraws the card.
-    pub async fn ask(&self, rights: &Rights, needs: &[Need]) -> Result<()> {
+    pub async fn ask(&self, rights: &Rights, needs: &[Need], places: &CallPlaces) -> Result<()> {
         let lead = rights.chat.as_ref().map(|chat| chat.lead().clone());
         let kind_rules: Option<Vec<_>> = (needs.iter())
             .map(|need| {
@@ -255,6 +280,7 @@ impl Approvals {
         let view = ApprovalView {
             id,
             chat: lead.clone(),
+            asker: rights.chat.as_ref().map(|chat| chat.id.clone()),
             worker: rights
                 .chat
                 .as_ref()
@@ -288,6 +314,7 @@ impl Approvals {
                 id,
                 Card {
                     view,
+                    places: places.clone(),
                     kind_rules,
                     prefix_rules,
                     lasting_rules: needs

@@ -40,14 +40,15 @@ impl Subscriber for Notices {
             }
             Event::ChatsStepped { changed } => {
                 for chat in changed {
-                    self.outdate(Topic::Chats, Some(chat));
+                    // A team waits with its lead, so its workers' views may have changed too.
+                    let is_alone = self.chats.read(|world| world.workers_of(chat).is_empty());
+                    self.outdate(Topic::Chats, is_alone.then_some(chat));
                 }
                 self.send_standings();
             }
             Event::ChatAlerted { chat, kind } => self.alert(chat, *kind),
             Event::ApprovalAsked { chat, .. } => {
-                self.outdate(Topic::Approvals, None);
-                self.send_standings();
+                self.approvals_changed();
                 let kind = AlertKind::Approval;
                 match chat {
                     Some(chat) => self.alert(chat, kind),
@@ -58,20 +59,21 @@ impl Subscriber for Notices {
                     }),
                 }
             }
-            Event::ApprovalClosed { .. } => {
-                self.outdate(Topic::Approvals, None);
-                self.send_standings();
-            }
+            Event::ApprovalClosed { .. } => self.approvals_changed(),
             Event::CallsAdvanced { chat } => self.outdate(Topic::Timeline, Some(chat)),
             Event::RecordChanged { chat } => self.outdate(Topic::Timeline, chat.as_ref()),
             Event::FilesChanged { chat } => self.outdate(Topic::Changes, Some(chat)),
             Event::ChangesReplayed { .. } => self.outdate(Topic::Changes, None),
             // Every view is told, since a prime's view lists its workers' jobs too.
-            Event::JobStarted { .. } | Event::JobEnded { .. } => self.outdate(Topic::Jobs, None),
-            Event::SettingsChanged
-            | Event::FoldersChanged
-            | Event::MascotChanged
-            | Event::RememberedApprovalsChanged => self.outdate(Topic::Settings, None),
+            Event::JobStarted { .. } | Event::JobOutlived { .. } | Event::JobEnded { .. } => {
+                self.outdate(Topic::Jobs, None)
+            }
+            // A chat's view says what these let it do.
+            Event::SettingsChanged | Event::FoldersChanged | Event::RememberedApprovalsChanged => {
+                self.outdate(Topic::Settings, None);
+                self.outdate(Topic::Chats, None);
+            }
+            Event::MascotChanged => self.outdate(Topic::Settings, None),
             Event::SelectorsChanged => self.send_selectors(),
             Event::PluginsChanged => self.outdate(Topic::Plugins, None),
             Event::ConnectorChanged => self.outdate(Topic::Connector, None),
@@ -89,6 +91,14 @@ impl Notices {
     fn outdate(&self, topic: Topic, chat: Option<&ChatId>) {
         let chat = chat.cloned();
         self.browsers.tell_all(&Notice::Changed { topic, chat });
+    }
+
+    /// The chats and the calls that wait for an approval say so.
+    fn approvals_changed(&self) {
+        for topic in [Topic::Approvals, Topic::Chats, Topic::Timeline] {
+            self.outdate(topic, None);
+        }
+        self.send_standings();
     }
 
     /// A broken file leaves the built-in selectors in force; the panel and `doctor` show why.

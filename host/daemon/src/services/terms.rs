@@ -7,7 +7,7 @@ use tabhand_protocol::wire::ids::{ChatId, MessageId};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use super::approvals::Need;
+use super::approvals::{CallPlaces, Need};
 
 /// Takes reports of how far a call has come.
 pub type Progress = tokio::sync::mpsc::Sender<rmcp::model::ProgressNotificationParam>;
@@ -33,6 +33,8 @@ pub struct Terms {
     pub chat: Option<ChatId>,
     /// The assistant message that holds the call.
     pub message: Option<MessageId>,
+    /// Where the call is shown as waiting, if it has to ask.
+    pub places: CallPlaces,
     /// What the user allowed on the card for the whole message.
     pub granted: Vec<Need>,
     /// No primer tells this caller of its project, so its first result does.

@@ -6,7 +6,7 @@
 
 use serde::{Deserialize, Serialize};
 use tabhand_chats::stored_output::StoredOutput;
-use tabhand_protocol::error::Result;
+use tabhand_protocol::error::{Code, Result};
 use tabhand_protocol::output::Output;
 use tabhand_protocol::wire::ids::ChatId;
 use tabhand_protocol::wire::record::{Author, CallSummary, EntrySummary, Outcome};
@@ -38,6 +38,7 @@ macro_rules! stored_as {
 stored_as! {
     Rule: StoredRule,
     EntrySummary: StoredEntrySummary,
+    Outcome: StoredOutcome,
     Output: StoredOutput,
 }
 
@@ -115,11 +116,16 @@ struct StoredCallSummary {
     added: u64,
     removed: u64,
     reason: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    code: Option<Code>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Outcome", rename_all = "snake_case")]
 enum StoredOutcome {
+    Held,
+    Queued,
+    Approval,
     Running,
     Done,
     Failed,

@@ -1,5 +1,6 @@
 //! The journal of relayed calls. A call's row is here before it runs, and its key stays for as
-//! long as its chat is armed; its arguments and result are dropped once they are delivered.
+//! long as its chat is armed, as does its outcome. Its arguments and result are dropped once they
+//! are delivered.
 
 use rusqlite::Connection;
 use tabhand_chats::machine::WrittenCall;
@@ -7,6 +8,7 @@ use tabhand_protocol::call::{Call, Stage};
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::output::Output;
 use tabhand_protocol::wire::ids::{ChatId, MessageId};
+use tabhand_protocol::wire::record::Outcome;
 
 use super::formats::Stored;
 
@@ -21,6 +23,10 @@ CREATE TABLE journal (
     output TEXT,
     PRIMARY KEY (chat, message, position)
 );";
+
+pub const FORMAT_2: &str = r#"
+ALTER TABLE journal ADD COLUMN outcome TEXT;
+CREATE INDEX journal_running ON journal (chat) WHERE outcome = '"running"';"#;
 
 /// The stored name of each stage. The wire's names may change, and these may not.
 const STAGE_NAMES: [(Stage, &str); 7] = [
@@ -49,6 +55,8 @@ pub struct JournalEntry {
     pub stage: Stage,
     /// A malformed call has its error here from the start.
     pub output: Option<Output>,
+    /// Set with its result, and again at the end of a command that it left running.
+    pub outcome: Option<Outcome>,
 }
 
 /// Whether the reply's calls were ever started.
@@ -65,9 +73,11 @@ pub fn enter(
     calls: &[WrittenCall],
     held: bool,
 ) -> Result<()> {
-    forget_held(store, chat, message)?;
+    let sql = "DELETE FROM journal WHERE chat = ? AND message = ? AND stage = 'held'";
+    store.prepare_cached(sql)?.execute((chat, message))?;
     let stage = stored_name(if held { Stage::Held } else { Stage::Pending });
-    let mut insert = store.prepare_cached("INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?, ?)")?;
+    let mut insert =
+        store.prepare_cached("INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?, ?, NULL)")?;
     for (WrittenCall { call, fault }, position) in calls.iter().zip(0u32..) {
         let arguments = serde_json::to_string(&call.arguments)?;
         let output = fault.as_ref().map(Output::to_stored).transpose()?;
@@ -76,6 +86,23 @@ pub fn enter(
         ))?;
     }
     Ok(())
+}
+
+/// Notes the calls of a reply that ended early, so that its card can say that they did not run.
+/// They count as held, so that the reply can still run if it turns out whole. Whether they were new.
+pub fn enter_unfinished(
+    store: &Connection,
+    chat: &ChatId,
+    message: &MessageId,
+    calls: &[WrittenCall],
+) -> Result<bool> {
+    let sql = "INSERT OR IGNORE INTO journal (chat, message, position, tool, stage) VALUES (?, ?, ?, ?, 'held')";
+    let mut insert = store.prepare_cached(sql)?;
+    let mut added = 0;
+    for (WrittenCall { call, .. }, position) in calls.iter().zip(0u32..) {
+        added += insert.execute((chat, message, position, &call.tool))?;
+    }
+    Ok(added > 0)
 }
 
 pub fn release(store: &Connection, chat: &ChatId, message: &MessageId) -> Result<()> {
@@ -97,8 +124,10 @@ pub fn decline_held(store: &Connection, chat: &ChatId, message: &MessageId) -> R
         .map(drop)?)
 }
 
+/// Leaves only the keys of a held reply's calls, which will now never run.
 pub fn forget_held(store: &Connection, chat: &ChatId, message: &MessageId) -> Result<()> {
-    let sql = "DELETE FROM journal WHERE chat = ? AND message = ? AND stage = 'held'";
+    let sql = "UPDATE journal SET arguments = NULL, output = NULL
+        WHERE chat = ? AND message = ? AND stage = 'held'";
     Ok(store
         .prepare_cached(sql)?
         .execute((chat, message))
@@ -113,17 +142,39 @@ pub fn advance(
     stage: Stage,
     output: Option<&Output>,
 ) -> Result<()> {
-    let sql =
-        "UPDATE journal SET stage = ?, output = ? WHERE chat = ? AND message = ? AND position = ?";
+    // A command may end, and be concluded, before the result that says that it runs is stored.
+    let sql = "UPDATE journal SET stage = ?, output = ?, outcome = coalesce(outcome, ?)
+        WHERE chat = ? AND message = ? AND position = ?";
+    let outcome = (output.map(|output| output.outcome().to_stored())).transpose()?;
     let output = output.map(Output::to_stored).transpose()?;
     store.prepare_cached(sql)?.execute((
         stored_name(stage),
         output,
+        outcome,
         chat,
         message,
         position as u32,
     ))?;
     Ok(())
+}
+
+/// Gives a call the outcome of the command that it left running.
+pub fn conclude(
+    store: &Connection,
+    chat: &ChatId,
+    message: &MessageId,
+    position: usize,
+    outcome: Outcome,
+) -> Result<()> {
+    let sql = "UPDATE journal SET outcome = ? WHERE chat = ? AND message = ? AND position = ?";
+    store.execute(sql, (outcome.to_stored()?, chat, message, position as u32))?;
+    Ok(())
+}
+
+/// At the start: no command of an earlier daemon is running any more.
+pub fn abandon_commands(store: &Connection) -> Result<()> {
+    let sql = r#"UPDATE journal SET outcome = '"unknown"' WHERE outcome = '"running"'"#;
+    Ok(store.execute(sql, []).map(drop)?)
 }
 
 pub fn delivered(store: &Connection, chat: &ChatId, message: &MessageId) -> Result<()> {
@@ -139,10 +190,11 @@ pub fn of_message(
     chat: &ChatId,
     message: &MessageId,
 ) -> Result<Vec<JournalEntry>> {
-    let sql = "SELECT tool, stage, arguments, output FROM journal WHERE chat = ? AND message = ? ORDER BY position";
+    let sql = "SELECT tool, stage, arguments, output, outcome FROM journal WHERE chat = ? AND message = ? ORDER BY position";
     let mut query = store.prepare_cached(sql)?;
     let rows = query.query_and_then((chat, message), |row| {
         let (arguments, output): (Option<String>, Option<String>) = (row.get(2)?, row.get(3)?);
+        let outcome: Option<String> = row.get(4)?;
         Ok(JournalEntry {
             call: Call {
                 tool: row.get(0)?,
@@ -150,6 +202,7 @@ pub fn of_message(
             },
             stage: stage_named(&row.get::<_, String>(1)?),
             output: output.as_deref().map(Output::from_stored).transpose()?,
+            outcome: outcome.as_deref().map(Outcome::from_stored).transpose()?,
         })
     })?;
     rows.collect()

@@ -43,6 +43,7 @@ const MIGRATIONS: &[&[&str]] = &[
     &[
         tabhand_checkpoints::SCHEMA,
         changes::FORMAT_2,
+        journal::FORMAT_2,
         record::FORMAT_2,
         witness::SCHEMA,
         masks::SCHEMA,

@@ -5,7 +5,7 @@ use tabhand_protocol::error::Result;
 use tabhand_protocol::output::Image;
 use tabhand_protocol::wire::ids::{ChatId, ConversationId, MessageId};
 use tabhand_protocol::wire::record::{
-    Author, EntrySummary, RecordEntry, RecordedChat, RecordedImage, Usage,
+    Author, EntrySummary, Outcome, RecordEntry, RecordedChat, RecordedImage, Usage,
 };
 
 use super::formats::Stored;
@@ -151,6 +151,13 @@ pub fn finish(
             (id, mime, base64),
         )?;
     }
+    Ok(())
+}
+
+/// Gives a call the outcome of the command that it left running.
+pub fn conclude(store: &Connection, id: i64, outcome: Outcome) -> Result<()> {
+    let sql = "UPDATE record_entries SET summary = json_set(summary, '$.outcome', json(?2)) WHERE id = ?1";
+    store.execute(sql, (id, outcome.to_stored()?))?;
     Ok(())
 }
 

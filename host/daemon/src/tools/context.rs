@@ -148,7 +148,7 @@ impl Context {
             return Ok(());
         }
         tokio::select! {
-            answer = self.services.approvals.ask(&self.rights, &needs) => answer,
+            answer = self.services.approvals.ask(&self.rights, &needs, &self.terms.places) => answer,
             () = self.terms.cancel.cancelled() => Err(Self::cancelled()),
             () = self.terms.withdraw.cancelled() => Err(Self::cancelled()),
             () = self.terms.expired() => Err(Error::new(

@@ -80,7 +80,7 @@ impl Dispatcher {
             proven = !matches!(caller.identity(), Identity::Unproven(_)),
             "received"
         );
-        let context = match self.context(caller, terms) {
+        let mut context = match self.context(caller, terms) {
             Ok(context) => context,
             Err(error) => return error.into(),
         };
@@ -98,6 +98,9 @@ impl Dispatcher {
         let learning = (context.terms.cancel).run_until_cancelled(secrets.learn(&rights, look));
         let learnt = learning.await.unwrap_or_else(|| Err(Context::cancelled()));
         let recorded = self.recorder.begin(&context.rights, &context.terms, call);
+        if let Some(recorded) = &recorded {
+            context.terms.places.in_record = recorded.entry();
+        }
         // A relayed call is in the journal already.
         if let Some(recorded) = &recorded
             && context.terms.message.is_none()
@@ -137,7 +140,8 @@ impl Dispatcher {
         let mut output = outcome.unwrap_or_else(Output::from);
         secrets.masking(&rights.config).output(&mut output);
         if let Some(recorded) = recorded {
-            recorded.end(&output);
+            let ended = recorded.end(&output);
+            (self.services.jobs).follow(&output, move |outcome| ended.conclude(outcome));
         }
         if let Some((chat, call)) = shown {
             self.events.publish(Event::CallEnded {

@@ -10,6 +10,9 @@ pub struct PluginView {
     pub source: String,
     pub enabled: bool,
     pub state: PluginState,
+    /// It is enabled, but `read_only` keeps it from starting and its tools from running.
+    #[serde(default)]
+    pub held_back: bool,
     pub problem: Option<String>,
     /// Those that it last listed.
     pub tools: Vec<PluginToolView>,

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::ids::{ChatId, ConversationId};
 use super::views::PlanStep;
+use crate::error::Code;
 
 /// An estimate in o200k tokens. Input is the calls, output their results.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -61,7 +62,13 @@ pub enum Author {
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
-    /// Or waiting for its approval.
+    /// Its reply waits for the user to press Run.
+    Held,
+    /// It waits for the calls before it, or for the answer to another call's approval.
+    Queued,
+    /// It waits for its approval.
+    Approval,
+    /// A command runs for as long as its job does, also after the call has given its result.
     Running,
     Done,
     Failed,
@@ -86,6 +93,9 @@ pub struct CallSummary {
     pub removed: u64,
     /// The start of its error.
     pub reason: Option<String>,
+    /// Set when that error is one of Tabhand's own.
+    #[serde(default)]
+    pub code: Option<Code>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -113,6 +123,8 @@ pub struct TimelinePage {
     pub entries: Vec<RecordEntry>,
     /// Whether there are earlier ones.
     pub more: bool,
+    /// On the newest page, the calls that have not begun, and so are not in the record yet.
+    pub coming: Vec<CallSummary>,
 }
 
 #[derive(Debug, PartialEq, Serialize)]

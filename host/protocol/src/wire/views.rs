@@ -41,9 +41,14 @@ pub struct ChatView {
     pub title: String,
     pub folder: String,
     pub mode: Mode,
+    #[serde(default)]
+    pub access: Access,
     /// False when armed for the connector alone.
     pub relay: bool,
     pub activity: Activity,
+    /// Whether a hand-off is under way, which a pause or an approval may hide in `activity`.
+    #[serde(default)]
+    pub compacting: bool,
     pub browser: Option<BrowserId>,
     /// The tab that holds the lease.
     pub tab: Option<TabId>,
@@ -77,17 +82,47 @@ pub struct ChatView {
     pub workers: Vec<WorkerView>,
 }
 
+/// How a chat's rights differ from what its mode says.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct Access {
+    pub limit: Option<Limit>,
+    /// What the mode would ask about, and the user has allowed for the whole chat.
+    pub unasked: Vec<UnaskedKind>,
+}
+
+/// What holds a chat back, whatever its mode. The widest comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum Limit {
+    FolderRevoked,
+    /// The setting `read_only`.
+    ReadOnly,
+    FolderReadOnly,
+    /// `capabilities.command` is off.
+    NoCommands,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct UnaskedKind {
+    /// For `approvals.forget`.
+    pub id: i64,
+    pub kind: AskKind,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Activity {
     /// Armed; the primer will be added to the user's next message.
     Ready,
+    #[default]
     Idle,
     Answering,
-    /// Running calls, or waiting for their approval.
     Running,
-    /// A call waits for its approval. Only `status` and a wait tell this from the other activities.
+    /// A call of the chat, or of one of its workers, waits for its approval.
     Approval,
     Sending,
     /// A message waits, because the page cannot take it now.
@@ -104,6 +139,10 @@ pub enum Activity {
     Compacting,
     /// Deciding whether the goal is met.
     Checking,
+    /// A worker of which its state says the most, as when it starts or sleeps.
+    Worker {
+        state: WorkerState,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -238,6 +277,9 @@ pub struct WorkerView {
     pub id: String,
     pub label: Option<String>,
     pub state: WorkerState,
+    /// The same as in its own chat's view.
+    #[serde(default)]
+    pub activity: Activity,
     /// What the page's request really carried.
     pub model: Option<String>,
     pub reasoning_effort: Option<String>,
@@ -267,6 +309,8 @@ pub struct ApprovalView {
     /// The chat that answers for it: a worker's approvals appear with its prime's. Null for a
     /// connector call that no armed chat made.
     pub chat: Option<ChatId>,
+    /// The chat that made the calls: that one, or one of its workers.
+    pub asker: Option<ChatId>,
     /// `worker-N`, when a worker asks.
     pub worker: Option<String>,
     pub asks: Vec<Ask>,

@@ -4,7 +4,7 @@ use console::Style;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::reasons::message;
+use super::reasons::{every, message};
 use super::terminal::{Stream, diff_style, one_line};
 
 #[derive(Clone, Debug, Deserialize)]
@@ -73,7 +73,12 @@ impl Card {
             choice("no", "no", message("deny", &[])),
         ];
         if self.can_remember_kind {
-            choices.push(choice("kind", "kind", message("approve_kind", &[])));
+            let kinds = self.asks.iter().map(|ask| ask.kind.as_str());
+            choices.push(choice(
+                "kind",
+                "kind",
+                message("approve_kind", &[&every(kinds)]),
+            ));
         }
         let prefixes = self.prefixes.iter().map(|prefix| format!("`{prefix} …`"));
         let commands = self.commands.iter().map(|command| format!("`{command}`"));

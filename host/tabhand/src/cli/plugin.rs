@@ -165,6 +165,7 @@ fn list(views: &[PluginView]) -> anyhow::Result<()> {
     for view in views {
         let state = match view.state {
             _ if !view.enabled => "disabled",
+            _ if view.held_back => "held back, since `read_only` is on",
             PluginState::Idle => "starts when needed",
             PluginState::Starting => "starting",
             PluginState::Running => "running",

@@ -18,8 +18,12 @@ pub fn of(chat: &ChatView) -> Vec<String> {
         Activity::Unconfirmed => Some(message("unconfirmed_help", &[])),
         _ => None,
     };
+    let unasked = Vec::from_iter(chat.access.unasked.iter().map(|each| json!(each.kind)));
+    let kinds = unasked.iter().filter_map(Value::as_str);
     let reasons = [
         cause,
+        (chat.access.limit).map(|limit| keyed("limit", limit)),
+        (!unasked.is_empty()).then(|| message("unasked", &[&every(kinds)])),
         (chat.notice.as_ref()).map(|notice| message("site_says", &[notice])),
         (chat.held.as_ref()).map(|held| keyed("held", held.reason)),
     ];
@@ -38,6 +42,12 @@ pub fn warnings(chat: &ChatView) -> impl Iterator<Item = String> {
             .map(|switch| message("model_switched", &[&switch.from, &switch.to])),
     ];
     warnings.into_iter().flatten()
+}
+
+/// Says how much it is to allow these kinds of approval, as in "every command".
+pub fn every<'a>(kinds: impl Iterator<Item = &'a str>) -> String {
+    let kinds = std::collections::BTreeSet::from_iter(kinds).into_iter();
+    Vec::from_iter(kinds.map(|kind| message(&format!("every_{kind}"), &[]))).join(" and ")
 }
 
 pub fn keyed(prefix: &str, variant: impl Serialize) -> String {

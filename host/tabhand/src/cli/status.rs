@@ -105,6 +105,7 @@ fn chat_lines(chat: &ChatView) -> Vec<String> {
     let role = if chat.prime.is_some() { "  worker" } else { "" };
     let activity = match chat.activity {
         Activity::Approval => "waits for an approval".to_owned(),
+        Activity::Worker { state } => reasons::keyed("worker", state).to_lowercase(),
         _ => words(json!(chat.activity)).replace('_', " "),
     };
     let (id, mode) = (choice::name(chat), words(json!(chat.mode)));

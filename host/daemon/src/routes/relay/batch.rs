@@ -14,7 +14,7 @@ use super::Relay;
 use super::report;
 use super::sequence::Sequence;
 use crate::routes::images::ImageRoom;
-use crate::services::approvals::Need;
+use crate::services::approvals::{CallPlaces, Need};
 use crate::services::chats::{self, Signals};
 use crate::services::identity::Caller;
 use crate::services::terms::Terms;
@@ -49,7 +49,7 @@ impl Batch {
         let mut end = BatchEnd {
             message: message.clone(),
             last: None,
-            any_malformed: entries.iter().any(|entry| entry.output.is_some()),
+            any_malformed: entries.iter().any(is_malformed),
             any_started: false,
             any_ran: false,
             any_changed: false,
@@ -65,7 +65,8 @@ impl Batch {
             let (stage, output) = match self.clearance(entry, permit, obstacle) {
                 Ok(granted) => {
                     self.save(position, Stage::Running, None, changing).await;
-                    self.dispatch(&entry.call, granted, &mut room).await
+                    self.dispatch(position, &entry.call, granted, &mut room)
+                        .await
                 }
                 Err(output) => {
                     relay.events.publish(Event::CallNotRun {
@@ -92,12 +93,14 @@ impl Batch {
 
     async fn dispatch(
         &self,
+        position: usize,
         call: &Call,
         granted: Vec<Need>,
         room: &mut ImageRoom,
     ) -> (Stage, Output) {
         let terms = Terms {
             granted,
+            places: self.places(vec![position]),
             ..self.terms()
         };
         let mut output = self
@@ -105,6 +108,7 @@ impl Batch {
             .dispatcher
             .dispatch(&self.caller, call, terms)
             .await;
+        self.follow_command(position, &output);
         // It is cut now, since all of a reply's results are later read back at once. A message's
         // UTF-16 unit has up to three bytes.
         room.fit(&mut output);
@@ -114,6 +118,27 @@ impl Batch {
             Verdict::Failed | Verdict::Error => Stage::Failed,
         };
         (stage, output)
+    }
+
+    /// Keeps the card of a call true after its result, if its command runs on.
+    fn follow_command(&self, position: usize, output: &Output) {
+        let (relay, chat, message) = (self.relay.clone(), self.chat.clone(), self.message.clone());
+        self.relay.jobs.follow(output, move |outcome| {
+            let saved = (relay.store).commit_lazily(|store| {
+                journal::conclude(store, &chat, &message, position, outcome)
+            });
+            match saved {
+                Ok(()) => relay.events.publish(Event::CallsAdvanced { chat }),
+                Err(error) => tracing::warn!("the end of a command is not on its card: {error}"),
+            }
+        });
+    }
+
+    fn places(&self, positions: Vec<usize>) -> CallPlaces {
+        CallPlaces {
+            in_reply: Some((self.message.clone(), positions)),
+            ..CallPlaces::default()
+        }
     }
 
     fn sizes(&self) -> Sizes {
@@ -167,7 +192,7 @@ impl Batch {
 
     /// One card for the whole reply.
     async fn ask(&self, entries: &[JournalEntry]) -> Vec<Permit> {
-        let context = match self.relay.dispatcher.context(&self.caller, self.terms()) {
+        let mut context = match self.relay.dispatcher.context(&self.caller, self.terms()) {
             Ok(context) => context,
             Err(error) => return vec![Err(error); entries.len()],
         };
@@ -182,6 +207,8 @@ impl Batch {
                 self.needs(call, &context).await
             });
         }
+        let asking = (0..needs.len()).filter(|position| !needs[*position].is_empty());
+        context.terms.places = self.places(asking.collect());
         let answer = context.permit(needs.concat()).await;
         let permit = |needs: Vec<Need>| {
             if needs.is_empty() {
@@ -237,6 +264,12 @@ impl Batch {
             chat: self.chat.clone(),
         });
     }
+}
+
+/// A call of a tool that the user has disabled has its error from the start too, but the model is
+/// not to blame for that.
+fn is_malformed(entry: &JournalEntry) -> bool {
+    (entry.output.as_ref()).is_some_and(|fault| fault.code != Some(Code::ToolDisabled))
 }
 
 fn shown_whole(call: &Call) -> String {

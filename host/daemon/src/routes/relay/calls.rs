@@ -72,7 +72,10 @@ pub fn calls_in(
         };
         let fault = arguments.as_ref().err().map(|fault| {
             let code = match fault {
-                Fault::UnknownTool => Code::UnknownTool,
+                Fault::UnknownTool => match relay.catalogue.find(&config, &tool) {
+                    Err(refusal) if refusal.code == Code::ToolDisabled => return refusal.into(),
+                    _ => Code::UnknownTool,
+                },
                 _ => Code::MalformedCall,
             };
             let cause = fault.explain(&chat.tag);

@@ -1,7 +1,7 @@
 //! Passes what a page reports, or the user pastes, to the chat machine and to the record.
 
-use tabhand_chats::machine::{Chat, FoundCalls, Input, ToolAction, UserAction};
-use tabhand_protocol::error::Result;
+use tabhand_chats::machine::{Chat, FoundCalls, Input, ToolAction, UserAction, WrittenCall};
+use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::event::{Event, SeenMessage};
 use tabhand_protocol::identity::{Attested, Identity};
 use tabhand_protocol::wire::ids::{ChatId, ConversationId, MessageId};
@@ -82,11 +82,42 @@ fn read_reply(relay: &Relay, conversation: &ConversationId, reply: &Reply) -> Re
     } else {
         Default::default()
     };
-    Ok(FoundCalls {
-        calls,
-        slips,
-        ran: (relay.store).read(|store| journal::has_run(store, &chat.id, message))?,
-    })
+    let ran = (relay.store).read(|store| journal::has_run(store, &chat.id, message))?;
+    if !ran && !calls.is_empty() && !matches!(reply.ending, Ending::Finished | Ending::CutOff) {
+        // This only informs the user, so the machine must hear of the reply in any case.
+        if let Err(error) = note_unfinished(relay, &chat.id, message, reply.ending, &calls) {
+            tracing::warn!("the calls of an unfinished reply are not shown: {error}");
+        }
+    }
+    Ok(FoundCalls { calls, slips, ran })
+}
+
+/// Has the card of a reply that ended early say that its calls did not run. They enter the record
+/// only if the user stopped it, since a reply that failed may still turn out whole.
+fn note_unfinished(
+    relay: &Relay,
+    chat: &ChatId,
+    message: &MessageId,
+    ending: Ending,
+    calls: &[WrittenCall],
+) -> Result<()> {
+    let enter =
+        |store: &rusqlite::Transaction| journal::enter_unfinished(store, chat, message, calls);
+    if !relay.store.commit_lazily(enter)? {
+        return Ok(());
+    }
+    let why = "the user stopped this reply, so this call did not run.";
+    for written in calls.iter().filter(|_| ending == Ending::Stopped) {
+        relay.events.publish(Event::CallNotRun {
+            chat: chat.clone(),
+            message: message.clone(),
+            call: written.call.clone(),
+            output: Box::new(Error::new(Code::Skipped, why).into()),
+        });
+    }
+    let chat = chat.clone();
+    relay.events.publish(Event::CallsAdvanced { chat });
+    Ok(())
 }
 
 fn record_accepted(relay: &Relay, conversation: ConversationId, message: MessageId) {

@@ -24,6 +24,7 @@ use crate::services::browsers::Browsers;
 use crate::services::chats::{Chats, insist};
 use crate::services::events::Events;
 use crate::services::identity::Identities;
+use crate::services::jobs::Jobs;
 use crate::services::record::Recorder;
 use crate::services::secrets::Secrets;
 use crate::services::worktrees::Worktrees;
@@ -38,6 +39,7 @@ pub struct Relay {
     pub dispatcher: Arc<Dispatcher>,
     pub events: Events,
     pub identities: Arc<Identities>,
+    pub jobs: Arc<Jobs>,
     pub recorder: Arc<Recorder>,
     pub runner: Arc<Runner>,
     pub secrets: Arc<Secrets>,

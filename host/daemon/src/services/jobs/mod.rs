@@ -16,6 +16,8 @@ use tabhand_files::Seen;
 use tabhand_ipc::Home;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::event::Event;
+use tabhand_protocol::output::Output;
+use tabhand_protocol::wire::record::Outcome;
 use tabhand_shell::{JobSpec, Runner, Sandbox, Until};
 use tokio_util::sync::CancellationToken;
 
@@ -26,7 +28,7 @@ use crate::services::events::{Events, Subscriber};
 use crate::services::policy::{Owner, Rights};
 use crate::store::{self, Store};
 
-pub use tracked::{JobId, JobState, TrackedJob};
+pub use tracked::{JobId, JobState, LAST_WORDS_BYTES, StopCause, TrackedJob};
 
 /// In the whole daemon. One more is refused; none is ever ended to make room.
 const MAX_RUNNING: usize = 64;
@@ -121,6 +123,20 @@ impl Jobs {
         }
     }
 
+    /// If the call that gave `output` left its command running, tells `conclude` how that ends.
+    pub fn follow(&self, output: &Output, conclude: impl FnOnce(Outcome) + Send + 'static) {
+        let Some(seen) = (output.job.as_ref()).filter(|job| job.outcome == Some(Outcome::Running))
+        else {
+            return;
+        };
+        match seen.id.parse().ok().and_then(|id| self.find(id).ok()) {
+            Some(entry) => {
+                tokio::spawn(async move { conclude(entry.final_state().await.into()) });
+            }
+            None => conclude(Outcome::Unknown),
+        }
+    }
+
     /// Kills the jobs of a chat that was disarmed, or of a client that left.
     pub fn end_owner(&self, owner: &Owner) {
         for entry in self.all().iter().filter(|entry| entry.owner == *owner) {
@@ -137,7 +153,7 @@ impl Jobs {
         for entry in jobs {
             let holder = folders::holding(&approved, &entry.folder);
             if holder.is_none_or(|holder| holder.read_only && entry.chat().is_some()) {
-                entry.job.cancel();
+                entry.stop(StopCause::Folder);
             }
         }
     }
@@ -274,6 +290,9 @@ async fn announce(events: Events, entry: Arc<TrackedJob>) {
     });
     entry.job.wait(Until::Ended).await;
     entry.own_edits.settle(entry.job.status());
+    if entry.job.status().alive {
+        events.publish(Event::JobOutlived { job });
+    }
     entry.job.wait(Until::Gone).await;
     events.publish(Event::JobEnded { job, chat });
 }

@@ -2,16 +2,17 @@
 
 use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tabhand_protocol::output::{JobSeen, Output, Summary};
 use tabhand_protocol::wire::ids::ChatId;
+use tabhand_protocol::wire::record::Outcome as CallOutcome;
 use tabhand_protocol::wire::views::Mode;
-use tabhand_shell::{Dialect, Job, JobSpec, Outcome, Sandbox, Script, Status, Until};
+use tabhand_shell::{Dialect, Job, JobSpec, Log, Outcome, Sandbox, Script, Status, Until, syntax};
 
 use super::Start;
 use super::own_edits::OwnEdits;
@@ -23,6 +24,10 @@ pub type JobId = i64;
 
 /// A command is kept to show, and a longer one is a file being written.
 const MAX_COMMAND_CHARS: usize = 2000;
+/// As much of a command as reminds a model which it was.
+const NAMED_COMMAND_CHARS: usize = 200;
+/// The end of the output, where a command says why it failed.
+pub const LAST_WORDS_BYTES: usize = 8 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -35,7 +40,43 @@ pub enum JobState {
     TimedOut,
 }
 
+/// Why a job was stopped, where no call of its owner asked for that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum StopCause {
+    /// The user stopped this very job.
+    User,
+    /// Its chat was stopped or disarmed.
+    Chat,
+    /// Its folder was revoked, or made read-only.
+    Folder,
+}
+
+impl StopCause {
+    /// For the model.
+    pub fn explain(self) -> &'static str {
+        match self {
+            Self::User => "The user stopped it, so do not start it again unless they ask.",
+            Self::Chat => "The user stopped this chat, and its jobs with it.",
+            Self::Folder => "The user no longer allows commands in its folder.",
+        }
+    }
+}
+
+impl From<JobState> for CallOutcome {
+    fn from(state: JobState) -> Self {
+        match state {
+            JobState::Running => Self::Running,
+            JobState::Succeeded => Self::Done,
+            JobState::Failed | JobState::TimedOut => Self::Failed,
+            JobState::Cancelled => Self::Stopped,
+        }
+    }
+}
+
 impl JobState {
+    /// The state of the command alone, as a model is told it. See also [`TrackedJob::state`].
     pub fn of(status: Status) -> Self {
         match status.ending.map(|ending| (ending.outcome, ending.code)) {
             None => Self::Running,
@@ -69,6 +110,7 @@ pub struct TrackedJob {
     pub is_ready: AtomicBool,
     pub own_edits: OwnEdits,
     told: Mutex<OwnerKnows>,
+    stop_cause: OnceLock<StopCause>,
     pub watch: JobWatch,
 }
 
@@ -85,7 +127,61 @@ impl TrackedJob {
         JobSeen {
             id: self.id.to_string(),
             is_open: status.ending.is_none() && !self.is_ready.load(Ordering::Relaxed),
+            outcome: Some(self.job.read(|log, _| self.state_at(log, status)).into()),
         }
+    }
+
+    /// The state that the user is shown, in Jobs and for the calls of this job. It also counts what
+    /// the command left in the background, and neither Ctrl-C nor an empty search is a failure.
+    pub fn state(&self) -> JobState {
+        self.job.read(|log, status| self.state_at(log, status))
+    }
+
+    pub fn state_at(&self, log: &Log, status: Status) -> JobState {
+        let has_failed = JobState::of(status) == JobState::Failed && !self.is_benign(log, status);
+        // What was killed only after the command had failed does not hide that failure.
+        let was_outlived = status.alive || status.lifetime > status.elapsed;
+        match status.gone.map(|gone| gone.outcome) {
+            _ if has_failed && was_outlived => JobState::Failed,
+            None => JobState::Running,
+            Some(Outcome::Cancelled) => JobState::Cancelled,
+            Some(Outcome::TimedOut) => JobState::TimedOut,
+            Some(Outcome::Exited) if self.job.is_interrupted() => JobState::Cancelled,
+            Some(Outcome::Exited) if has_failed => JobState::Failed,
+            Some(Outcome::Exited) => JobState::Succeeded,
+        }
+    }
+
+    /// Waits until [`Self::state`] is final.
+    pub async fn final_state(&self) -> JobState {
+        self.job.wait(Until::Ended).await;
+        if self.state() == JobState::Running {
+            self.job.wait(Until::Gone).await;
+        }
+        self.state()
+    }
+
+    /// Whether the exit code is not 0, and says only that nothing was found.
+    pub fn is_benign(&self, log: &Log, status: Status) -> bool {
+        JobState::of(status) == JobState::Failed
+            && (self.dialect.zip(status.ending)).is_some_and(|(dialect, ending)| {
+                let last_words = log.last(LAST_WORDS_BYTES);
+                syntax::is_benign_exit(&self.command, dialect, ending.code, &last_words)
+            })
+    }
+
+    /// Kills it, with all that it started.
+    pub fn stop(&self, cause: StopCause) {
+        if self.job.status().alive {
+            self.stop_cause.get_or_init(|| cause);
+        }
+        self.job.cancel();
+    }
+
+    /// Set if [`Self::stop`] is what ended it.
+    pub fn stop_cause(&self, status: Status) -> Option<StopCause> {
+        let killed = (status.gone).filter(|gone| gone.outcome == Outcome::Cancelled);
+        killed.and(self.stop_cause.get().copied())
     }
 
     /// Whether it has printed a text that a call waited for, as a server does once it is up.
@@ -123,6 +219,7 @@ impl TrackedJob {
             is_ready: AtomicBool::default(),
             own_edits,
             told: Mutex::new(OwnerKnows::Nothing),
+            stop_cause: OnceLock::new(),
             watch: JobWatch::default(),
         }
     }
@@ -180,19 +277,56 @@ impl TrackedJob {
                 tokio::spawn(async move {
                     entry.job.wait(Until::Ended).await;
                     entry.settle().await;
+                    let is_outlived = entry.job.status().alive;
                     if !entry.is_reported() {
                         chats.job_ended(&chat, &id, report(&entry));
                     }
+                    if is_outlived {
+                        entry.tell_of_background(chats, chat).await;
+                    }
                 });
+            }
+            (OwnerKnows::Nothing, OwnerKnows::Ended) if status.alive => {
+                tokio::spawn(self.clone().tell_of_background(chats.clone(), chat));
             }
             (OwnerKnows::Running, OwnerKnows::Ended) => chats.job_reported(&chat, &id),
             _ => {}
         }
     }
 
-    /// Kills a job that nobody is left to hear of.
+    /// Tells the chat when the processes that outlived the command are gone. It does not wait for
+    /// them, so only their stop by the user is worth a message of its own.
+    async fn tell_of_background(self: Arc<Self>, chats: Arc<Chats>, chat: ChatId) {
+        self.job.wait(Until::Gone).await;
+        let (status, id) = (self.job.status(), self.id.to_string());
+        let command = tabhand_protocol::text::clip(&self.command, NAMED_COMMAND_CHARS);
+        let subject = format!("What job {id} ({command:?}) left running in the background");
+        let stopped = |cause: StopCause| format!("{subject} was stopped. {}", cause.explain());
+        match (
+            self.stop_cause(status),
+            status.gone.map(|gone| gone.outcome),
+        ) {
+            (Some(cause @ (StopCause::User | StopCause::Folder)), _) => {
+                // The machine takes the end only of a job that it knows.
+                chats.job_running(&chat, &id, &self.command);
+                chats.job_ended(&chat, &id, Output::text(stopped(cause)));
+            }
+            (Some(cause @ StopCause::Chat), _) => chats.tell(&chat, stopped(cause)),
+            (None, Some(Outcome::Exited)) => chats.tell(&chat, format!("{subject} has ended.")),
+            (None, Some(Outcome::TimedOut)) => {
+                chats.tell(&chat, format!("{subject} ran out of time and was killed."));
+            }
+            // The chat has stopped them itself, or the daemon is exiting.
+            (None, Some(Outcome::Cancelled) | None) => {}
+        }
+    }
+
+    /// Kills a job whose owner will not ask about it again.
     pub fn abandon(&self) {
         *self.told.lock() = OwnerKnows::Ended;
-        self.job.cancel();
+        match self.owner {
+            Owner::Chat(_) => self.stop(StopCause::Chat),
+            Owner::Other(_) => self.job.cancel(),
+        }
     }
 }

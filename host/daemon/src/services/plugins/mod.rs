@@ -130,8 +130,15 @@ impl Plugins {
     }
 
     /// The refusal for a tool that callers may have been shown, if its plugin no longer offers it.
+    /// An earlier daemon may have shown it, so the stored lists count too.
     pub fn withdrawn(&self, config: &Config, tool: &str) -> Option<Error> {
-        let name = self.pool.lock().once_published.get(tool)?.clone();
+        let pool = self.pool.lock();
+        let name = pool.once_published.get(tool).cloned().or_else(|| {
+            let mut offers = pool.offers(&self.reserved).into_iter();
+            let offer = offers
+                .find(|offer| offer.name == tool && offer.outcome == Err(Withheld::Disabled))?;
+            Some(offer.plugin)
+        })?;
         Some(match config.plugins.get(&name) {
             None => disabled(&format!("the plugin `{name}` was removed"), "add it again"),
             Some(settings) if !settings.enabled => disabled(
@@ -226,6 +233,7 @@ impl Plugins {
                 source: settings::source(&plugin.settings),
                 enabled: plugin.settings.enabled,
                 state,
+                held_back: plugin.settings.enabled && config.read_only,
                 problem,
                 tools: own.map(tool_view).collect(),
             }

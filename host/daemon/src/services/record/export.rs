@@ -63,6 +63,7 @@ pub fn name_of(author: Author) -> &'static str {
 
 pub fn word_for(outcome: Outcome) -> &'static str {
     match outcome {
+        Outcome::Held | Outcome::Queued | Outcome::Approval => "waiting",
         Outcome::Running => "running",
         Outcome::Done => "done",
         Outcome::Failed => "failed",

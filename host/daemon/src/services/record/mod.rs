@@ -19,7 +19,7 @@ use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::event::{Event, SeenMessage};
 use tabhand_protocol::output::Output;
 use tabhand_protocol::wire::ids::{ChatId, ConversationId, MessageId};
-use tabhand_protocol::wire::record::EntrySummary;
+use tabhand_protocol::wire::record::{EntrySummary, Outcome};
 
 use crate::services::events::Subscriber;
 use crate::services::policy::Rights;
@@ -152,10 +152,35 @@ impl RecordedCall {
         })
     }
 
-    pub fn end(self, output: &Output) {
+    /// Holds the id of its entry, once that is written.
+    pub fn entry(&self) -> Arc<OnceLock<i64>> {
+        self.entry.clone()
+    }
+
+    pub fn end(self, output: &Output) -> EndedCall {
         let ending = ending(self.call, output, self.budget);
+        let ended = RecordWrite::Ended(self.chat.clone(), self.entry.clone(), ending);
+        self.recorder.queue(ended);
+        EndedCall {
+            recorder: self.recorder,
+            chat: self.chat,
+            entry: self.entry,
+        }
+    }
+}
+
+/// A call whose result has been noted. Its command may run on.
+pub struct EndedCall {
+    recorder: Arc<Recorder>,
+    chat: ChatId,
+    entry: Arc<OnceLock<i64>>,
+}
+
+impl EndedCall {
+    /// Notes how that command ended.
+    pub fn conclude(self, outcome: Outcome) {
         self.recorder
-            .queue(RecordWrite::Ended(self.chat, self.entry, ending));
+            .queue(RecordWrite::Concluded(self.chat, self.entry, outcome));
     }
 }
 

@@ -3,7 +3,6 @@
 use serde::Deserialize;
 use serde_json::Value;
 use tabhand_protocol::call::Call;
-use tabhand_protocol::error::Code;
 use tabhand_protocol::event::TeamLetter;
 use tabhand_protocol::output::{Output, Verdict};
 use tabhand_protocol::text::clip;
@@ -119,12 +118,6 @@ pub fn of_call(call: &Call, output: Option<&Output>) -> CallSummary {
     let error = error
         .and_then(|output| output.sections.first())
         .map(|section| section.text.as_str());
-    let outcome = match output.map(|output| output.verdict) {
-        None => Outcome::Running,
-        Some(Verdict::Ok) => Outcome::Done,
-        Some(Verdict::Failed) => Outcome::Failed,
-        Some(Verdict::Error) => outcome_of_error(output.and_then(|output| output.code)),
-    };
     CallSummary {
         tool: clip(&call.tool, LINE_CHARS),
         target: one_line(&if told.target.is_empty() {
@@ -132,10 +125,11 @@ pub fn of_call(call: &Call, output: Option<&Output>) -> CallSummary {
         } else {
             told.target
         }),
-        outcome,
+        outcome: output.map_or(Outcome::Running, Output::outcome),
         added: told.added,
         removed: told.removed,
         reason: error.map(one_line),
+        code: output.and_then(|output| output.code),
     }
 }
 
@@ -179,21 +173,6 @@ pub fn of_ended(call: &Call, output: &Output) -> EntrySummary {
 
 pub fn steps_in(plan: Option<&Value>) -> Option<Vec<PlanStep>> {
     Vec::deserialize(plan?).ok()
-}
-
-fn outcome_of_error(code: Option<Code>) -> Outcome {
-    match code {
-        Some(Code::Skipped | Code::MalformedCall | Code::UnknownTool) => Outcome::Skipped,
-        Some(
-            Code::ApprovalDenied
-            | Code::ToolDisabled
-            | Code::CompactionInProgress
-            | Code::ConversationSuperseded,
-        ) => Outcome::Refused,
-        Some(Code::Cancelled) => Outcome::Stopped,
-        Some(Code::OutcomeUnknown) => Outcome::Unknown,
-        _ => Outcome::Failed,
-    }
 }
 
 /// For a call that has not said what it is about: it is running, or never ran.

@@ -8,7 +8,7 @@ use tabhand_protocol::error::Result;
 use tabhand_protocol::event::Event;
 use tabhand_protocol::output::Image;
 use tabhand_protocol::wire::ids::ChatId;
-use tabhand_protocol::wire::record::EntrySummary;
+use tabhand_protocol::wire::record::{EntrySummary, Outcome};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 
 use super::usage;
@@ -36,6 +36,8 @@ pub enum RecordWrite {
     /// With the chat's folder, and a place for the entry's id.
     Began(NewEntry, String, Arc<OnceLock<i64>>),
     Ended(ChatId, Arc<OnceLock<i64>>, CallEnding),
+    /// The command that a call left running has ended.
+    Concluded(ChatId, Arc<OnceLock<i64>>, Outcome),
     NotRun(NewEntry, CallEnding),
     Reached(oneshot::Sender<()>),
 }
@@ -65,7 +67,7 @@ impl RecordWrite {
                 Self::Began(entry, ..) => 2 * entry.body.len(),
                 Self::Ended(_, _, ending) => of_ending(ending),
                 Self::NotRun(entry, ending) => 2 * entry.body.len() + of_ending(ending),
-                Self::Reached(_) => 0,
+                Self::Concluded(..) | Self::Reached(_) => 0,
             }
     }
 }
@@ -144,6 +146,12 @@ impl Recorder {
             }
             RecordWrite::Ended(chat, id, ending) => {
                 self.finish(id.get().copied(), &ending)?;
+                chat
+            }
+            RecordWrite::Concluded(chat, id, outcome) => {
+                if let Some(id) = id.get() {
+                    (self.store).commit_lazily(|store| stored::conclude(store, *id, outcome))?;
+                }
                 chat
             }
             RecordWrite::NotRun(entry, ending) => {

@@ -42,10 +42,9 @@ impl Tool for CancelCommand {
             .owned(arguments.job_id.0, &context.rights.owner)?;
         entry.job.cancel();
         wait(&context, &entry, Until::Gone, Window::Fixed(KILL_WAIT)).await?;
-        let output = snapshot::take(&context, Self::SPEC.name, &entry, 0);
-        Ok(Output {
-            verdict: Verdict::Ok,
-            ..output
-        })
+        let mut output = snapshot::take(&context, Self::SPEC.name, &entry, 0);
+        output.verdict = Verdict::Ok;
+        output.part_from_job();
+        Ok(output)
     }
 }

@@ -3,12 +3,10 @@
 use tabhand_chats::tokens;
 use tabhand_protocol::output::Output;
 use tabhand_shell::sandbox::Denial;
-use tabhand_shell::{Log, Status, syntax};
+use tabhand_shell::{Log, Status};
 
-use crate::services::jobs::{JobState, TrackedJob};
+use crate::services::jobs::{JobState, LAST_WORDS_BYTES, TrackedJob};
 
-/// The end of the output, where a command says why it failed.
-const LAST_WORDS_BYTES: usize = 8 << 10;
 /// Left in a budget for what a route puts around a result.
 const FRAME_TOKENS: usize = 100;
 /// Of a success that is over the budget, the budget divided by this is shown.
@@ -33,10 +31,7 @@ pub fn judge(
 ) -> ExitReport {
     let state = JobState::of(status);
     let last_words = || log.last(LAST_WORDS_BYTES);
-    let benign = state == JobState::Failed
-        && (entry.dialect.zip(status.ending)).is_some_and(|(dialect, ending)| {
-            syntax::is_benign_exit(&entry.command, dialect, ending.code, &last_words())
-        });
+    let benign = entry.is_benign(log, status);
     let mut notes = Vec::new();
     match state {
         JobState::Failed if benign => {
@@ -52,6 +47,11 @@ pub fn judge(
         }
         JobState::Running | JobState::Succeeded | JobState::Failed => {}
     }
+    notes.extend(
+        entry
+            .stop_cause(status)
+            .map(|cause| cause.explain().to_owned()),
+    );
     if status.ending.is_some() && status.alive {
         let until = if entry.timeout.is_some() {
             " until its timeout"

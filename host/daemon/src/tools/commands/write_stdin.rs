@@ -149,6 +149,9 @@ impl Tool for WriteStdin {
         };
         wait(&context, &entry, until, limit).await?;
         let mut output = transcript::drain(&context, &entry, &reading);
+        if !chars.is_empty() {
+            output.part_from_job();
+        }
         if chars == "\u{3}" {
             // It ended as it was asked to, so the calls after this one should run.
             output.verdict = Verdict::Ok;

@@ -18,6 +18,7 @@ pub async fn serve_patches(mut channel: Channel, job: Arc<TrackedJob>, mut conte
     context.terms = Terms {
         chat: context.rights.chat.as_ref().map(|chat| chat.id.clone()),
         message: context.terms.message.take(),
+        places: std::mem::take(&mut context.terms.places),
         ..Terms::default()
     };
     let serving = channel.serve(|request| {

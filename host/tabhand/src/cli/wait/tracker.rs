@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use tabhand_protocol::wire::follow::{Halt, TeamState, Update};
 use tabhand_protocol::wire::record::{CallSummary, Outcome};
-use tabhand_protocol::wire::views::ChatView;
+use tabhand_protocol::wire::views::{Activity, ChatView};
 
 use super::events::{Call, CallEnd, Step, WaitEvent, name_of};
 use crate::cli::card::Card;
@@ -153,6 +153,7 @@ fn facts_of(state: &TeamState) -> Vec<WaitEvent> {
         Some(Halt::Held(reason)) => reasons::keyed("held", reason),
         Some(Halt::NoBrowser) => "Waiting for the browser".to_owned(),
         _ if !state.awaited_jobs.is_empty() => "Waiting for a job".to_owned(),
+        None if let Activity::Worker { state } = view.activity => reasons::keyed("worker", state),
         None if activity == "idle" && !view.workers.is_empty() => {
             "Waiting for the workers".to_owned()
         }
