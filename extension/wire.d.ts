@@ -110,13 +110,13 @@ export type CallSummary = { tool: string, target: string, outcome: Outcome,
  */
 added: number, removed: number,
 /**
- * The start of its error.
+ * The start of its error, as the model was told it.
  */
 reason: string | null,
 /**
- * Set when that error is one of Tabhand's own.
+ * That error, for people.
  */
-code: Code | null, };
+code: ErrorCode | null, cause: Cause | null, };
 
 export type Capabilities = { read: boolean, search: boolean, create: boolean, edit: boolean, move: boolean, delete: boolean, command: boolean, screen: boolean, control: boolean, clipboard_read: boolean, clipboard_write: boolean, };
 
@@ -128,6 +128,14 @@ export type CardsWanted = { source: Source, messages: Array<MessageId>, };
  * Answered once the host has heard all that the tab has seen so far: `false` if that takes too long.
  */
 export type CatchUp = { tab: number, };
+
+/**
+ * An error's message is English, and is often written for a model. The extension words the cause
+ * instead, with its message `cause_NAME`, in which `$1`, `$2` and `$3` stand for the details.
+ *
+ * Results and the record store these, so a name and its details never change.
+ */
+export type Cause = { "type": "about", "details": string } | { "type": "read_only" } | { "type": "read_only_mode" } | { "type": "read_only_folder" } | { "type": "setting", "details": string } | { "type": "not_approved_in_time" } | { "type": "disarmed" } | { "type": "desktop_in_use" } | { "type": "started_by_job" } | { "type": "no_such_folder", "details": string } | { "type": "folder_too_wide", "details": string } | { "type": "folder_not_unicode", "details": string } | { "type": "path_not_full", "details": string } | { "type": "folder_not_approved", "details": string } | { "type": "broken_line", "details": [string, number, string] } | { "type": "unusable_file", "details": [string, string] } | { "type": "emptied_file", "details": string } | { "type": "value_refused", "details": [string, string] } | { "type": "no_sandbox", "details": string } | { "type": "port_taken", "details": [number, string] } | { "type": "not_an_address", "details": string } | { "type": "settled" } | { "type": "armed_already" } | { "type": "no_chat_in_tab" } | { "type": "reply_overtaken" } | { "type": "message_gone" } | { "type": "empty_text" } | { "type": "text_too_long", "details": [number, number] } | { "type": "only_for_prime" } | { "type": "nothing_said" } | { "type": "empty_reply" } | { "type": "reply_ran" } | { "type": "reply_held" } | { "type": "task_tab_closed" } | { "type": "task_unconfirmed" } | { "type": "task_logged_out" } | { "type": "task_limited" } | { "type": "task_refused" } | { "type": "task_notice", "details": string } | { "type": "task_in_work_mode" } | { "type": "task_paused" } | { "type": "task_behind_draft" } | { "type": "task_without_page" } | { "type": "task_not_taken" } | { "type": "expired" } | { "type": "search_too_long", "details": number } | { "type": "nothing_to_replay" } | { "type": "unclosed_quote" } | { "type": "not_json", "details": string } | { "type": "no_servers" } | { "type": "plugin_name", "details": number } | { "type": "plugin_name_taken" } | { "type": "plugin_source" } | { "type": "plugin_url" } | { "type": "plugin_header", "details": string } | { "type": "plugin_old_transport" } | { "type": "plugin_variable_unset", "details": string } | { "type": "plugin_unfillable", "details": string } | { "type": "plugin_shape", "details": string } | { "type": "plugin_misconfigured", "details": [string, string] } | { "type": "plugin_unstartable", "details": [string, string] } | { "type": "plugin_starting", "details": string } | { "type": "plugin_is_tabhand", "details": string } | { "type": "plugin_ended", "details": [string, string] } | { "type": "plugin_stopped", "details": string } | { "type": "plugin_silent", "details": [string, number] } | { "type": "plugin_printed", "details": [string, string] } | { "type": "plugin_sent_too_much", "details": string } | { "type": "plugin_unexpected", "details": string } | { "type": "plugin_refused", "details": [string, string] } | { "type": "plugin_unreachable", "details": [string, string] } | { "type": "plugin_disabled" } | { "type": "tool_withdrawn", "details": string } | { "type": "tool_name" } | { "type": "tool_malformed", "details": string } | { "type": "tool_name_is_ours" } | { "type": "tool_name_shared", "details": string } | { "type": "tools_full" };
 
 /**
  * What one call changed.
@@ -304,11 +312,6 @@ file?: string | null, };
  */
 export type CloseTab = { tab: number, };
 
-/**
- * Shown in `UPPER_CASE`, and listed with its remedy in `docs/troubleshooting.md`.
- */
-export type Code = "INVALID_ARGUMENTS" | "UNKNOWN_TOOL" | "MALFORMED_CALL" | "SKIPPED" | "CANCELLED" | "OUTCOME_UNKNOWN" | "NOT_FOUND" | "BUSY" | "TIMEOUT" | "INTERNAL" | "TOOL_DISABLED" | "APPROVAL_DENIED" | "WORKSPACE_REQUIRED" | "PATH_OUTSIDE_WORKSPACE" | "PATH_HIDDEN" | "READ_ONLY_FOLDER" | "INVALID_PATH" | "NOT_A_FILE" | "NOT_EMPTY" | "TOO_LARGE" | "UNSUPPORTED_ENCODING" | "INVALID_IMAGE" | "INVALID_PATCH" | "NO_MATCH" | "AMBIGUOUS_MATCH" | "FILE_CHANGED" | "FILE_LOCKED" | "ACCESS_DENIED" | "DISK_FULL" | "IO_FAILED" | "UNDO_CONFLICT" | "NOT_UNDOABLE" | "DESKTOP_UNAVAILABLE" | "DESKTOP_FAILED" | "DESKTOP_RESULT_TOO_LARGE" | "CONTROLS_UNAVAILABLE" | "WINDOW_NOT_FOUND" | "WINDOW_HIDDEN" | "FRAME_REQUIRED" | "STALE_FRAME" | "OUT_OF_FRAME" | "STALE_REF" | "UNKNOWN_UI_REF" | "BROWSER_TAB_CHORD" | "INPUT_FAILED" | "VERIFY_TIMEOUT" | "PARTIAL_BATCH" | "COMMAND_FAILED" | "SHELL_NOT_FOUND" | "SANDBOX_UNAVAILABLE" | "INPUT_REFUSED" | "EXEC_SESSION_UNAVAILABLE" | "EXEC_SESSION_OWNER_MISMATCH" | "PLUGIN_FAILED" | "PLUGIN_RESULT_TOO_LARGE" | "CONFIG_INVALID" | "STORE_FAILED" | "VERSION_MISMATCH" | "DISCONNECTED" | "NO_BROWSER" | "NOT_SENT" | "UNIDENTIFIED_CALLER" | "CALLER_IDENTITY_REQUIRED" | "WORKER_IDENTITY_LOST" | "NO_FREE_SLOT" | "QUEUE_FULL" | "UNKNOWN_AGENT" | "WORKER_RETIRED" | "NOT_PERMITTED" | "WORKTREE_FAILED" | "COMPACTION_IN_PROGRESS" | "CONVERSATION_SUPERSEDED";
-
 export type CompactConfig = { at_tokens: Size, };
 
 export type CompactNamed = {
@@ -366,7 +369,7 @@ public: boolean, tunnel: TunnelView | null, last_call: LastCall | null,
 /**
  * The tools have changed since a client last listed them.
  */
-needs_refresh: boolean, problem: string | null, };
+needs_refresh: boolean, problem: string | null, cause: Cause | null, };
 
 /**
  * ChatGPT's id of a conversation.
@@ -400,7 +403,21 @@ summary: string,
 /**
  * May hold paths and other programs' words.
  */
-detail: string | null, fix: string | null, };
+detail: string | null, fix: string | null,
+/**
+ * The summary and the fix, for the side panel.
+ */
+finding: DoctorFinding,
+/**
+ * The detail, where that is an error of Tabhand's own.
+ */
+cause: Cause | null, };
+
+/**
+ * The extension words each with its message `finding_NAME`, in which `$1` and `$2` stand for the
+ * details. Unless the name ends in `Ok`, that message has the remedy on a second line.
+ */
+export type DoctorFinding = { "type": "binary_ok" } | { "type": "binary_unchecked" } | { "type": "binary_missing" } | { "type": "binary_differs" } | { "type": "extension_ok" } | { "type": "extension_missing" } | { "type": "extension_differs" } | { "type": "no_browser" } | { "type": "browser_confined", "details": [string, string] } | { "type": "manifest_ok", "details": string } | { "type": "manifest_missing", "details": [string, string] } | { "type": "manifest_unusable", "details": [string, string] } | { "type": "manifest_for_other_extensions", "details": [string, string] } | { "type": "manifest_for_other_program", "details": [string, string] } | { "type": "native_host_ok" } | { "type": "native_host_fails" } | { "type": "daemon_ok" } | { "type": "daemon_differs" } | { "type": "daemon_silent" } | { "type": "settings_ok" } | { "type": "settings_broken" } | { "type": "store_ok" } | { "type": "store_damaged" } | { "type": "store_unusable", "details": string } | { "type": "folders_ok" } | { "type": "no_folder" } | { "type": "folder_unreadable" } | { "type": "worktrees_kept" } | { "type": "shell_ok" } | { "type": "shell_fails" } | { "type": "sandbox_on_ok" } | { "type": "sandbox_off_ok" } | { "type": "sandbox_on_fails" } | { "type": "sandbox_off_fails" } | { "type": "desktop_ok", "details": string } | { "type": "no_display" } | { "type": "wayland" } | { "type": "display_lacks", "details": string } | { "type": "no_accessibility_bus" } | { "type": "no_screen_recording", "details": string } | { "type": "no_accessibility", "details": string } | { "type": "screen_locked" } | { "type": "program_elevated" } | { "type": "pairing_ok" } | { "type": "unpaired", "details": string } | { "type": "extension_silent" } | { "type": "reading_untried" } | { "type": "sending_untried" } | { "type": "tab_silent" } | { "type": "reading_ok" } | { "type": "reading_fails" } | { "type": "sending_ok" } | { "type": "sending_slow" } | { "type": "answering" } | { "type": "draft" } | { "type": "logged_out" } | { "type": "no_editor" } | { "type": "text_not_kept" } | { "type": "no_send" } | { "type": "send_disabled" } | { "type": "work_mode" } | { "type": "upload_fails" } | { "type": "fallbacks" } | { "type": "selectors_fail" };
 
 export type DoctorFindings = { checks: Array<DoctorCheck>,
 /**
@@ -426,6 +443,12 @@ export type EnablePlugin = { name: string, enabled: boolean, };
 export type Ending = "finished" | "cut_off" | "offers_work" | "stopped" | "failed";
 
 export type EntrySummary = { "type": "message", role: Author, preview: string, } | { "type": "call" } & CallSummary | { "type": "plan", preview: string, };
+
+/**
+ * Shown in `UPPER_CASE`, and listed with its remedy in `docs/troubleshooting.md`. The extension
+ * words each for people, with its message `error_CODE`.
+ */
+export type ErrorCode = "INVALID_ARGUMENTS" | "UNKNOWN_TOOL" | "MALFORMED_CALL" | "SKIPPED" | "CANCELLED" | "OUTCOME_UNKNOWN" | "NOT_FOUND" | "BUSY" | "TIMEOUT" | "INTERNAL" | "TOOL_DISABLED" | "APPROVAL_DENIED" | "WORKSPACE_REQUIRED" | "PATH_OUTSIDE_WORKSPACE" | "PATH_HIDDEN" | "READ_ONLY_FOLDER" | "INVALID_PATH" | "NOT_A_FILE" | "NOT_EMPTY" | "TOO_LARGE" | "UNSUPPORTED_ENCODING" | "INVALID_IMAGE" | "INVALID_PATCH" | "NO_MATCH" | "AMBIGUOUS_MATCH" | "FILE_CHANGED" | "FILE_LOCKED" | "ACCESS_DENIED" | "DISK_FULL" | "IO_FAILED" | "UNDO_CONFLICT" | "NOT_UNDOABLE" | "DESKTOP_UNAVAILABLE" | "DESKTOP_FAILED" | "DESKTOP_RESULT_TOO_LARGE" | "CONTROLS_UNAVAILABLE" | "WINDOW_NOT_FOUND" | "WINDOW_HIDDEN" | "FRAME_REQUIRED" | "STALE_FRAME" | "OUT_OF_FRAME" | "STALE_REF" | "UNKNOWN_UI_REF" | "BROWSER_TAB_CHORD" | "INPUT_FAILED" | "VERIFY_TIMEOUT" | "PARTIAL_BATCH" | "COMMAND_FAILED" | "SHELL_NOT_FOUND" | "SANDBOX_UNAVAILABLE" | "INPUT_REFUSED" | "EXEC_SESSION_UNAVAILABLE" | "EXEC_SESSION_OWNER_MISMATCH" | "PLUGIN_FAILED" | "PLUGIN_RESULT_TOO_LARGE" | "CONFIG_INVALID" | "STORE_FAILED" | "VERSION_MISMATCH" | "DISCONNECTED" | "NO_BROWSER" | "NOT_SENT" | "UNIDENTIFIED_CALLER" | "CALLER_IDENTITY_REQUIRED" | "WORKER_IDENTITY_LOST" | "NO_FREE_SLOT" | "QUEUE_FULL" | "UNKNOWN_AGENT" | "WORKER_RETIRED" | "NOT_PERMITTED" | "WORKTREE_FAILED" | "COMPACTION_IN_PROGRESS" | "CONVERSATION_SUPERSEDED";
 
 export type ExportFormat = "markdown" | "json";
 
@@ -634,7 +657,7 @@ export type Mood = "idle" | "working" | "waiting" | "resting" | "troubled";
 
 export type NamedPlugin = { name: string, };
 
-export type NotImported = { name: string, reason: string, };
+export type NotImported = { name: string, reason: string, cause: Cause, };
 
 /**
  * The parameters of a method that takes none.
@@ -766,7 +789,7 @@ published: boolean,
 /**
  * Why they are not.
  */
-reason: string | null, };
+reason: string | null, cause: Cause | null, };
 
 export type PluginView = { name: string,
 /**
@@ -776,7 +799,7 @@ source: string, enabled: boolean, state: PluginState,
 /**
  * It is enabled, but `read_only` keeps it from starting and its tools from running.
  */
-held_back: boolean, problem: string | null,
+held_back: boolean, problem: string | null, cause: Cause | null,
 /**
  * Those that it last listed.
  */
@@ -977,7 +1000,7 @@ export type Settings = {
 /**
  * Null while the file is broken; `problem` then names its line.
  */
-config: Config | null, problem: string | null, folders: Array<Folder>, };
+config: Config | null, problem: string | null, cause: Cause | null, folders: Array<Folder>, };
 
 /**
  * A number, or `auto` for one that follows the window of each chat's model.

@@ -1,6 +1,8 @@
 // JSON-RPC 2.0 over a Chrome port. The native port, the content scripts and the extension's own
 // pages all speak it.
 
+/** @import { Cause } from '../wire.js' */
+
 /** A panel with every view open has a few dozen calls under way. */
 const MAX_PENDING_CALLS = 1000;
 /** JSON-RPC's code for errors that the application defines. */
@@ -12,15 +14,16 @@ const APPLICATION_ERROR = -32000;
  * @property {string} [method]
  * @property {any} [params]
  * @property {unknown} [result]
- * @property {{code: number, message: string, data?: {code?: string}}} [error]
+ * @property {{code: number, message: string, data?: {code?: string, cause?: Cause | null}}} [error]
  */
 
 /** A refusal. `code` is the host's, or `DISCONNECTED`, `TIMEOUT`, `BUSY`, `FORBIDDEN`, `NO_PAGE`. */
 export class RpcError extends Error {
-  /** @param {string} code @param {string} message */
-  constructor(code, message) {
+  /** @param {string} code @param {string} message @param {Cause | null} [cause] */
+  constructor(code, message, cause) {
     super(message);
     this.code = code;
+    this.cause = cause ?? undefined;
   }
 }
 
@@ -74,7 +77,8 @@ export class Peer {
   receive({ id, method, params, result, error }) {
     if (method === undefined) {
       const answer = this.#pending.get(id);
-      if (error) answer?.reject(new RpcError(error.data?.code ?? 'INTERNAL', error.message));
+      const { code = 'INTERNAL', cause } = error?.data ?? {};
+      if (error) answer?.reject(new RpcError(code, error.message, cause));
       else answer?.resolve(result ?? null);
     } else if (id === undefined) {
       this.#handlers.notice?.(method, params);
@@ -93,9 +97,10 @@ export class Peer {
       if (!this.#handlers.request) throw unknownMethod(method);
       this.#send({ id, result: (await this.#handlers.request(method, params)) ?? null });
     } catch (error) {
-      const code = error instanceof RpcError ? error.code : 'INTERNAL';
+      const data =
+        error instanceof RpcError ? { code: error.code, cause: error.cause } : { code: 'INTERNAL' };
       const message = error instanceof Error ? error.message : String(error);
-      this.#send({ id, error: { code: APPLICATION_ERROR, message, data: { code } } });
+      this.#send({ id, error: { code: APPLICATION_ERROR, message, data } });
     }
   }
 

@@ -1,6 +1,7 @@
 // Folds calls, the primer and result messages into one-line cards. This is decoration only: what is
 // read from the rendered text here decides how a message looks, never what runs.
 
+import { explainCall } from '../panel/explain.js';
 import { Card } from './card.js';
 import { callsShownIn } from './card-calls.js';
 
@@ -161,6 +162,7 @@ class Decorator {
     const told = known.map((call, index) => ({
       ...call,
       title: call.tool,
+      reason: explainCall(call),
       target: call.target || (written[index]?.target ?? ''),
     }));
     const lines = told.length > 0 ? told : written;

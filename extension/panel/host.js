@@ -1,7 +1,9 @@
 // The page's one connection to the host, and hooks that keep a view in step with it.
 
 import { Client } from '../background/client.js';
+import { RpcError } from '../background/rpc.js';
 import { useEffect, useState } from '../vendor/hooks.js';
+import { explainRefusal } from './explain.js';
 
 /** @import { PageLink } from '../background/client.js' */
 /** @import { Methods, Notice, Topic } from '../wire.js' */
@@ -11,8 +13,11 @@ export const host = new Client();
 /** @type {Client['call']} */
 export const call = (method, params) => host.call(method, params);
 
-/** @param {unknown} error */
-export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
+/** What to tell the user. @param {unknown} error */
+export function messageOf(error) {
+  if (error instanceof RpcError) return explainRefusal(error);
+  return error instanceof Error ? error.message : String(error);
+}
 
 /** Whether the host can be reached. A failure stays shown while the next try is under way. */
 export function useLink() {

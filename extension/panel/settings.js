@@ -1,3 +1,4 @@
+import { explainCause } from './explain.js';
 import { useHost } from './host.js';
 
 /** @typedef {import('../wire.js').Config & {folders: import('../wire.js').Folder[]}} Settings */
@@ -8,7 +9,10 @@ import { useHost } from './host.js';
  */
 export function useSettings() {
   const { value, error } = useHost('settings.get', {}, ['settings']);
-  if (!value?.config) return { error: error ?? value?.problem ?? undefined };
+  if (!value?.config)
+    return {
+      error: value?.cause ? explainCause(value.cause) : (error ?? value?.problem ?? undefined),
+    };
   return { value: { ...value.config, folders: value.folders } };
 }
 

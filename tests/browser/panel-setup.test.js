@@ -103,7 +103,7 @@ it(
     await panel.shows('“editor” matches nothing', '[data-card=page-check] [data-verdict=bad]');
 
     await panel.press('doctor');
-    await panel.shows('Shell', '[data-card=doctor] [data-verdict=good]');
+    await panel.shows('The shell runs', '[data-card=doctor] [data-verdict=good]');
     await panel.has('[data-card=doctor] [data-verdict=bad] .note');
     const downloaded = await catchDownloads(world.browser, world.folder('downloads'));
     await panel.press('save-report');

@@ -21,6 +21,11 @@ export const SightContext = createContext(
 
 const FailureContext = createContext(/** @type {(message: string) => void} */ (() => {}));
 
+/** A failure is drawn after all else, which may be past the end of the screen. @param {Element | null} failure */
+function bringIntoView(failure) {
+  failure?.scrollIntoView({ block: 'nearest' });
+}
+
 /**
  * Shows why the latest action within it failed.
  * @param {{children: Children}} props
@@ -31,8 +36,8 @@ export function Failures({ children }) {
     ${children}
     ${
       message &&
-      html`<div class="note bad failure" role="alert">
-        <p>${visible(message)}</p>
+      html`<div class="note bad failure" role="alert" ref=${bringIntoView}>
+        <p class="prose">${visible(message)}</p>
         <${IconButton} icon="cross" label=${t('dismiss')} onClick=${() => setMessage('')} />
       </div>`
     }

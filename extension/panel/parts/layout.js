@@ -32,7 +32,8 @@ export function Empty({ icon, children }) {
  * @param {(value: T) => Children} draw
  */
 export function loaded({ value, error }, draw) {
-  if (error !== undefined) return html`<p class="note bad" role="alert">${visible(error)}</p>`;
+  if (error !== undefined)
+    return html`<p class="note bad prose" role="alert">${visible(error)}</p>`;
   return value === undefined ? null : draw(value);
 }
 

@@ -11,6 +11,7 @@ import { PageCheckCard } from './page-check.js';
 /** @param {{link: BrokenLink}} props */
 export function LinkProblem({ link }) {
   return html`<p role="alert">${t(`link_${link.state}`, visible(link.message))}</p>
+    ${link.state === 'mismatch' && html`<small lang="en">${visible(link.message)}</small>`}
     <div class="buttons">
       <${Button} action="retry" run=${() => host.retry()}>${t('retry')}<//>
     </div>`;

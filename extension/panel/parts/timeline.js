@@ -2,6 +2,7 @@
 // entry's full text only when it is opened, so a long chat costs no more than a short one.
 
 import { useState } from '../../vendor/hooks.js';
+import { explainCall } from '../explain.js';
 import { useHost } from '../host.js';
 import { Diff, DiffStat } from '../pieces/diff.js';
 import { html } from '../pieces/html.js';
@@ -101,8 +102,11 @@ function Line({ entry: { id, summary, images } }) {
           ${visible(summary.preview)}
         </span>`;
   const outcome = summary.type === 'call' ? summary.outcome : undefined;
+  const why = summary.type === 'call' && explainCall(summary);
   return html`<li data-entry=${summary.type} data-outcome=${outcome}>
-    <${Disclosure} summary=${head}><${Detail} key=${outcome} id=${id} /><//>
+    <${Disclosure} summary=${head}
+      >${why && html`<p class="note">${visible(why)}</p>`}<${Detail} key=${outcome} id=${id}
+    /><//>
     ${
       images.length > 0 &&
       html`<div class="pictures">${images.map((each) => html`<${Picture} id=${each} />`)}</div>`

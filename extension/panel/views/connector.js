@@ -1,3 +1,4 @@
+import { explainCause } from '../explain.js';
 import { call, useHost } from '../host.js';
 import { Button, Field, Form } from '../parts/actions.js';
 import { MODES } from '../parts/arm.js';
@@ -16,7 +17,19 @@ const STEPS = /** @type {const} */ (['mode', 'create', 'attach', 'refresh']);
 const TUNNELS = ['none', 'openai', 'cloudflared', 'ngrok'];
 
 /** @param {{state: ConnectorState}} props */
-function Switch({ state: { on, tunnel, problem } }) {
+function Trouble({ state: { problem, cause, tunnel } }) {
+  if (cause) return html`<p class="note bad">${visible(explainCause(cause))}</p>`;
+  const words = problem ?? tunnel?.problem;
+  if (!words) return null;
+  return html`<div class="note bad">
+    <p>${t(problem ? 'connector_failed' : 'connector_tunnel_down')}</p>
+    <p class="prose" lang="en">${visible(words)}</p>
+  </div>`;
+}
+
+/** @param {{state: ConnectorState}} props */
+function Switch({ state }) {
+  const { on, tunnel } = state;
   const savedUrl = useSettings().value?.connector.public_url ?? '';
   /** @param {Record<string, string>} fields */
   async function turnOn({ public_url: url, ...wish }) {
@@ -26,7 +39,6 @@ function Switch({ state: { on, tunnel, problem } }) {
   const off = html`<${Button} action="connector-off" run=${() => call('connector.off', {})}>
     ${t('turn_off')}
   <//>`;
-  const trouble = problem ?? tunnel?.problem;
   return html`<${Card} name="connector">
     <div class="row">
       <small class="grow">${t('connector_help')}</small>
@@ -34,7 +46,7 @@ function Switch({ state: { on, tunnel, problem } }) {
         >${t(on ? 'connector_is_on' : 'connector_is_off')}</span
       >
     </div>
-    ${trouble && html`<p class="note bad prose">${visible(trouble)}</p>`}
+    <${Trouble} state=${state} />
     <${Form}
       action="connector-on"
       label=${t(on ? 'connector_apply' : 'connector_turn_on')}

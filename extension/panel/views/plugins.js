@@ -1,4 +1,5 @@
 import { useState } from '../../vendor/hooks.js';
+import { explainCause } from '../explain.js';
 import { call, useHost } from '../host.js';
 import { Button, Field, Form, useAction } from '../parts/actions.js';
 import { Card, Confirm, Disclosure, loaded } from '../parts/layout.js';
@@ -17,9 +18,10 @@ const LOOKS = { idle: '', starting: 'warn', running: 'good', failed: 'bad' };
 function Tools({ tools }) {
   const published = tools.filter((tool) => tool.published).length;
   const items = tools.map(
-    ({ name, published, reason }) =>
+    ({ name, published, cause }) =>
       html`<${Finding} verdict=${published ? 'good' : 'warn'}>
-        <code>${visibleLine(name)}</code>${reason && html`<small>${visible(reason)}</small>`}
+        <code>${visibleLine(name)}</code
+        >${cause && html`<small>${visible(explainCause(cause))}</small>`}
       <//>`,
   );
   return html`<${Disclosure} name="tools" summary=${t('plugin_published', published, tools.length)}>
@@ -30,7 +32,7 @@ function Tools({ tools }) {
 }
 
 /** @param {{plugin: PluginView}} props */
-function Plugin({ plugin: { name, source, enabled, state, held_back, problem, tools } }) {
+function Plugin({ plugin: { name, source, enabled, state, held_back, cause, tools } }) {
   const { attempt } = useAction();
   const toggle = () => attempt(() => call('plugins.enable', { name, enabled: !enabled }));
   const remove = () => call('plugins.remove', { name });
@@ -42,7 +44,7 @@ function Plugin({ plugin: { name, source, enabled, state, held_back, problem, to
     </div>
     <p class="path">${visibleLine(source)}</p>
     ${held_back && html`<p class="note warn">${t('plugin_held_back_help')}</p>`}
-    ${problem && html`<p class="note bad prose">${visible(problem)}</p>`}
+    ${cause && html`<p class="note bad prose">${visible(explainCause(cause))}</p>`}
     <${Row} label=${t('plugin_enabled')}>
       <input type="checkbox" name="enabled" checked=${enabled} onChange=${toggle} />
     <//>
@@ -82,9 +84,9 @@ function Import() {
       html`<ul class="field">
         ${outcome.added.map((name) => html`<${Finding} verdict="good">${visibleLine(name)}<//>`)}
         ${outcome.skipped.map(
-          ({ name, reason }) =>
+          ({ name, cause }) =>
             html`<${Finding} verdict="warn"
-              >${visibleLine(name)}<small>${visible(reason)}</small><//
+              >${visibleLine(name)}<small>${visible(explainCause(cause))}</small><//
             >`,
         )}
       </ul>`

@@ -1,4 +1,5 @@
 import { useState } from '../../vendor/hooks.js';
+import { explainCause, explainFinding } from '../explain.js';
 import { call, useHost } from '../host.js';
 import { Button, useAction } from '../parts/actions.js';
 import { Card, download } from '../parts/layout.js';
@@ -13,14 +14,15 @@ import { t } from '../text.js';
 
 const VERDICTS = { ok: 'good', note: 'soft', warn: 'warn', fail: 'bad' };
 
-/** The host words its checks in English. @param {{check: DoctorCheck}} props */
-function Check({ check: { name, verdict, summary, detail, fix } }) {
+/** @param {{check: DoctorCheck}} props */
+function Check({ check: { verdict, finding, cause, detail } }) {
+  const { summary, remedy } = explainFinding(finding);
+  // Without a cause, the detail is a path or another program's own words.
+  const more = cause ? explainCause(cause) : detail;
   return html`<${Finding} verdict=${VERDICTS[verdict]}>
-    <div lang="en">
-      <strong>${visible(name)}</strong> ${visible(summary)}
-      ${detail && html`<small>${visible(detail)}</small>`}
-      ${fix && html`<p class="note prose">${visible(fix)}</p>`}
-    </div>
+    <p>${visible(summary)}</p>
+    ${more && html`<small class="prose">${visible(more)}</small>`}
+    ${remedy && html`<p class="note prose">${visible(remedy)}</p>`}
   <//>`;
 }
 

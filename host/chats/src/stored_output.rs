@@ -5,6 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::error::Code;
 use tabhand_protocol::output::{Guidance, Image, JobSeen, Output, Rest, Section, Summary, Verdict};
 
@@ -53,6 +54,8 @@ pub struct StoredOutput {
     verdict: Verdict,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     code: Option<Code>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    cause: Option<Box<Cause>>,
     #[serde(with = "StoredSummary")]
     summary: Summary,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]

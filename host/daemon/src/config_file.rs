@@ -10,6 +10,7 @@ use parking_lot::{Mutex, MutexGuard};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tabhand_ipc::Home;
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::config::Config;
 use tabhand_protocol::error::{Code, Error, Result};
 use toml_edit::{DocumentMut, Item, Key, Table, TableLike};
@@ -101,7 +102,7 @@ impl ConfigFile {
             let message = format!(
                 "{path} was broken, and is now empty or missing. Save it, or run `tabhand stop` to go on with the defaults."
             );
-            Error::new(Code::ConfigInvalid, message)
+            Error::new(Code::ConfigInvalid, message).because(Cause::EmptiedFile(path.to_string()))
         })
     }
 
@@ -139,8 +140,10 @@ impl ConfigFile {
         let mut document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| {
             self.broken(&text, error.span(), error.message())
         })?;
-        let refused =
-            |cause: &str| Error::invalid(format!("cannot set `{key}`: {cause}. Nothing changed."));
+        let refused = |cause: &str| {
+            Error::invalid(format!("cannot set `{key}`: {cause}. Nothing changed."))
+                .because(Cause::ValueRefused(key.into(), cause.into()))
+        };
         let parts = parse_key(key)?;
         let (last, tables) = parts
             .split_last()
@@ -231,12 +234,18 @@ impl ConfigFile {
             Code::ConfigInvalid,
             format!("{path}, line {line}: {}. {advice}", cause.trim()),
         )
+        .because(Cause::BrokenLine(
+            path.to_string(),
+            line,
+            cause.trim().into(),
+        ))
     }
 
     fn unusable(&self, verb: &str, cause: &io::Error) -> Error {
         let path = self.path.display();
         let message = format!("{path} cannot be {verb}: {cause}. Check the file and its folder.");
         Error::new(Code::ConfigInvalid, message)
+            .because(Cause::UnusableFile(path.to_string(), cause.to_string()))
     }
 }
 

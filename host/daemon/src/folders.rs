@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::error::{Code, Error, Result};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,7 +24,8 @@ impl Folder {
             return Err(Error::invalid(format!(
                 "{} holds far more than a project. Name a folder inside it, or add --force.",
                 path.display()
-            )));
+            ))
+            .because(Cause::FolderTooWide(path.display().to_string())));
         }
         Ok(Self { path, read_only })
     }
@@ -33,7 +35,7 @@ impl Folder {
 pub fn resolve(path: &Path) -> Result<PathBuf> {
     let refused = |cause: &dyn std::fmt::Display| {
         let message = format!("{}: {cause}. Name a folder that exists.", path.display());
-        Error::new(Code::NotFound, message)
+        Error::new(Code::NotFound, message).because(Cause::NoSuchFolder(path.display().to_string()))
     };
     let real = dunce::canonicalize(path).map_err(|error| refused(&error))?;
     if !real.is_dir() {
@@ -43,7 +45,8 @@ pub fn resolve(path: &Path) -> Result<PathBuf> {
         return Err(Error::invalid(format!(
             "the name {} is not Unicode. Rename it.",
             real.display()
-        )));
+        ))
+        .because(Cause::FolderNotUnicode(real.display().to_string())));
     }
     Ok(real)
 }
@@ -66,7 +69,8 @@ pub fn typed(path: &Path) -> Result<PathBuf> {
         return Err(Error::invalid(format!(
             "{} is not a full path. Give the whole of it.",
             path.display()
-        )));
+        ))
+        .because(Cause::PathNotFull(path.display().to_string())));
     }
     Ok(expanded)
 }

@@ -4,9 +4,12 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// Shown in `UPPER_CASE`, and listed with its remedy in `docs/troubleshooting.md`.
+use crate::cause::Cause;
+
+/// Shown in `UPPER_CASE`, and listed with its remedy in `docs/troubleshooting.md`. The extension
+/// words each for people, with its message `error_CODE`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(rename = "ErrorCode"))]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum Code {
     // Any call
@@ -112,6 +115,8 @@ impl fmt::Display for Code {
 pub struct Error {
     pub code: Code,
     pub message: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Box<Cause>>,
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -119,7 +124,19 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 impl Error {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self { code, message }
+        Self {
+            code,
+            message,
+            cause: None,
+        }
+    }
+
+    /// Gives people more to go by than the code.
+    pub fn because(self, cause: Cause) -> Self {
+        Self {
+            cause: Some(Box::new(cause)),
+            ..self
+        }
     }
 
     pub fn invalid(message: impl Into<String>) -> Self {

@@ -2,6 +2,7 @@
 //! and settings. Nothing here opens a file, a socket or a process.
 
 pub mod call;
+pub mod cause;
 pub mod config;
 pub mod digest;
 pub mod error;

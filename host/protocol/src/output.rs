@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::cause::Cause;
 use crate::error::{Code, Error};
 use crate::wire::record::Outcome;
 
@@ -22,6 +23,8 @@ pub struct Output {
     /// Set when the result is one of Tabhand's own errors.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub code: Option<Code>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Box<Cause>>,
     pub summary: Summary,
     /// It is what a command printed that succeeded, and so gives way to other results.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -230,6 +233,7 @@ impl From<Error> for Output {
         Self {
             verdict: Verdict::Error,
             code: Some(error.code),
+            cause: error.cause.clone(),
             ..Self::text(error.to_string())
         }
     }

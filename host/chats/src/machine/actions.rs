@@ -5,6 +5,7 @@ use super::input::{Arming, Start};
 use super::model::{Chat, Content, Launch, Lease, Role};
 use super::team::{check_in_service, check_slug};
 use super::world::World;
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::wire::ids::{BrowserId, ChatId, TabId};
 use tabhand_protocol::wire::page::Place;
@@ -24,7 +25,8 @@ impl World {
             Some(Place::Other) | None => {
                 return Err(Error::invalid(
                     "that tab shows no chat of yours. Open one, or reload the page.",
-                ));
+                )
+                .because(Cause::NoChatInTab));
             }
         };
         match self.in_tab(browser, tab) {
@@ -32,10 +34,10 @@ impl World {
                 self.disarm(&old.id.clone())
             }
             Some(_) => {
-                return Err(Error::new(
-                    Code::Busy,
-                    "this chat is armed already. Disarm it first.",
-                ));
+                return Err(
+                    Error::new(Code::Busy, "this chat is armed already. Disarm it first.")
+                        .because(Cause::ArmedAlready),
+                );
             }
             None => {}
         }
@@ -129,7 +131,10 @@ impl World {
 
     fn unconfirmed_items(&self, id: &ChatId) -> Result<Vec<u64>> {
         let delivery = (self.known(id)?.delivery.as_ref()).filter(|delivery| delivery.unconfirmed);
-        let settled = || Error::new(Code::NotFound, "that message has been settled already.");
+        let settled = || {
+            Error::new(Code::NotFound, "that message has been settled already.")
+                .because(Cause::Settled)
+        };
         Ok(delivery.ok_or_else(settled)?.items.clone())
     }
 
@@ -186,6 +191,7 @@ impl World {
                     Code::NotFound,
                     "that message is being sent, or has been. Write a new one.",
                 )
+                .because(Cause::MessageGone)
             })?;
         match text {
             Some(text) => chat.outbox[place].content = Content::Queued(text),

@@ -4,6 +4,7 @@ use super::effect::{Effect, Write};
 use super::input::{BatchEnd, Handled, Ignored};
 use super::model::{Batch, Content, Handoff, Role};
 use super::world::World;
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::identity::Identity;
 use tabhand_protocol::wire::ids::{ChatId, MessageId};
@@ -63,7 +64,8 @@ impl World {
             return Err(Error::new(
                 Code::NotFound,
                 "that reply has run already, or is no longer the newest. Nothing ran.",
-            ));
+            )
+            .because(Cause::ReplyOvertaken));
         }
         thread.unfinished = None;
         self.user_wrote(id);

@@ -9,6 +9,7 @@ use super::input::{Answer, Contents, Handled, Ignored, WrittenCall};
 use super::model::{Chat, Delivery, HandWork};
 use super::world::World;
 use crate::tokens::estimate;
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::digest::digest;
 use tabhand_protocol::error::{Error, Result};
 use tabhand_protocol::identity::Identity;
@@ -81,7 +82,8 @@ impl World {
         if text.trim().is_empty() {
             return Err(Error::invalid(
                 "the reply is empty. Copy the whole of it, with its Copy button.",
-            ));
+            )
+            .because(Cause::EmptyReply));
         }
         self.refuse_repeat(chat, &calls)?;
         let can_read = self.can_read(chat);
@@ -123,18 +125,26 @@ impl World {
         if hand_work.was_pasted(calls) {
             return Err(Error::invalid(
                 "that reply was pasted already, and does not run twice. Copy its results out.",
-            ));
+            )
+            .because(Cause::ReplyRan));
         }
         // A model may well make the same calls again. That can be a reply which Tabhand has not
         // read only if a message has gone out since, and the page could not show its answer.
         let may_be_new =
             hand_work.copied_since_read && (!self.can_read(chat) || chat.awaits_reply());
         if hand_work.read.contains(&digest_of(calls)) && !may_be_new {
-            return Err(Error::invalid(if chat.thread.held.is_some() {
-                "Tabhand has read that reply from the page. Press Run to run it."
+            let (message, cause) = if chat.thread.held.is_some() {
+                (
+                    "Tabhand has read that reply from the page. Press Run to run it.",
+                    Cause::ReplyHeld,
+                )
             } else {
-                "Tabhand has read that reply from the page and run it, and it does not run twice. Copy its results out."
-            }));
+                (
+                    "Tabhand has read that reply from the page and run it, and it does not run twice. Copy its results out.",
+                    Cause::ReplyRan,
+                )
+            };
+            return Err(Error::invalid(message).because(cause));
         }
         Ok(())
     }

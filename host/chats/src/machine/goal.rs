@@ -9,6 +9,7 @@ use super::input::{Arming, GoalVerdict, Handled, Ignored};
 use super::model::{Chat, Content, GoalProgress, Launch, Role};
 use super::timers::Timer;
 use super::world::World;
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::text::clip;
 use tabhand_protocol::wire::browser::AlertKind;
@@ -64,7 +65,8 @@ impl World {
             return Err(Error::new(
                 Code::NotPermitted,
                 "a worker takes its task from its prime. Set the goal there.",
-            ));
+            )
+            .because(Cause::OnlyForPrime));
         }
         match &goal {
             Some(Goal::Goal { text, until }) => [Some(text), until.as_ref()]

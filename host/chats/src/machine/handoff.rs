@@ -8,6 +8,7 @@ use super::input::{Handled, Ignored};
 use super::model::{Chat, Content, Handoff, Launch, Role};
 use super::timers::Timer;
 use super::world::World;
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::wire::browser::AlertKind;
 use tabhand_protocol::wire::ids::ChatId;
@@ -28,10 +29,12 @@ impl World {
             return Err(Error::new(
                 Code::NotPermitted,
                 "a worker cannot be compacted. Compact its prime.",
-            ));
+            )
+            .because(Cause::OnlyForPrime));
         }
         if chat.conversation.is_none() {
-            return Err(Error::invalid("nothing has been said in this chat yet."));
+            return Err(Error::invalid("nothing has been said in this chat yet.")
+                .because(Cause::NothingSaid));
         }
         if chat.work.handoff.is_some() {
             return Err(Error::new(

@@ -6,6 +6,7 @@ use super::model::{Launch, OutboxItem};
 use crate::Worktree;
 use tabhand_protocol::call::Call;
 use tabhand_protocol::call::Stage;
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::error::{Code, Error};
 use tabhand_protocol::identity::{Attested, Identity};
 use tabhand_protocol::output::{Image, Output};
@@ -338,12 +339,15 @@ pub(super) type Handled<T = ()> = Result<T, Ignored>;
 
 impl From<Ignored> for Error {
     fn from(ignored: Ignored) -> Self {
-        let message = match ignored {
-            Ignored::Gone | Ignored::Unarmed => {
-                "that chat is not armed. `tabhand status` lists those that are."
+        let (message, cause) = match ignored {
+            Ignored::Gone | Ignored::Unarmed => (
+                "that chat is not armed. `tabhand status` lists those that are.",
+                Cause::Disarmed,
+            ),
+            Ignored::Stale | Ignored::NothingWaits => {
+                ("that has been settled already.", Cause::Settled)
             }
-            Ignored::Stale | Ignored::NothingWaits => "that has been settled already.",
         };
-        Self::new(Code::NotFound, message)
+        Self::new(Code::NotFound, message).because(cause)
     }
 }

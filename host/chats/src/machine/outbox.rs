@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::input::{Answer, Contents, Handled, Ignored};
 use super::model::{Chat, Content, OutboxItem, Role};
 use super::world::World;
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::output::Output;
 use tabhand_protocol::text::clip;
@@ -186,14 +187,15 @@ impl World {
     pub(super) fn check_text(&self, chat: &Chat, text: &str) -> Result<()> {
         let (chars, limit) = (text.chars().count(), self.sizes(chat).user_chars);
         if text.trim().is_empty() {
-            return Err(Error::invalid(
-                "the text is empty. Say what the chat should do.",
-            ));
+            return Err(
+                Error::invalid("the text is empty. Say what the chat should do.")
+                    .because(Cause::EmptyText),
+            );
         }
         if chars > limit {
             return Err(Error::invalid(format!(
                 "the text has {chars} characters, and `relay.message_chars` allows {limit}. Nothing was sent: put it in a file and name that."
-            )));
+            )).because(Cause::TextTooLong(chars, limit)));
         }
         Ok(())
     }

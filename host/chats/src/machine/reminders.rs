@@ -3,6 +3,7 @@
 
 use super::model::{Chat, Content};
 use super::world::World;
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::wire::ids::ChatId;
 use tabhand_protocol::wire::views::Reminder;
@@ -37,7 +38,7 @@ impl World {
             Some(Reminder::OwnSandbox) => OWN_SANDBOX,
             None => {
                 let message = "the chat has gone on since that reply, so no reminder was sent.";
-                return Err(Error::new(Code::NotFound, message));
+                return Err(Error::new(Code::NotFound, message).because(Cause::ReplyOvertaken));
             }
         };
         let tag = &chat.tag;

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use tabhand_chats::machine::{Answer, Arming, Ignored, Input, UserAction};
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::identity::Identity;
 use tabhand_protocol::wire::ids::{ChatId, ConversationId, MessageId, TabId};
@@ -228,7 +229,8 @@ pub(super) fn arming(
             "{0} is not approved. Run `tabhand allow {0}` first.",
             folder.display()
         );
-        return Err(Error::new(Code::WorkspaceRequired, message));
+        return Err(Error::new(Code::WorkspaceRequired, message)
+            .because(Cause::FolderNotApproved(folder.display().to_string())));
     }
     Ok(Arming {
         folder,

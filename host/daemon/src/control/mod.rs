@@ -31,6 +31,7 @@ use futures::future::BoxFuture;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::error::{Code, Error, Result, parse_arguments};
 use tabhand_protocol::identity::Attested;
 use tabhand_protocol::wire::ids::BrowserId;
@@ -84,7 +85,7 @@ impl Request {
         if self.peer.is_some_and(|pid| runner.has_started(pid)) {
             let message = "this program was started by one of Tabhand's own jobs, and only the user may answer or grant. \
                            Use a terminal or a browser that you started yourself.";
-            return Err(Error::new(Code::NotPermitted, message));
+            return Err(Error::new(Code::NotPermitted, message).because(Cause::StartedByJob));
         }
         self.daemon.approvals.check_not_frozen()
     }

@@ -1,5 +1,6 @@
 //! Whether a mode can be had on this computer.
 
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::wire::views::Mode;
 
@@ -25,7 +26,7 @@ pub async fn check(daemon: &Daemon, mode: Mode) -> Result<()> {
         let message = format!(
             "the mode `sandboxed` cannot be enforced here: {cause}. Choose the mode `ask`."
         );
-        return Err(Error::new(Code::SandboxUnavailable, message));
+        return Err(Error::new(Code::SandboxUnavailable, message).because(Cause::NoSandbox(cause)));
     }
     Ok(())
 }

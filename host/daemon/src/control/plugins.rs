@@ -1,6 +1,7 @@
 //! Lists and changes the plugins.
 
 use serde::Deserialize;
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::config::PluginConfig;
 use tabhand_protocol::error::{Error, Result};
 use tabhand_protocol::event::Event;
@@ -49,6 +50,7 @@ fn add(request: &Request, AddPlugin { name, line }: AddPlugin) -> Result<()> {
     };
     let words = shlex::split(&line).ok_or_else(|| {
         Error::invalid("the command has a quote that is not closed. Nothing changed.")
+            .because(Cause::UnclosedQuote)
     })?;
     let (mut plugin, name) = (PluginConfig::default(), name.trim());
     settings::locate(&mut plugin, &request.daemon.home, name, words);

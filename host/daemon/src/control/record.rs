@@ -3,6 +3,7 @@
 use rusqlite::{Connection, OpenFlags};
 use serde::{Deserialize, Serialize};
 use tabhand_chats::machine::{Input, UserAction};
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::event::Event;
 use tabhand_protocol::wire::ids::ChatId;
@@ -108,6 +109,7 @@ fn gone() -> Error {
         Code::NotFound,
         "that is no longer in the record: it was deleted, or has expired.",
     )
+    .because(Cause::Expired)
 }
 
 /// Reads on a connection and a thread of its own, so that no reply waits for it.

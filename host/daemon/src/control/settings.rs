@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::config::Config;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::event::Event;
@@ -59,6 +60,7 @@ struct Settings {
     /// Null while the file is broken; `problem` then names its line.
     config: Option<Config>,
     problem: Option<String>,
+    cause: Option<Box<Cause>>,
     folders: Vec<Folder>,
 }
 
@@ -66,6 +68,7 @@ fn get(request: &Request, _: Nothing) -> Result<Settings> {
     let config = request.daemon.config.load();
     Ok(Settings {
         problem: config.as_ref().err().map(Error::to_string),
+        cause: config.as_ref().err().and_then(|error| error.cause.clone()),
         config: config.ok().as_deref().cloned(),
         folders: request.daemon.store.read(store::folders::all)?,
     })
@@ -85,7 +88,10 @@ fn set(request: &Request, SetSetting { key, value }: SetSetting) -> Result<()> {
     let item = (!value.is_null())
         .then(|| value.serialize(toml_edit::ser::ValueSerializer::new()))
         .transpose()
-        .map_err(|error| Error::invalid(format!("cannot set `{key}`: {error}.")))?;
+        .map_err(|error| {
+            Error::invalid(format!("cannot set `{key}`: {error}."))
+                .because(Cause::ValueRefused(key.clone(), error.to_string()))
+        })?;
     request
         .daemon
         .config
@@ -130,7 +136,8 @@ fn revoke(request: &Request, RevokeFolder { path }: RevokeFolder) -> Result<()> 
             "{} is not an approved folder. `tabhand status` lists them.",
             path.display()
         );
-        return Err(Error::new(Code::NotFound, message));
+        return Err(Error::new(Code::NotFound, message)
+            .because(Cause::FolderNotApproved(path.display().to_string())));
     }
     request.daemon.events.publish(Event::FoldersChanged);
     Ok(())
@@ -157,7 +164,7 @@ fn forget(request: &Request, Forget { id }: Forget) -> Result<()> {
     {
         let message =
             format!("there is no remembered approval {id}. `tabhand approvals` lists them.");
-        return Err(Error::new(Code::NotFound, message));
+        return Err(Error::new(Code::NotFound, message).because(Cause::Settled));
     }
     request
         .daemon

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use tabhand_chats::machine::{Input, Start, UserAction, Writing};
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::event::Event;
 use tabhand_protocol::output::Image;
@@ -152,6 +153,7 @@ pub(super) async fn until_sent(request: &Request, id: ChatId) -> Result<ChatView
             Code::Cancelled,
             "the new tab was closed or taken elsewhere, and nothing was sent.",
         )
+        .because(Cause::TaskTabClosed)
     };
     // A page's obstacle changes no chat, so every step is looked at.
     let view = (daemon.events)
@@ -165,51 +167,67 @@ pub(super) async fn until_sent(request: &Request, id: ChatId) -> Result<ChatView
     }
     if matches!(view.activity, Activity::Unconfirmed | Activity::Answering) {
         let message = "the task may or may not have been sent. Look at the new tab, and press Resend or Skip there.";
-        return Err(Error::new(Code::OutcomeUnknown, message));
+        return Err(Error::new(Code::OutcomeUnknown, message).because(Cause::TaskUnconfirmed));
     }
     act(request, id, UserAction::Disarm)?;
     let notice =
         (view.notice.as_ref()).map_or(String::new(), |notice| format!(" ChatGPT says: {notice:?}"));
-    let message = format!("the task was not sent: {}.{notice}", why_not_sent(&view));
-    Err(Error::new(Code::NotSent, message))
+    let (why, cause) = why_not_sent(&view);
+    let message = format!("the task was not sent: {why}.{notice}");
+    Err(Error::new(Code::NotSent, message).because(view.notice.map_or(cause, Cause::TaskNotice)))
 }
 
-fn why_not_sent(view: &ChatView) -> &'static str {
+fn why_not_sent(view: &ChatView) -> (&'static str, Cause) {
     const LOGGED_OUT: &str = "the browser is not logged in to ChatGPT. Log in, then try again";
     const NOT_TAKEN: &str =
         "the page would not take it. If it is long, shorten it; else run `tabhand doctor`";
     match view.activity {
         Activity::Paused { reason } => match reason {
-            Pause::RateLimit => "ChatGPT's rate limit is reached. Wait, then try again",
-            Pause::SafetyBlock => "ChatGPT blocked it. Look at the tab",
-            Pause::LoggedOut => LOGGED_OUT,
-            Pause::Allowance => {
-                "ChatGPT's allowance of messages is spent. Wait until it resets, or name another --model"
-            }
-            Pause::SendDisabled => {
-                "a notice keeps ChatGPT's Send off. Do as it says, then try again"
-            }
-            Pause::TurnFailed => "ChatGPT refused it. Look at the tab, then try again",
-            Pause::WorkMode => {
-                "the new chat stayed in Work mode, in which Tabhand never sends. Switch it to Chat, then try again"
-            }
-            Pause::SendBroken => "no way to send works on the page. Run `tabhand doctor`",
-            Pause::User => "it was paused",
-            _ => NOT_TAKEN,
+            Pause::RateLimit => (
+                "ChatGPT's rate limit is reached. Wait, then try again",
+                Cause::TaskLimited,
+            ),
+            Pause::SafetyBlock => ("ChatGPT blocked it. Look at the tab", Cause::TaskRefused),
+            Pause::LoggedOut => (LOGGED_OUT, Cause::TaskLoggedOut),
+            Pause::Allowance => (
+                "ChatGPT's allowance of messages is spent. Wait until it resets, or name another --model",
+                Cause::TaskLimited,
+            ),
+            Pause::SendDisabled => (
+                "a notice keeps ChatGPT's Send off. Do as it says, then try again",
+                Cause::TaskRefused,
+            ),
+            Pause::TurnFailed => (
+                "ChatGPT refused it. Look at the tab, then try again",
+                Cause::TaskRefused,
+            ),
+            Pause::WorkMode => (
+                "the new chat stayed in Work mode, in which Tabhand never sends. Switch it to Chat, then try again",
+                Cause::TaskInWorkMode,
+            ),
+            Pause::SendBroken => (
+                "no way to send works on the page. Run `tabhand doctor`",
+                Cause::TaskNotTaken,
+            ),
+            Pause::User => ("it was paused", Cause::TaskPaused),
+            _ => (NOT_TAKEN, Cause::TaskNotTaken),
         },
         Activity::Blocked { obstacle } => match obstacle {
-            Obstacle::LoggedOut => LOGGED_OUT,
-            Obstacle::Draft => {
-                "the new chat holds a draft of yours. Send or clear it, then try again"
-            }
-            Obstacle::NoEditor => {
-                "the page shows no message box. Check that the browser is logged in to ChatGPT, then run `tabhand doctor`"
-            }
-            _ => NOT_TAKEN,
+            Obstacle::LoggedOut => (LOGGED_OUT, Cause::TaskLoggedOut),
+            Obstacle::Draft => (
+                "the new chat holds a draft of yours. Send or clear it, then try again",
+                Cause::TaskBehindDraft,
+            ),
+            Obstacle::NoEditor => (
+                "the page shows no message box. Check that the browser is logged in to ChatGPT, then run `tabhand doctor`",
+                Cause::TaskWithoutPage,
+            ),
+            _ => (NOT_TAKEN, Cause::TaskNotTaken),
         },
-        _ if view.tab.is_none() => {
-            "no new chat loaded in the tab. Check that the browser is logged in to ChatGPT"
-        }
-        _ => NOT_TAKEN,
+        _ if view.tab.is_none() => (
+            "no new chat loaded in the tab. Check that the browser is logged in to ChatGPT",
+            Cause::TaskWithoutPage,
+        ),
+        _ => (NOT_TAKEN, Cause::TaskNotTaken),
     }
 }

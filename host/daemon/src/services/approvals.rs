@@ -8,6 +8,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use tabhand_chats::Armed;
 use tabhand_files::{Basis, slashed};
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::event::Event;
 use tabhand_protocol::wire::ids::MessageId;
@@ -245,7 +246,7 @@ impl Approvals {
         if Arc::strong_count(&self.frozen) > 1 {
             let message = "a chat is using the mouse and keyboard, so this could be its click. \
                            Try again when it has finished, or press Stop.";
-            return Err(Error::new(Code::Busy, message));
+            return Err(Error::new(Code::Busy, message).because(Cause::DesktopInUse));
         }
         Ok(User(()))
     }
@@ -348,6 +349,7 @@ impl Approvals {
                 Code::NotFound,
                 "that approval was answered or withdrawn already.",
             )
+            .because(Cause::Settled)
         };
         let card = cards.get(&id).ok_or_else(gone)?;
         let rules = match answer {

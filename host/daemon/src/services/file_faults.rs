@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::io::ErrorKind;
 
 use tabhand_files::{Fault, FileError, Miss};
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::error::{Code, Error};
 
 use crate::services::policy::{Capability, Rights};
@@ -93,7 +94,7 @@ pub fn explain(FileError { path, fault }: FileError, rights: Option<&Rights>) ->
     };
     let path =
         tabhand_protocol::text::clip(&path, MAX_PATH_CHARS).replace(char::is_control, "\u{fffd}");
-    Error::new(code, format!("{path}: {fault}.{outcome} {advice}"))
+    Error::new(code, format!("{path}: {fault}.{outcome} {advice}")).because(Cause::About(path))
 }
 
 fn io_advice(kind: ErrorKind) -> (Code, String) {

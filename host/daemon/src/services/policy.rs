@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tabhand_chats::Armed;
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::config::Config;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::identity::Identity;
@@ -61,15 +62,18 @@ impl Capability {
             Err(disabled(
                 "`read_only` is on",
                 "run `tabhand config set read_only false`",
-            ))
+            )
+            .because(Cause::ReadOnly))
         } else if !on {
             let remedy = format!("run `tabhand config set capabilities.{key} true`");
-            Err(disabled(&format!("`capabilities.{key}` is off"), &remedy))
+            Err(disabled(&format!("`capabilities.{key}` is off"), &remedy)
+                .because(Cause::Setting(format!("capabilities.{key}"))))
         } else if mode == Some(Mode::ReadOnly) && !looks_only {
             Err(disabled(
                 "the chat's mode is `read-only`",
                 "change the mode beside the composer",
-            ))
+            )
+            .because(Cause::ReadOnlyMode))
         } else {
             Ok(())
         }
@@ -153,7 +157,7 @@ impl Policy {
                 return Err(Error::new(
                     Code::Cancelled,
                     "the user disarmed this chat, or its arming did not take, so nothing ran. Only they can arm it again.",
-                ));
+                ).because(Cause::Disarmed));
             }
         };
         let only = match folders.as_slice() {
@@ -243,7 +247,8 @@ impl Rights {
             && folders::holding(&self.folders, self.workspace()?).is_some_and(|own| own.read_only)
         {
             let remedy = "allow changes to it, with `tabhand allow FOLDER`";
-            return Err(disabled("this chat's folder is approved read-only", remedy));
+            return Err(disabled("this chat's folder is approved read-only", remedy)
+                .because(Cause::ReadOnlyFolder));
         }
         Ok(())
     }

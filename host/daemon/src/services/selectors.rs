@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use tabhand_ipc::Home;
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::event::Event;
 
@@ -41,4 +42,8 @@ fn unusable(home: &Home, cause: &dyn std::fmt::Display) -> Error {
         Code::ConfigInvalid,
         format!("{}: {cause}. {advice}", path.display()),
     )
+    .because(Cause::UnusableFile(
+        path.display().to_string(),
+        cause.to_string(),
+    ))
 }

@@ -6,6 +6,7 @@
 
 use serde::{Deserialize, Serialize};
 use tabhand_chats::stored_output::StoredOutput;
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::error::{Code, Result};
 use tabhand_protocol::output::Output;
 use tabhand_protocol::wire::ids::ChatId;
@@ -118,6 +119,8 @@ struct StoredCallSummary {
     reason: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     code: Option<Code>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    cause: Option<Box<Cause>>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -26,6 +26,10 @@ fn a_summary_in_the_record_keeps_its_form() {
     assert_kept::<EntrySummary>(outcomes.map(|outcome| {
         format!(r#"{{"type":"call","tool":"t","target":"a","outcome":"{outcome}","added":1,"removed":2,"reason":null}}"#)
     }));
+    let cause = r#"{"type":"about","details":"a.txt"}"#;
+    assert_kept::<EntrySummary>([format!(
+        r#"{{"type":"call","tool":"t","target":"a","outcome":"failed","added":0,"removed":0,"reason":"r","code":"NO_MATCH","cause":{cause}}}"#
+    )]);
     let roles = ["user", "tabhand", "assistant"];
     assert_kept::<EntrySummary>(
         roles.map(|role| format!(r#"{{"type":"message","role":"{role}","preview":"p"}}"#)),

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tabhand_chats::machine::{self, Chat, Hire, Input, Launch, Letter, PRIME, ToolAction, World};
 use tabhand_chats::{Armed, Worktree};
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::config::{MAX_WORKERS, Toolset};
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::output::Output;
@@ -103,7 +104,8 @@ impl Tool for Agents {
         // A worker that is already at work can still report.
         if !context.rights.config.agents.enabled && caller.worker.is_none() {
             let message = "`agents.enabled` is off, so nothing ran. Only the user can turn it on.";
-            return Err(Error::new(Code::ToolDisabled, message));
+            return Err(Error::new(Code::ToolDisabled, message)
+                .because(Cause::Setting("agents.enabled".into())));
         }
         // On the relay a body is `text`, whichever the action.
         if arguments.action == Action::Finish && arguments.result.is_none() {
@@ -291,7 +293,8 @@ async fn hire(
                 return Err(crate::services::policy::disabled(
                     "this folder is approved read-only",
                     "allow changes to it",
-                ));
+                )
+                .because(Cause::ReadOnlyFolder));
             }
             let worktrees = &context.services.worktrees;
             let tree = worktrees.create(folder, caller.mode).await?;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::config::{Config, Toolset};
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::event::Event;
@@ -186,7 +187,8 @@ impl Spec<'_> {
             return Err(disabled(
                 "`toolset` names the other set of tools",
                 "change that setting",
-            ));
+            )
+            .because(Cause::Setting("toolset".into())));
         }
         let checks = self
             .capabilities

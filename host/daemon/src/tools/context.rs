@@ -7,6 +7,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tabhand_desktop::Desktop;
 use tabhand_files::Seen;
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::text::clip;
 use tabhand_shell::PatchCommand;
@@ -154,7 +155,7 @@ impl Context {
             () = self.terms.expired() => Err(Error::new(
                 Code::ApprovalDenied,
                 "the user did not approve in time, so nothing ran. Ask them to watch for the approval, then call again.",
-            )),
+            ).because(Cause::NotApprovedInTime)),
         }
     }
 

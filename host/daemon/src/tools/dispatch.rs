@@ -9,6 +9,7 @@ use std::time::Instant;
 
 use futures::FutureExt;
 use tabhand_protocol::call::Call;
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::error::{Error, Result};
 use tabhand_protocol::event::Event;
 use tabhand_protocol::identity::Identity;
@@ -180,8 +181,10 @@ impl Dispatcher {
         let (spec, rights) = (tool.spec(), &context.rights);
         if rights.stranger.is_some() && spec.check(config, None).is_ok() {
             let cause = "`connector.mode` is `read-only` and no armed chat made this call";
-            (spec.check(config, Some(config.connector.mode)))
-                .map_err(|_| disabled(cause, "arm the chat, or change that setting"))?;
+            (spec.check(config, Some(config.connector.mode))).map_err(|_| {
+                disabled(cause, "arm the chat, or change that setting")
+                    .because(Cause::Setting("connector.mode".into()))
+            })?;
         }
         spec.check(config, rights.mode)?;
         if spec.capabilities == [Capability::Command] {

@@ -129,7 +129,7 @@ impl AnyTool for PluginTool {
                     false => "Nothing ran. The user can look into it with `tabhand plugin list`.",
                 };
                 let changed = noted.line.iter().map(|line| format!(" {line}")).collect::<String>();
-                Error::new(code, format!("the plugin `{name}` {}. {advice}{changed}", failure.fault))
+                Error::new(code, format!("the plugin `{name}` {}. {advice}{changed}", failure.fault)).because(failure.fault.cause(name))
             })?);
             output.summary.target = name.clone();
             noted.add_to(&mut output.summary);

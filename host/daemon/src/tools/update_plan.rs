@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tabhand_chats::machine::{Input, ToolAction};
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::config::Toolset;
 use tabhand_protocol::error::{Error, Result};
 use tabhand_protocol::output::Output;
@@ -43,7 +44,8 @@ impl Tool for UpdatePlan {
     async fn run(Arguments { plan, explanation }: Arguments, context: Context) -> Result<Output> {
         let chat = context.rights.proven_chat()?;
         if !context.rights.config.recording.enabled {
-            return Err(disabled("`recording.enabled` is off", "turn it on"));
+            return Err(disabled("`recording.enabled` is off", "turn it on")
+                .because(Cause::Setting("recording.enabled".into())));
         }
         let explanation = explanation.unwrap_or_default();
         let mut total =

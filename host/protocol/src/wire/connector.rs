@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::cause::Cause;
+
 #[derive(Clone, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ConnectorState {
@@ -17,6 +19,7 @@ pub struct ConnectorState {
     /// The tools have changed since a client last listed them.
     pub needs_refresh: bool,
     pub problem: Option<String>,
+    pub cause: Option<Box<Cause>>,
 }
 
 /// Secrets, or URLs that hold them. It is not `Debug`, so that none reaches a log.

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::cause::Cause;
+
 #[derive(Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct PluginView {
@@ -14,6 +16,7 @@ pub struct PluginView {
     #[serde(default)]
     pub held_back: bool,
     pub problem: Option<String>,
+    pub cause: Option<Cause>,
     /// Those that it last listed.
     pub tools: Vec<PluginToolView>,
 }
@@ -38,6 +41,7 @@ pub struct PluginToolView {
     pub published: bool,
     /// Why they are not.
     pub reason: Option<String>,
+    pub cause: Option<Cause>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -52,4 +56,5 @@ pub struct Imported {
 pub struct NotImported {
     pub name: String,
     pub reason: String,
+    pub cause: Cause,
 }

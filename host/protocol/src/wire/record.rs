@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::ids::{ChatId, ConversationId};
 use super::views::PlanStep;
+use crate::cause::Cause;
 use crate::error::Code;
 
 /// An estimate in o200k tokens. Input is the calls, output their results.
@@ -91,11 +92,11 @@ pub struct CallSummary {
     /// Lines.
     pub added: u64,
     pub removed: u64,
-    /// The start of its error.
+    /// The start of its error, as the model was told it.
     pub reason: Option<String>,
-    /// Set when that error is one of Tabhand's own.
-    #[serde(default)]
+    /// That error, for people.
     pub code: Option<Code>,
+    pub cause: Option<Box<Cause>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -110,13 +110,16 @@ fn unchecked_response(id: &Value, result: Result<Value>) -> String {
     let mut response = json!({ "jsonrpc": "2.0", "id": id });
     match result {
         Ok(result) => response["result"] = result,
-        Err(Error { code, message }) => {
+        Err(Error {
+            code,
+            message,
+            cause,
+        }) => {
             let number = match code {
                 Code::InvalidArguments => -32602,
                 _ => -32000,
             };
-            response["error"] =
-                json!({ "code": number, "message": message, "data": { "code": code } });
+            response["error"] = json!({ "code": number, "message": message, "data": { "code": code, "cause": cause } });
         }
     }
     response.to_string()

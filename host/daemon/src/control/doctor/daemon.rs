@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use rusqlite::{Connection, OpenFlags};
+use tabhand_desktop::Unavailable;
 use tabhand_protocol::config::{Config, Sandbox};
 use tabhand_protocol::error::Result;
 use tabhand_shell::{JobSpec, Runner, Script, Until};
 
-use super::{Check, Verdict};
+use super::{Check, Finding, Verdict};
 use crate::daemon::Daemon;
 use crate::store;
 
@@ -21,7 +22,11 @@ const SHELL_WORD: &str = "tabhand-doctor";
 const SHELL_OUTPUT_BYTES: usize = 2000;
 
 pub async fn checks(daemon: &Arc<Daemon>) -> Result<Vec<Check>> {
-    let mut checks = vec![Check::ok("Daemon", "answers, and is of this version")];
+    let mut checks = vec![Check::ok(
+        Finding::DaemonOk,
+        "Daemon",
+        "answers, and is of this version",
+    )];
     let config = daemon.config.load();
     checks.push(
         match config
@@ -30,9 +35,14 @@ pub async fn checks(daemon: &Arc<Daemon>) -> Result<Vec<Check>> {
             .cloned()
             .or(daemon.selectors.load().err())
         {
-            None => Check::ok("Settings", "are valid"),
-            Some(error) => Check::fail("Settings", "cannot be used", "Mend the file named above.")
-                .detail(error),
+            None => Check::ok(Finding::SettingsOk, "Settings", "are valid"),
+            Some(error) => Check::fail(
+                Finding::SettingsBroken,
+                "Settings",
+                "cannot be used",
+                "Mend the file named above.",
+            )
+            .error(error),
         },
     );
     let config = config.unwrap_or_default();
@@ -57,6 +67,7 @@ fn worktrees(daemon: &Daemon) -> Option<Check> {
     let fix = "Take what you need from each, then run `git worktree remove --force` on it.";
     (!paths.is_empty()).then(|| {
         Check::warn(
+            Finding::WorktreesKept,
             "Worktrees",
             "some were kept from workers that have ended",
             fix,
@@ -83,22 +94,37 @@ fn store(daemon: &Daemon) -> Check {
     };
     match tried() {
         Ok(found) if found == "ok" => {
-            Check::ok("Store", "takes a write, and is intact").detail(file.display())
+            Check::ok(Finding::StoreOk, "Store", "takes a write, and is intact")
+                .detail(file.display())
         }
         Ok(found) => Check::fail(
+            Finding::StoreDamaged,
             "Store",
             "is damaged",
             "Run `tabhand stop`, move the `store` folder aside, and run `tabhand setup FOLDER`.",
         )
         .detail(format_args!("{}: {found}", file.display())),
-        Err(error) => Check::fail("Store", "cannot be used", &error.message).detail(file.display()),
+        Err(error) => Check::fail(
+            Finding::StoreUnusable(error.message.clone()),
+            "Store",
+            "cannot be used",
+            &error.message,
+        )
+        .detail(file.display()),
     }
 }
 
 fn folders(daemon: &Daemon) -> Check {
     let approved = match daemon.store.read(store::folders::all) {
         Ok(approved) => approved,
-        Err(error) => return Check::fail("Folders", "cannot be listed", &error.message),
+        Err(error) => {
+            return Check::fail(
+                Finding::StoreUnusable(error.message.clone()),
+                "Folders",
+                "cannot be listed",
+                &error.message,
+            );
+        }
     };
     let unreadable = approved.iter().filter_map(|folder| {
         let cause = std::fs::read_dir(&folder.path).err()?;
@@ -106,12 +132,27 @@ fn folders(daemon: &Daemon) -> Check {
     });
     let unreadable: Vec<_> = unreadable.collect();
     if approved.is_empty() {
-        Check::warn("Folders", "none is approved", "Run `tabhand allow FOLDER`.")
+        Check::warn(
+            Finding::NoFolder,
+            "Folders",
+            "none is approved",
+            "Run `tabhand allow FOLDER`.",
+        )
     } else if unreadable.is_empty() {
-        Check::ok("Folders", "every approved one can be read")
+        Check::ok(
+            Finding::FoldersOk,
+            "Folders",
+            "every approved one can be read",
+        )
     } else {
         let fix = "Bring it back, or run `tabhand revoke FOLDER`.";
-        Check::warn("Folders", "an approved one cannot be read", fix).detail(unreadable.join("\n"))
+        Check::warn(
+            Finding::FolderUnreadable,
+            "Folders",
+            "an approved one cannot be read",
+            fix,
+        )
+        .detail(unreadable.join("\n"))
     }
 }
 
@@ -132,11 +173,18 @@ async fn shell(runner: &Runner, config: &Config) -> Check {
         Ok(runner.shell(config.shell.as_deref()).await?.path)
     };
     match tried.await {
-        Ok(path) => Check::ok("Shell", "runs a command").detail(path.display()),
+        Ok(path) => Check::ok(Finding::ShellOk, "Shell", "runs a command").detail(path.display()),
         Err(error) => {
             let fix = "Name one that works: tabhand config set shell PATH";
             let wanted = config.capabilities.command;
-            Check::problem("Shell", verdict(wanted), "does not run a command", fix).detail(error)
+            Check::problem(
+                Finding::ShellFails,
+                "Shell",
+                verdict(wanted),
+                "does not run a command",
+                fix,
+            )
+            .detail(error)
         }
     }
 }
@@ -144,9 +192,14 @@ async fn shell(runner: &Runner, config: &Config) -> Check {
 async fn sandbox(runner: &Runner, config: &Config) -> Check {
     let wanted = config.sandbox != Sandbox::Off;
     match runner.check_sandbox().await {
-        Ok(mechanism) if wanted => Check::ok("Sandbox", "is on, and works").detail(mechanism),
-        Ok(mechanism) => Check::ok("Sandbox", "is off, and would work").detail(mechanism),
+        Ok(mechanism) if wanted => {
+            Check::ok(Finding::SandboxOnOk, "Sandbox", "is on, and works").detail(mechanism)
+        }
+        Ok(mechanism) => {
+            Check::ok(Finding::SandboxOffOk, "Sandbox", "is off, and would work").detail(mechanism)
+        }
         Err(cause) if wanted => Check::fail(
+            Finding::SandboxOnFails,
             "Sandbox",
             "is on but cannot be enforced, so commands are refused",
             "Mend the cause above, or run commands unconfined: tabhand config set sandbox off",
@@ -154,8 +207,14 @@ async fn sandbox(runner: &Runner, config: &Config) -> Check {
         .detail(cause),
         Err(cause) => {
             let fix = "Nothing, unless you want to turn it on.";
-            Check::problem("Sandbox", Verdict::Note, "is off, and would not work", fix)
-                .detail(cause)
+            Check::problem(
+                Finding::SandboxOffFails,
+                "Sandbox",
+                Verdict::Note,
+                "is off, and would not work",
+                fix,
+            )
+            .detail(cause)
         }
     }
 }
@@ -171,11 +230,38 @@ fn desktop(config: &Config) -> Vec<Check> {
     let checks = tabhand_desktop::health().into_iter().map(|part| {
         let name = part.name[..1].to_uppercase() + &part.name[1..];
         match part.outcome {
-            Ok(found) => Check::ok(&name, "is available to the desktop tools").detail(found),
-            Err(cause) => {
-                Check::problem(&name, verdict(wanted), summary, &cause.remedy()).detail(cause)
-            }
+            Ok(found) => Check::ok(
+                Finding::DesktopOk(part.name.into()),
+                &name,
+                "is available to the desktop tools",
+            )
+            .detail(found),
+            Err(cause) => Check::problem(
+                desktop_finding(&cause),
+                &name,
+                verdict(wanted),
+                summary,
+                &cause.remedy(),
+            )
+            .detail(cause),
         }
     });
     checks.collect()
+}
+
+fn desktop_finding(cause: &Unavailable) -> Finding {
+    let program = || {
+        let path = std::env::current_exe().unwrap_or_else(|_| "tabhand".into());
+        path.display().to_string()
+    };
+    match cause {
+        Unavailable::NoDisplay | Unavailable::Unreachable { .. } => Finding::NoDisplay,
+        Unavailable::Wayland => Finding::Wayland,
+        Unavailable::XServerLacks(what) => Finding::DisplayLacks((*what).into()),
+        Unavailable::NoAccessibilityBus(_) => Finding::NoAccessibilityBus,
+        Unavailable::ScreenRecordingDenied => Finding::NoScreenRecording(program()),
+        Unavailable::AccessibilityDenied => Finding::NoAccessibility(program()),
+        Unavailable::Locked => Finding::ScreenLocked,
+        Unavailable::Elevated => Finding::ProgramElevated,
+    }
 }

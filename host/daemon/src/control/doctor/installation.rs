@@ -10,7 +10,7 @@ use tabhand_protocol::error::Code;
 use tabhand_protocol::wire::frame;
 use tabhand_protocol::wire::rpc::{self, Message};
 
-use super::{Check, RUN_SETUP};
+use super::{Check, Finding, RUN_SETUP};
 use crate::control::Nothing;
 
 pub const NO_BROWSER: &str = "Install Chrome, Chromium, Edge, Brave or Vivaldi and run `tabhand \
@@ -45,23 +45,43 @@ pub async fn checks(home: &Home) -> Vec<Check> {
     let found = match looked.await.unwrap_or_else(|error| Err(error.into())) {
         Ok(found) => found,
         Err(error) => {
-            return vec![Check::fail("Binary", "cannot be checked", RUN_SETUP).detail(error)];
+            return vec![
+                Check::fail(
+                    Finding::BinaryUnchecked,
+                    "Binary",
+                    "cannot be checked",
+                    RUN_SETUP,
+                )
+                .detail(error),
+            ];
         }
     };
 
     let binary = match found.binary {
-        Installed::Current => Check::ok("Binary", "is installed"),
-        Installed::Missing => Check::fail("Binary", "is not installed", RUN_SETUP),
+        Installed::Current => Check::ok(Finding::BinaryOk, "Binary", "is installed"),
+        Installed::Missing => Check::fail(
+            Finding::BinaryMissing,
+            "Binary",
+            "is not installed",
+            RUN_SETUP,
+        ),
         Installed::Different => Check::warn(
+            Finding::BinaryDiffers,
             "Binary",
             "the installed one is another build than this",
             "Run `tabhand setup` with the build that you want to keep.",
         ),
     };
     let extension = match found.extension {
-        Installed::Current => Check::ok("Extension", "is unpacked"),
-        Installed::Missing => Check::fail("Extension", "is not unpacked", RUN_SETUP),
+        Installed::Current => Check::ok(Finding::ExtensionOk, "Extension", "is unpacked"),
+        Installed::Missing => Check::fail(
+            Finding::ExtensionMissing,
+            "Extension",
+            "is not unpacked",
+            RUN_SETUP,
+        ),
         Installed::Different => Check::fail(
+            Finding::ExtensionDiffers,
             "Extension",
             "its files are not this build's",
             "Run `tabhand setup`, then reload the extension.",
@@ -73,6 +93,7 @@ pub async fn checks(home: &Home) -> Vec<Check> {
     ];
     if found.registrations.is_empty() {
         checks.push(Check::fail(
+            Finding::NoBrowser,
             "Manifest",
             "no browser that can pair was found",
             NO_BROWSER,
@@ -85,9 +106,19 @@ pub async fn checks(home: &Home) -> Vec<Check> {
             .map(|(one, state)| manifest(one, state)),
     );
     let confined = found.confined.iter();
-    checks.extend(
-        confined.map(|one| Check::warn(&one.name, why_confined(one.by), USE_ANOTHER_PACKAGE)),
-    );
+    checks.extend(confined.map(|one| {
+        let package = match one.by {
+            Confinement::Snap => "Snap",
+            Confinement::Flatpak => "Flatpak",
+        };
+        let finding = Finding::BrowserConfined(one.name.clone(), package.into());
+        Check::warn(
+            finding,
+            &one.name,
+            why_confined(one.by),
+            USE_ANOTHER_PACKAGE,
+        )
+    }));
     checks
 }
 
@@ -98,11 +129,17 @@ pub async fn native_host(home: &Home) -> Option<Check> {
     }
     Some(match round_trip(home).await {
         Ok(()) => Check::ok(
+            Finding::NativeHostOk,
             "Native host",
             "starts as a browser starts it, and reaches the daemon",
         ),
-        Err(error) => Check::fail("Native host", "does not reach the daemon", RUN_SETUP)
-            .detail(format_args!("{error:#}")),
+        Err(error) => Check::fail(
+            Finding::NativeHostFails,
+            "Native host",
+            "does not reach the daemon",
+            RUN_SETUP,
+        )
+        .detail(format_args!("{error:#}")),
     })
 }
 
@@ -113,21 +150,41 @@ fn manifest(registration: &Registration, state: &Result<(), ManifestFault>) -> C
         place,
     } = registration;
     let Err(fault) = state else {
-        return Check::ok(browser, "has the host's manifest").detail(place);
+        return Check::ok(
+            Finding::ManifestOk(browser.clone()),
+            browser,
+            "has the host's manifest",
+        )
+        .detail(place);
     };
-    let fix = profile.as_ref().map_or(RUN_SETUP.into(), |dir| {
-        format!("Run `tabhand setup --user-data-dir \"{}\"`.", dir.display())
+    let command = profile.as_ref().map_or("tabhand setup".into(), |dir| {
+        format!("tabhand setup --user-data-dir \"{}\"", dir.display())
     });
-    let failed = |summary| Check::fail(browser, summary, &fix);
+    let fix = format!("Run `{command}`.");
+    let failed = |finding: fn(String, String) -> Finding, summary| {
+        Check::fail(finding(browser.clone(), command), browser, summary, &fix)
+    };
     match fault {
-        ManifestFault::Missing => failed("has no manifest for the host").detail(place),
-        ManifestFault::Damaged => failed("has a damaged manifest").detail(place),
-        ManifestFault::OtherOrigins => failed("has a manifest for other extensions").detail(place),
-        ManifestFault::Unreadable(cause) => {
-            failed("cannot read the host's manifest").detail(format_args!("{place}: {cause}"))
+        ManifestFault::Missing => {
+            failed(Finding::ManifestMissing, "has no manifest for the host").detail(place)
         }
-        ManifestFault::OtherProgram(other) => failed("has a manifest for another program")
-            .detail(format_args!("{place} names {}", other.display())),
+        ManifestFault::Damaged => {
+            failed(Finding::ManifestUnusable, "has a damaged manifest").detail(place)
+        }
+        ManifestFault::OtherOrigins => failed(
+            Finding::ManifestForOtherExtensions,
+            "has a manifest for other extensions",
+        )
+        .detail(place),
+        ManifestFault::Unreadable(cause) => {
+            failed(Finding::ManifestUnusable, "cannot read the host's manifest")
+                .detail(format_args!("{place}: {cause}"))
+        }
+        ManifestFault::OtherProgram(other) => failed(
+            Finding::ManifestForOtherProgram,
+            "has a manifest for another program",
+        )
+        .detail(format_args!("{place} names {}", other.display())),
     }
 }
 

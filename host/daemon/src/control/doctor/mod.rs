@@ -2,18 +2,21 @@
 
 mod browsers;
 mod daemon;
+mod finding;
 pub mod installation;
 mod report;
 
 use std::fmt::Display;
 
 use serde::{Deserialize, Serialize};
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::event::Event;
 use tabhand_protocol::wire::page::PageCheck;
 
 use crate::control::{Methods, Nothing, Request};
 
+use finding::Finding;
 pub use report::report;
 
 const RUN_SETUP: &str = "Run `tabhand setup`.";
@@ -82,10 +85,14 @@ pub struct Check {
     /// May hold paths and other programs' words.
     pub detail: Option<String>,
     pub fix: Option<String>,
+    /// The summary and the fix, for the side panel.
+    pub finding: Finding,
+    /// The detail, where that is an error of Tabhand's own.
+    pub cause: Option<Box<Cause>>,
 }
 
 impl Check {
-    fn ok(name: &str, summary: &'static str) -> Self {
+    fn ok(finding: Finding, name: &str, summary: &'static str) -> Self {
         let (name, summary) = (name.into(), summary.into());
         Self {
             name,
@@ -93,24 +100,40 @@ impl Check {
             summary,
             detail: None,
             fix: None,
+            finding,
+            cause: None,
         }
     }
 
     /// Nothing goes wrong without a word on how to mend it.
-    fn problem(name: &str, verdict: Verdict, summary: &'static str, fix: &str) -> Self {
+    fn problem(
+        finding: Finding,
+        name: &str,
+        verdict: Verdict,
+        summary: &'static str,
+        fix: &str,
+    ) -> Self {
         Self {
             verdict,
             fix: Some(fix.into()),
-            ..Self::ok(name, summary)
+            ..Self::ok(finding, name, summary)
         }
     }
 
-    fn warn(name: &str, summary: &'static str, fix: &str) -> Self {
-        Self::problem(name, Verdict::Warn, summary, fix)
+    fn warn(finding: Finding, name: &str, summary: &'static str, fix: &str) -> Self {
+        Self::problem(finding, name, Verdict::Warn, summary, fix)
     }
 
-    fn fail(name: &str, summary: &'static str, fix: &str) -> Self {
-        Self::problem(name, Verdict::Fail, summary, fix)
+    fn fail(finding: Finding, name: &str, summary: &'static str, fix: &str) -> Self {
+        Self::problem(finding, name, Verdict::Fail, summary, fix)
+    }
+
+    fn error(self, error: Error) -> Self {
+        let check = self.detail(&error);
+        Self {
+            cause: error.cause,
+            ..check
+        }
     }
 
     fn detail(self, detail: impl Display) -> Self {
@@ -135,11 +158,13 @@ impl Findings {
     pub fn without_daemon(cause: &anyhow::Error) -> Self {
         let check = match cause.downcast_ref::<Error>().map(|error| error.code) {
             Some(Code::VersionMismatch) => Check::fail(
+                Finding::DaemonDiffers,
                 "Versions",
                 "the daemon is of another version",
                 "Run `tabhand setup` with the newer of the two, then reload the extension.",
             ),
             _ => Check::fail(
+                Finding::DaemonSilent,
                 "Daemon",
                 "does not answer, so the links behind it were not tried",
                 "Mend the cause above. If it lasts, run `tabhand setup`.",

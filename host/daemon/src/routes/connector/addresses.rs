@@ -3,6 +3,7 @@
 use axum::http::HeaderMap;
 use axum::http::header::{HOST, ORIGIN};
 use subtle::ConstantTimeEq;
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::config::Config;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::wire::connector::PerSurface;
@@ -92,12 +93,12 @@ pub fn configured(config: &Config) -> Result<Option<Url>> {
     };
     let url = Url::parse(&format!("{scheme}{typed}")).ok().filter(usable);
     url.map(Some).ok_or_else(|| {
+        let typed = tabhand_protocol::text::clip(typed, 200);
         let message = format!(
-            "`connector.public_url` is `{}`, which is not an address such as \
-             https://tabhand.example.com. Set it again with `tabhand config set`.",
-            tabhand_protocol::text::clip(typed, 200)
+            "`connector.public_url` is `{typed}`, which is not an address such as \
+             https://tabhand.example.com. Set it again with `tabhand config set`."
         );
-        Error::new(Code::ConfigInvalid, message)
+        Error::new(Code::ConfigInvalid, message).because(Cause::NotAnAddress(typed))
     })
 }
 

@@ -10,6 +10,7 @@ use std::time::Duration;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::error::{Code, Error, Result};
 use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpStream};
@@ -51,7 +52,8 @@ pub async fn bind(port: Option<u16>) -> Result<(u16, TcpListener)> {
                     "the connector cannot listen on port {port}: {error}. End the program that \
                      holds it, or choose another with `tabhand connector --port PORT`."
                 );
-                return Err(Error::new(Code::Busy, message));
+                return Err(Error::new(Code::Busy, message)
+                    .because(Cause::PortTaken(port, error.to_string())));
             }
         }
     }

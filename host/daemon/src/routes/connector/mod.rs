@@ -244,6 +244,7 @@ impl Connector {
         let loopback =
             (parts.listener.as_ref()).map(|listener| addresses::loopback(listener.port()));
         let urls = |base: &String| Some(addresses::urls(base, &parts.keys.as_ref()?.secrets));
+        let problem = parts.problem.clone().or(configured.err());
         ConnectorState {
             on: loopback.is_some(),
             urls: public.as_ref().or(loopback.as_ref()).and_then(urls),
@@ -252,7 +253,8 @@ impl Connector {
             tunnel,
             last_call: self.serving.last_call.lock().clone(),
             needs_refresh,
-            problem: (parts.problem.clone().or(configured.err())).map(|error| error.message),
+            cause: problem.as_ref().and_then(|error| error.cause.clone()),
+            problem: problem.map(|error| error.message),
         }
     }
 }

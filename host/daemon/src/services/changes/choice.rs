@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use tabhand_files::{Direction, PathState, Plan, Replayer, StepOutcome, slashed};
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::wire::changes::{ChangeView, LeftBecause, Remark};
 
@@ -238,7 +239,18 @@ fn refusal(remarks: &[Remark], direction: Direction, earlier: Option<i64>) -> Er
         }
         None => "Nothing changed. `tabhand diff --stat` lists the changes.".to_owned(),
     });
-    Error::new(code, sentences.join(" "))
+    let places: Vec<_> = (remarks.iter().take(MAX_NAMED_FILES))
+        .filter_map(|remark| match remark {
+            Remark::Left { files, .. } => Some(files.join(", ")),
+            Remark::FolderGone { folder, .. } => Some(folder.clone()),
+            _ => None,
+        })
+        .collect();
+    let cause = match code {
+        Code::NotUndoable if !places.is_empty() => Cause::About(places.join(", ")),
+        _ => Cause::NothingToReplay,
+    };
+    Error::new(code, sentences.join(" ")).because(cause)
 }
 
 /// The files of `parts` as they are shown, with both ends of each move.

@@ -2,17 +2,21 @@
 
 use std::sync::Arc;
 
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::error::{Code, Error};
+use tabhand_protocol::text::clip;
 use tabhand_shell::Error as ShellError;
 
 use super::{JobId, TrackedJob};
+
+const MAX_NAME_CHARS: usize = 300;
 
 pub fn unknown(id: JobId) -> Error {
     let message = format!(
         "there is no job {id}: it ended long ago, was ended when Tabhand restarted, or never was. \
          Check what it did before you run its command again."
     );
-    Error::new(Code::ExecSessionUnavailable, message)
+    Error::new(Code::ExecSessionUnavailable, message).because(Cause::About(id.to_string()))
 }
 
 pub fn needs_identity(id: JobId) -> Error {
@@ -20,14 +24,14 @@ pub fn needs_identity(id: JobId) -> Error {
         "job {id} belongs to an armed chat, and nothing proves that this call comes from it. \
          The job is untouched. Call again from that chat, in a browser that has the Tabhand extension."
     );
-    Error::new(Code::CallerIdentityRequired, message)
+    Error::new(Code::CallerIdentityRequired, message).because(Cause::About(id.to_string()))
 }
 
 pub fn not_yours(id: JobId) -> Error {
     let message = format!(
         "job {id} was started by another caller, and is untouched. Use an id from your own results."
     );
-    Error::new(Code::ExecSessionOwnerMismatch, message)
+    Error::new(Code::ExecSessionOwnerMismatch, message).because(Cause::About(id.to_string()))
 }
 
 pub fn full(limit: usize, own: &[Arc<TrackedJob>]) -> Error {
@@ -47,6 +51,18 @@ pub fn full(limit: usize, own: &[Arc<TrackedJob>]) -> Error {
 }
 
 pub fn of_shell(error: ShellError) -> Error {
+    let cause = match &error {
+        ShellError::ShellNotFound(name)
+        | ShellError::UnsupportedShell(name)
+        | ShellError::ProgramNotFound(name) => Some(Cause::About(clip(name, MAX_NAME_CHARS))),
+        ShellError::NotAFolder(path) => Some(Cause::NoSuchFolder(clip(
+            &path.to_string_lossy(),
+            MAX_NAME_CHARS,
+        ))),
+        ShellError::Sandbox(cause) => Some(Cause::NoSandbox(cause.to_string())),
+        ShellError::Spawn { program, .. } => Some(Cause::About(program.display().to_string())),
+        _ => None,
+    };
     let (code, advice) = match error {
         ShellError::ShellNotFound(_) | ShellError::UnsupportedShell(_) => (
             Code::ShellNotFound,
@@ -80,5 +96,8 @@ pub fn of_shell(error: ShellError) -> Error {
             "Nothing was written. Poll with no chars for its result.",
         ),
     };
-    Error::new(code, format!("{error}. {advice}"))
+    Error {
+        cause: cause.map(Box::new),
+        ..Error::new(code, format!("{error}. {advice}"))
+    }
 }

@@ -22,6 +22,7 @@ use rmcp::transport::{StreamableHttpClientTransport, Transport};
 use rmcp::{ClientHandler, RoleClient, ServiceError};
 use serde_json::{Value, json};
 use tabhand_protocol::call::Call;
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::config::PluginConfig;
 use tabhand_protocol::text::clip;
 use tabhand_protocol::wire::{MCP_NAME, VERSION};
@@ -69,6 +70,26 @@ pub enum Fault {
     Unreachable(String),
     #[error("was told to cancel the call")]
     Cancelled,
+}
+
+impl Fault {
+    pub fn cause(&self, plugin: &str) -> Cause {
+        let name = plugin.to_owned();
+        match self.clone() {
+            Self::Misconfigured(words) => Cause::PluginMisconfigured(name, words),
+            Self::Unstartable(words) => Cause::PluginUnstartable(name, words),
+            Self::StillStarting => Cause::PluginStarting(name),
+            Self::Ourselves => Cause::PluginIsTabhand(name),
+            Self::Ended(words) => Cause::PluginEnded(name, words),
+            Self::Retired | Self::Cancelled => Cause::PluginStopped(name),
+            Self::Silent(limit) => Cause::PluginSilent(name, limit.as_secs()),
+            Self::Rubbish(line) => Cause::PluginPrinted(name, line),
+            Self::TooLarge | Self::EndlessList => Cause::PluginSentTooMuch(name),
+            Self::Unexpected => Cause::PluginUnexpected(name),
+            Self::Refused(words) => Cause::PluginRefused(name, words),
+            Self::Unreachable(words) => Cause::PluginUnreachable(name, words),
+        }
+    }
 }
 
 impl From<ServiceError> for Fault {

@@ -15,6 +15,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use tabhand_ipc::Home;
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::config::Config;
 use tabhand_protocol::error::{Error, Result};
 use tabhand_protocol::event::Event;
@@ -140,15 +141,18 @@ impl Plugins {
             Some(offer.plugin)
         })?;
         Some(match config.plugins.get(&name) {
-            None => disabled(&format!("the plugin `{name}` was removed"), "add it again"),
+            None => disabled(&format!("the plugin `{name}` was removed"), "add it again")
+                .because(Cause::ToolWithdrawn(name)),
             Some(settings) if !settings.enabled => disabled(
                 &format!("`plugins.{name}.enabled` is off"),
                 &format!("run `tabhand config set plugins.{name}.enabled true`"),
-            ),
+            )
+            .because(Cause::Setting(format!("plugins.{name}.enabled"))),
             Some(_) => disabled(
                 &format!("this tool of the plugin `{name}` is no longer published"),
                 "mend that; `tabhand plugin list` says why",
-            ),
+            )
+            .because(Cause::ToolWithdrawn(name)),
         })
     }
 
@@ -212,21 +216,17 @@ impl Plugins {
         let offers = pool.offers(&self.reserved);
         let tool_view = |offer: &publish::Offer| {
             let masked = config.read_only.then_some(&Withheld::ReadOnly);
-            let reason = offer
-                .outcome
-                .as_ref()
-                .err()
-                .or(masked)
-                .map(Withheld::to_string);
+            let reason = offer.outcome.as_ref().err().or(masked);
             PluginToolView {
                 name: offer.name.clone(),
                 description: offer.summary.clone(),
                 published: reason.is_none(),
-                reason,
+                reason: reason.map(Withheld::to_string),
+                cause: reason.map(Withheld::cause),
             }
         };
         let view = |plugin: &Arc<Plugin>| {
-            let (state, problem) = plugin.state();
+            let (state, fault) = plugin.state();
             let own = offers.iter().filter(|offer| offer.plugin == plugin.name);
             PluginView {
                 name: plugin.name.clone(),
@@ -234,7 +234,8 @@ impl Plugins {
                 enabled: plugin.settings.enabled,
                 state,
                 held_back: plugin.settings.enabled && config.read_only,
-                problem,
+                problem: fault.as_ref().map(|fault| format!("It {fault}.")),
+                cause: fault.map(|fault| fault.cause(&plugin.name)),
                 tools: own.map(tool_view).collect(),
             }
         };

@@ -79,12 +79,12 @@ impl Plugin {
         self.tools.lock().clone()
     }
 
-    pub fn state(&self) -> (PluginState, Option<String>) {
+    pub fn state(&self) -> (PluginState, Option<Fault>) {
         let Some(attempt) = self.attempt.lock().clone() else {
             return (PluginState::Idle, None);
         };
         match attempt.fault() {
-            Some(fault) => (PluginState::Failed, Some(format!("It {fault}."))),
+            Some(fault) => (PluginState::Failed, Some(fault)),
             None if attempt.outcome.peek().is_some() => (PluginState::Running, None),
             None => (PluginState::Starting, None),
         }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rmcp::model::Tool;
 use serde_json::{Value, json};
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::text::clip;
 
 /// Tabhand's own tool that shows the schema of a plugin's. No plugin may take its name.
@@ -35,6 +36,20 @@ pub enum Withheld {
     TooMany,
     #[error("it would take the schemas past {} KB", MAX_BYTES / 1000)]
     TooLarge,
+}
+
+impl Withheld {
+    pub fn cause(&self) -> Cause {
+        match self {
+            Self::Disabled => Cause::PluginDisabled,
+            Self::ReadOnly => Cause::ReadOnly,
+            Self::BadName => Cause::ToolName,
+            Self::Malformed(words) => Cause::ToolMalformed(words.clone()),
+            Self::ClashesWithOwn => Cause::ToolNameIsOurs,
+            Self::Clashes(plugins) => Cause::ToolNameShared(plugins.replace(" and ", ", ")),
+            Self::TooMany | Self::TooLarge => Cause::ToolsFull,
+        }
+    }
 }
 
 #[derive(Debug)]

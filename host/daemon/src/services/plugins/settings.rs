@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tabhand_installer::Machine;
 use tabhand_ipc::Home;
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::config::PluginConfig;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::text::clip;
@@ -47,6 +48,22 @@ pub enum Flaw {
     Unfillable(String),
     #[error("{0}")]
     Shape(String),
+}
+
+impl Flaw {
+    fn cause(&self) -> Cause {
+        match self {
+            Self::Name => Cause::PluginName(MAX_NAME_BYTES),
+            Self::Taken => Cause::PluginNameTaken,
+            Self::Source => Cause::PluginSource,
+            Self::Url => Cause::PluginUrl,
+            Self::Header(name) => Cause::PluginHeader(name.clone()),
+            Self::OldTransport => Cause::PluginOldTransport,
+            Self::Unset(name) => Cause::PluginVariableUnset(name.clone()),
+            Self::Unfillable(text) => Cause::PluginUnfillable(text.clone()),
+            Self::Shape(words) => Cause::PluginShape(words.clone()),
+        }
+    }
 }
 
 pub enum Source {
@@ -169,7 +186,7 @@ pub fn key_of(file: &ConfigFile, name: &str) -> Result<String> {
             "there is no plugin `{}`. `tabhand plugin list` names them.",
             clip(name, 80)
         );
-        return Err(Error::new(Code::NotFound, message));
+        return Err(Error::new(Code::NotFound, message).because(Cause::About(clip(name, 80))));
     }
     Ok(format!("plugins.{}", Key::new(name)))
 }
@@ -180,6 +197,7 @@ pub fn add(file: &ConfigFile, name: &str, settings: &PluginConfig) -> Result<()>
             "cannot add `{}`: {flaw}. Nothing changed.",
             clip(name, 80)
         ))
+        .because(flaw.cause())
     })
 }
 
@@ -262,16 +280,18 @@ fn imported_plugin(entry: &Value) -> Result<PluginConfig, Flaw> {
 /// Adds each server of an `mcpServers` file that can be added. It changes no plugin that exists.
 pub fn import(file: &ConfigFile, json: &str) -> Result<Imported> {
     let refused = |cause: &str| Error::invalid(format!("nothing was imported: {cause}."));
+    let not_json = |error: String| {
+        refused(&format!("this is not JSON ({error})")).because(Cause::NotJson(error))
+    };
     // Comments and trailing commas become spaces, so an error keeps its line.
     let mut plain = json.trim_start_matches('\u{feff}').to_owned() + "\n";
-    json_strip_comments::strip(&mut plain)
-        .map_err(|error| refused(&format!("this is not JSON ({error})")))?;
-    let document: Value = serde_json::from_str(&plain)
-        .map_err(|error| refused(&format!("this is not JSON ({error})")))?;
+    json_strip_comments::strip(&mut plain).map_err(|error| not_json(error.to_string()))?;
+    let document: Value =
+        serde_json::from_str(&plain).map_err(|error| not_json(error.to_string()))?;
     let servers = (document["mcpServers"]
         .as_object()
         .or(document["servers"].as_object()))
-    .ok_or_else(|| refused("there is no `mcpServers` object"))?;
+    .ok_or_else(|| refused("there is no `mcpServers` object").because(Cause::NoServers))?;
     let mut imported = Imported::default();
     for (given, entry) in servers {
         let words: Vec<_> = given
@@ -288,6 +308,7 @@ pub fn import(file: &ConfigFile, json: &str) -> Result<Imported> {
             Err(flaw) => imported.skipped.push(NotImported {
                 name: clip(given, 80),
                 reason: flaw.to_string(),
+                cause: flaw.cause(),
             }),
         }
     }

@@ -3,6 +3,7 @@
 use regex::{Regex, RegexBuilder};
 use rusqlite::Connection;
 use serde_json::Value;
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::error::{Error, Result};
 use tabhand_protocol::text::clip;
 use tabhand_protocol::wire::ids::ChatId;
@@ -77,7 +78,8 @@ fn pattern_for(query: &str) -> Result<Regex> {
     if query.chars().count() > MAX_QUERY_CHARS {
         return Err(Error::invalid(format!(
             "a search is at most {MAX_QUERY_CHARS} characters. Shorten it."
-        )));
+        ))
+        .because(Cause::SearchTooLong(MAX_QUERY_CHARS)));
     }
     // Arguments are stored as JSON, where quotes and backslashes are escaped.
     let quoted = Value::from(query).to_string();

@@ -130,6 +130,7 @@ pub fn of_call(call: &Call, output: Option<&Output>) -> CallSummary {
         removed: told.removed,
         reason: error.map(one_line),
         code: output.and_then(|output| output.code),
+        cause: output.and_then(|output| output.cause.clone()),
     }
 }
 

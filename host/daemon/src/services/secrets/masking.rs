@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use tabhand_protocol::call::Call;
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::error::{Error, Result};
 use tabhand_protocol::output::Output;
 use tabhand_secrets::{Masker, Stream, masks_in};
@@ -25,6 +26,7 @@ impl Masking {
     pub fn output(&self, output: &mut Output) {
         (output.sections.iter_mut()).for_each(|section| self.text(&mut section.text));
         self.text(&mut output.summary.target);
+        output.cause = output.cause.take().and_then(|cause| self.cause(&cause));
         output
             .structured
             .iter_mut()
@@ -40,6 +42,15 @@ impl Masking {
             .values_mut()
             .for_each(|value| self.json(value));
         call
+    }
+
+    /// Its details may quote a plugin, or an argument.
+    fn cause(&self, cause: &Cause) -> Option<Box<Cause>> {
+        let mut value = serde_json::to_value(cause).ok()?;
+        if let Some(details) = value.get_mut("details") {
+            self.json(details);
+        }
+        serde_json::from_value(value).ok()
     }
 
     fn json(&self, value: &mut Value) {

@@ -10,6 +10,7 @@ pub mod watched;
 use rusqlite::{Connection, OptionalExtension, named_params, params};
 use serde::{Deserialize, Serialize};
 use tabhand_files::{Place, slashed};
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::wire::changes::{ChangeView, ChangedFile, FileStatus, HeadMove};
 use tabhand_protocol::wire::ids::{ChatId, MessageId};
@@ -260,7 +261,7 @@ pub fn unknown(id: i64) -> Error {
         format!(
             "there is no change {id} here. `tabhand diff --stat` lists those that are kept, and says if older ones were pruned."
         ),
-    )
+    ).because(Cause::Expired)
 }
 
 const FILES: &str = "SELECT path, shown, moved_from, status, added, removed, kept, undone, secret

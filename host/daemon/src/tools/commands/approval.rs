@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tabhand_files::slashed;
+use tabhand_protocol::cause::Cause;
 use tabhand_protocol::config::Sandbox;
 use tabhand_protocol::error::{Error, Result};
 use tabhand_protocol::wire::views::{AskKind, Mode};
@@ -43,7 +44,7 @@ impl Wish<'_> {
             return Err(disabled(
                 "`sandbox` is `workspace`, which only a chat in the mode `sandboxed` can ask to leave",
                 "run such a command, or change that",
-            ));
+            ).because(Cause::Setting("sandbox".into())));
         }
         if !is_hands_free {
             return Ok(Confinement::Usual);

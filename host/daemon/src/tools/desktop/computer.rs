@@ -342,7 +342,7 @@ fn partial(names: &[String], index: usize, Failure { route, error }: Failure) ->
     Error::new(Code::PartialBatch, message)
 }
 
-fn after_batch(lack: &str, Error { code, message }: Error) -> Error {
+fn after_batch(lack: &str, Error { code, message, .. }: Error) -> Error {
     Error::new(code, format!("all actions ran, but {lack}: {message}"))
 }
 

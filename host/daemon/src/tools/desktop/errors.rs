@@ -22,7 +22,7 @@ pub fn refused(cause: impl Into<Refusal>) -> Error {
 pub fn failed(cause: Cause) -> Error {
     match cause {
         Cause::Halted(halt) => {
-            let Error { code, message } = own(halt);
+            let Error { code, message, .. } = own(halt);
             Error::new(
                 code,
                 message

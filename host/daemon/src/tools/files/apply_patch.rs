@@ -132,8 +132,9 @@ impl PatchCall {
         });
         parsed
             .and_then(|patch| patch.plan(scope).explain(context))
-            .map_err(|Error { code, message }| {
-                Error::new(code, format!("apply_patch verification failed: {message}"))
+            .map_err(|error| Error {
+                message: format!("apply_patch verification failed: {}", error.message),
+                ..error
             })
     }
 }
