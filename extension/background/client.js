@@ -59,6 +59,11 @@ export class Client {
     return this.#ask('worker.check', { tab });
   }
 
+  /** Null if that tab does not show it. @param {number} tab @returns {Promise<boolean | null>} */
+  isLoggedIn(tab) {
+    return this.#ask('worker.logged_in', { tab });
+  }
+
   /** Tries to pair now, without waiting out the backoff. */
   retry() {
     if (this.link.state === 'stuck') chrome.runtime.reload();

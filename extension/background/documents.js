@@ -11,7 +11,7 @@ const ORDER_LIMIT_MS = 85_000;
 /** After this worker restarts, a hidden tab takes a second or two to connect again. */
 const RECONNECT_LIMIT_MS = 4000;
 /** A page that does not answer this soon is frozen, and so not being looked at. */
-const HIDDEN_LIMIT_MS = 2000;
+const FROZEN_AFTER_MS = 2000;
 
 /** @typedef {{source: Source, peer: Peer}} PageDocument */
 
@@ -84,8 +84,14 @@ export class Documents {
 
   /** @param {number} tab @returns {Promise<boolean>} */
   async isHidden(tab) {
-    const asked = this.#find(tab)?.peer.call('page.hidden', null, HIDDEN_LIMIT_MS);
+    const asked = this.#find(tab)?.peer.call('page.hidden', null, FROZEN_AFTER_MS);
     return (await asked?.catch(() => true)) ?? true;
+  }
+
+  /** Null if the page does not show it. @param {number} tab @returns {Promise<boolean | null>} */
+  async isLoggedIn(tab) {
+    const asked = this.#find(tab)?.peer.call('page.logged_in', null, FROZEN_AFTER_MS);
+    return (await asked?.catch(() => null)) ?? null;
   }
 
   /** @param {number} tab @param {string} [document] */

@@ -31,8 +31,6 @@ export class Hub {
   #standing = null;
   /** @type {Partial<Record<string, string>>} */
   #selectors = {};
-  /** Settles when the first attempt to pair has. @type {PromiseWithResolvers<void>} */
-  #firstAttempt = Promise.withResolvers();
 
   host = new NativeLink({
     hello: async () => ({
@@ -43,10 +41,6 @@ export class Hub {
     request: (method, params) => this.#obey(method, params),
     notice: (method, params) => this.#notice(/** @type {Notice} */ ({ method, params })),
   });
-
-  get attempted() {
-    return this.#firstAttempt.promise;
-  }
 
   /** @param {chrome.runtime.Port} port */
   connected(port) {
@@ -81,6 +75,7 @@ export class Hub {
     const view = peerOn(port, {
       request: (method, params) => {
         if (method === 'worker.check') return this.#documents.check(params.tab);
+        if (method === 'worker.logged_in') return this.#documents.isLoggedIn(params.tab);
         if (!ATTESTED_METHOD.test(method)) return this.host.call(method, params);
         throw new RpcError('FORBIDDEN', `${method} is not for the extension's pages.`);
       },
@@ -94,7 +89,6 @@ export class Hub {
 
   /** @param {Link} link */
   #linkChanged(link) {
-    this.#firstAttempt.resolve();
     if (link.state === 'paired') void this.#discards.tell();
     else this.#standing = null;
     showBadge(link, this.#standing);

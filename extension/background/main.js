@@ -15,7 +15,7 @@ chrome.tabs.onReplaced.addListener((tab, was) => hub.tabDiscarded(tab, was));
 chrome.tabs.onUpdated.addListener((tab, { discarded }) => discarded && hub.tabDiscarded(tab, tab));
 chrome.notifications.onClicked.addListener(notificationClicked);
 chrome.runtime.onInstalled.addListener(({ reason }) => {
-  if (reason === 'install') void hub.attempted.then(() => welcome(hub.host));
+  if (reason === 'install') void welcome();
 });
 chrome.runtime.onStartup.addListener(() => hub.host.connect());
 // A stopped worker has no timers, and with no ChatGPT tab open nothing else would wake it.

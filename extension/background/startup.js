@@ -2,8 +2,6 @@
 
 import { CHATGPT } from '../page/site.js';
 
-/** @import { NativeLink } from './native.js' */
-
 /** Who this browser is, for `hello`. */
 export async function introduce() {
   let { browser } = await chrome.storage.local.get('browser');
@@ -45,11 +43,9 @@ async function inject(tabId) {
   }
 }
 
-/** Opens the welcome page, unless `tabhand setup` has left nothing to do. @param {NativeLink} host */
-export async function welcome(host) {
-  const hasFolder = await host.call('settings.get', {}).then(
-    ({ folders }) => folders.length > 0,
-    () => false,
-  );
-  if (!hasFolder) await chrome.tabs.create({ url: chrome.runtime.getURL('panel/welcome.html') });
+/** Opens the welcome page, once: an extension named on the command line is installed at each start. */
+export async function welcome() {
+  if ((await chrome.storage.local.get('welcomed')).welcomed) return;
+  await chrome.storage.local.set({ welcomed: true });
+  await chrome.tabs.create({ url: chrome.runtime.getURL('panel/welcome.html') });
 }

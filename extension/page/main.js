@@ -171,6 +171,7 @@ class ContentScript {
     if (method === 'page.send') return this.#send(params);
     if (method === 'page.check') return checkPage(this.#parts, this.#status, this.#sender);
     if (method === 'page.catch_up') return this.#catchUp();
+    if (method === 'page.logged_in') return this.#status.loggedIn();
     if (method === 'page.hidden') return document.hidden;
     throw unknownMethod(method);
   }

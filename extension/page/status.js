@@ -81,6 +81,13 @@ export class Status {
     return editor && isWritable(editor) && !this.#focusTrap ? null : 'no_editor';
   }
 
+  /** Null while the page shows no sign. A visitor who is logged out may get an editor too. */
+  loggedIn() {
+    const { dom } = this.#parts;
+    if (dom.visible('logIn').length > 0) return false;
+    return dom.editor() ? true : null;
+  }
+
   /** The editor could not be focused. If an open dialog is why, nothing is typed until it closes. */
   focusRefused() {
     this.#focusTrap = this.#parts.dom.visible('dialog').at(-1) ?? null;

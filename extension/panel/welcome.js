@@ -1,10 +1,12 @@
 // The page that opens after installing: what is left to do, ticked off as it happens.
 
+import { focusTab } from '../background/tabs.js';
 import { CHATGPT } from '../page/site.js';
 import { render } from '../vendor/preact.js';
 import { guardClicks } from './clicks.js';
 import { useLink } from './host.js';
 import { keepInput } from './keeping/page.js';
+import { useLogin } from './login.js';
 import { Button, Failures } from './parts/actions.js';
 import { Face } from './parts/face.js';
 import { AddFolder } from './parts/folders.js';
@@ -15,7 +17,6 @@ import { LinkProblem } from './parts/offline.js';
 import { html } from './pieces/html.js';
 import { visibleLine } from './pieces/visible.js';
 import { foldersOf, useSettings } from './settings.js';
-import { useTabs } from './tabs.js';
 import { declareLanguage, t } from './text.js';
 
 /**
@@ -34,14 +35,27 @@ function Step({ name, done, children }) {
   </li>`;
 }
 
+/** @param {ReturnType<typeof useLogin>} props */
+function LogIn({ state, tab }) {
+  const go = () => (tab === undefined ? chrome.tabs.create({ url: CHATGPT }) : focusTab(tab));
+  return html`
+    ${state === 'out' && html`<p class="note warn" role="alert">${t('welcome_logged_out')}</p>`}
+    ${state === 'unknown' && html`<small>${t('welcome_login_unknown')}</small>`}
+    <div class="buttons">
+      <${Button} action="open-chatgpt" run=${go}>
+        ${t(tab === undefined ? 'welcome_open' : 'welcome_go')}
+      <//>
+    </div>
+  `;
+}
+
 function Welcome() {
   const link = useLink();
   const paired = link.state === 'paired';
   const settings = useSettings();
   const folders = paired && settings.value ? foldersOf(settings.value) : [];
-  const open = Boolean(useTabs({ url: `${CHATGPT}/*` })?.length);
-  const ready = folders.length > 0 && open;
-  const openChatGpt = () => chrome.tabs.create({ url: CHATGPT });
+  const login = useLogin();
+  const ready = folders.length > 0 && login.state === 'in';
   const openPanel = () => chrome.sidePanel.open({ windowId: chrome.windows.WINDOW_ID_CURRENT });
   return html`<main class="stack">
     <header>
@@ -58,13 +72,8 @@ function Welcome() {
         ${paired && settings.error && html`<p class="note bad">${visibleLine(settings.error)}</p>`}
         ${paired && settings.value && folders.length === 0 && html`<${AddFolder} />`}
       <//>
-      <${Step} name="chatgpt" done=${open}>
-        ${
-          !open &&
-          html`<div class="buttons">
-            <${Button} action="open-chatgpt" run=${openChatGpt}>${t('welcome_open')}<//>
-          </div>`
-        }
+      <${Step} name="chatgpt" done=${login.state === 'in'}>
+        ${login.state !== 'in' && html`<${LogIn} ...${login} />`}
       <//>
     </ol>
     <${Failures}>
@@ -74,6 +83,8 @@ function Welcome() {
           <${NewTask} folders=${folders} suggestion=${t('welcome_suggestion')} />
         <//>`
       }
+    <//>
+    <${Failures}>
       <footer class="stack">
         <small>${t('welcome_cost')}</small>
         <div class="buttons">

@@ -47,6 +47,7 @@ test('an installation, from setup to uninstall', async (t) => {
     const daemons = () => processesIn(world.root).filter(({ args }) => args[1] === 'daemon');
     await waitFor('the browser to start the daemon', () => daemons().length > 0);
     await world.paired();
+    await (await world.browser.welcomePage()).close();
   });
 
   await step('a chat fixes the failing test', async () => {

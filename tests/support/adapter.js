@@ -6,7 +6,6 @@ import { ChatGPT } from '../standin/chatgpt.js';
 import { Browser } from './browser.js';
 import { REPOSITORY, Scratch } from './scratch.js';
 import { ScriptedHost } from './scripted-host.js';
-import { waitFor } from './wait.js';
 
 class Rig {
   scratch = new Scratch();
@@ -19,10 +18,7 @@ class Rig {
     const { chatgpt, scratch } = this;
     this.browser = await Browser.launch({ chatgpt, profile, extension, env: scratch.env });
     this.extensionId = new URL(await this.browser.worker.origin()).host;
-    // No host is registered yet, so the extension greets the user.
-    await waitFor('the welcome page', () =>
-      this.browser.driver.targets().some((target) => target.url().endsWith('/panel/welcome.html')),
-    );
+    await this.browser.welcomePage();
     await this.host.pairAgain(() => this.host.register(this.extensionId));
   }
 

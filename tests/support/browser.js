@@ -96,6 +96,15 @@ export class Browser {
     this.driver.on('targetcreated', watch).targets().forEach(watch);
   }
 
+  /** The page with which the extension greets a new profile, once it has opened. */
+  async welcomePage() {
+    const isWelcome = (target) => target.url().endsWith('/panel/welcome.html');
+    const target = await waitFor('the welcome page', () => this.driver.targets().find(isWelcome));
+    const page = await target.page();
+    page.setDefaultTimeout(PATIENCE_MS);
+    return page;
+  }
+
   /** Opens a tab in front, at a URL or at a path of chatgpt.com. */
   async open(address = '/') {
     const tab = this.#tabOf(await this.driver.newPage());

@@ -39,7 +39,16 @@ export class World extends Scratch {
     // A browser started from the desktop has no TABHAND_HOME: the installed binary finds its own.
     const env = { ...this.env, TABHAND_HOME: undefined, TMPDIR: this.folder('tmp').dir };
     const extension = this.home.path('extension');
-    return Browser.launch({ chatgpt: this.chatgpt, profile, extension, env, ...settings });
+    const browser = await Browser.launch({
+      chatgpt: this.chatgpt,
+      profile,
+      extension,
+      env,
+      ...settings,
+    });
+    // Or it could come to the front in the middle of a test.
+    if (!settings?.keepsWelcome) await (await browser.welcomePage()).close();
+    return browser;
   }
 
   /** Readies a used world for another test: no tabs, a new account, a new project and config. */
