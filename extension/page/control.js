@@ -1,10 +1,13 @@
 // Keeps the control (panel/control.html) just above the composer. The control is a frame of the
 // extension's own origin, so the page's scripts can neither read it nor press its buttons.
 
-const WIDTH = 480;
+import { Room } from './room.js';
+
+/** Beside a narrower composer the control keeps this width, if the window has it. */
+const LEAST_WIDTH = 300;
+/** Of the height that the composer leaves. The rest is the chat's, and the control scrolls. */
+const MOST_OF_HEIGHT = 0.55;
 const GAP = 6;
-/** With less room above the composer than this, the control goes below it if that is roomier. */
-const LEAST_ROOM = 48;
 /** The composer moves with no event: a sidebar slides, a banner appears, the chat changes. */
 const LOOK_EVERY_MS = 200;
 
@@ -67,14 +70,8 @@ export function controlFrame(role, onSize) {
   return { frame, noticeMove, remove };
 }
 
-/**
- * The composer's box, unless one of the page's dialogs is in front of it.
- * @param {Element | null} composer
- */
-function boxOf(composer) {
-  if (!composer || composer.closest('[inert], [aria-hidden="true"]')) return null;
-  return composer.getBoundingClientRect();
-}
+/** @param {Element} composer */
+const isBehindDialog = (composer) => composer.closest('[inert], [aria-hidden="true"]') !== null;
 
 /** @param {import('./context.js').PageContext} page */
 export function start(page) {
@@ -93,6 +90,7 @@ export function start(page) {
 
   /** @type {Element | null} */
   let watched = null;
+  const room = new Room(page.dom);
   const growth = new ResizeObserver(() => layOut());
 
   function layOut() {
@@ -102,21 +100,27 @@ export function start(page) {
       if (composer) growth.observe(composer);
       watched = composer;
     }
-    const box = page.place().type === 'other' ? null : boxOf(composer);
+    const hasPlace = composer !== null && page.place().type !== 'other';
     const { style } = control.frame;
-    style.visibility = box && size.height > 0 ? 'visible' : 'hidden';
-    if (!box) return;
+    style.visibility =
+      hasPlace && size.height > 0 && !isBehindDialog(composer) ? 'visible' : 'hidden';
+    // The room is kept while the page only rebuilds its editor, or the chat would jump.
+    if (page.place().type === 'other') room.release();
+    if (!hasPlace) return;
     // Outside <body>, which the page's framework owns and may rebuild.
     if (!host.isConnected) document.documentElement.append(host);
-    const above = box.top - 2 * GAP;
-    const below = innerHeight - box.bottom - 2 * GAP;
-    const goesBelow = above < Math.max(LEAST_ROOM, size.height) && below > above;
-    const height = Math.max(0, Math.min(size.height, goesBelow ? below : above));
-    const width = Math.min(size.width ?? WIDTH, box.width);
+    const spare = Math.max(0, innerHeight - composer.getBoundingClientRect().height);
+    const height = Math.round(Math.min(size.height, spare * MOST_OF_HEIGHT));
+    room.hold(composer, height && height + GAP);
+    const box = composer.getBoundingClientRect();
+    const widest = Math.max(box.width, Math.min(LEAST_WIDTH, innerWidth - 2 * GAP));
+    const width = size.width ?? widest;
+    // A page may pin its composer near the top, whatever its margin.
+    const goesBelow = box.top < height + GAP && innerHeight - box.bottom > box.top;
     style.top = `${Math.round(goesBelow ? box.bottom + GAP : box.top - GAP - height)}px`;
-    style.left = `${Math.round(box.right - width)}px`;
+    style.left = `${Math.round(Math.max(0, box.right - width))}px`;
     style.width = `${Math.round(width)}px`;
-    style.height = `${Math.round(height)}px`;
+    style.height = `${height}px`;
     control.noticeMove();
   }
 
@@ -125,6 +129,7 @@ export function start(page) {
   page.signal.addEventListener('abort', () => {
     clearInterval(timer);
     growth.disconnect();
+    room.release();
     control.remove();
     host.remove();
   });
