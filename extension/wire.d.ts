@@ -67,7 +67,11 @@ addition_due: boolean,
 /**
  * Its calls come by the connector, so the user's messages get the app's mention.
  */
-mention_app: boolean, };
+mention_app: boolean,
+/**
+ * The host knows no title for it. The page may have seen one before the chat was armed.
+ */
+title_due: boolean, };
 
 /**
  * One call, shown whole.
@@ -145,6 +149,10 @@ export type ChangeView = { id: number, chat: ChatId | null,
  * The assistant message that held the call.
  */
 turn: MessageId | null,
+/**
+ * The start of the request that led to it, while the record holds that. Only a list gives it.
+ */
+request: string | null,
 /**
  * Milliseconds since 1970.
  */
@@ -246,7 +254,11 @@ compacting: boolean, browser: BrowserId | null,
 /**
  * The tab that holds the lease.
  */
-tab: number | null, can_read: boolean, can_send: boolean,
+tab: number | null,
+/**
+ * Whether it needs the user for something other than an approval. The badge counts these.
+ */
+troubled: boolean, can_read: boolean, can_send: boolean,
 /**
  * Whether its page is driven by fallbacks, since selectors have stopped matching.
  */
@@ -667,7 +679,11 @@ export type Nothing = Record<symbol, never>;
 /**
  * A JSON-RPC notification from the host. The service worker passes each to the extension's pages.
  */
-export type Notice = { "method": "standing", "params": Standing } | { "method": "changed", "params": { topic: Topic, chat: ChatId | null, } } | { "method": "alert", "params": { kind: AlertKind, chat: ChatId | null, tab: number | null, } } | { "method": "selectors", "params": { [key in string]: string } } | { "method": "part", "params": { text: string, last: boolean, } } | { "method": "fault", "params": { message: string, } };
+export type Notice = { "method": "standing", "params": Standing } | { "method": "changed", "params": { topic: Topic, chat: ChatId | null, } } | { "method": "alert", "params": { kind: AlertKind, chat: ChatId | null,
+/**
+ * That chat's title, which may be empty.
+ */
+title: string, tab: number | null, } } | { "method": "selectors", "params": { [key in string]: string } } | { "method": "part", "params": { text: string, last: boolean, } } | { "method": "fault", "params": { message: string, } };
 
 export type Obstacle = "answering" | "draft" | "composing" | "wrong_place" | "no_editor" | "read_back" | "no_send" | "send_disabled" | "work_mode" | "logged_out" | "upload";
 
@@ -839,7 +855,7 @@ export type RecordedChat = { id: ChatId,
  */
 conversation: ConversationId | null,
 /**
- * The start of its first message.
+ * That conversation's title, or else the start of its first message.
  */
 title: string, folder: string,
 /**
@@ -850,6 +866,10 @@ updated: number,
  * The ChatGPT messages that the user and Tabhand have sent to it.
  */
 messages: number, calls: number, usage: Usage,
+/**
+ * Its oldest entries have gone, for their age or to make room. The totals may count them.
+ */
+partly_expired: boolean,
 /**
  * Where a search found its text.
  */
@@ -1272,6 +1292,7 @@ export interface Methods {
   'chat.disarm': { params: OneChat; result: null };
   'chat.edit_queued': { params: EditQueued; result: null };
   'chat.follow': { params: OneChat; result: Conclusion };
+  'chat.moved_from_tab': { params: OneTab; result: ChatView | null };
   'chat.of_tab': { params: OneTab; result: ChatView | null };
   'chat.paste_reply': { params: ChatText; result: number };
   'chat.pause': { params: OneChat; result: null };

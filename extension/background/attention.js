@@ -1,8 +1,9 @@
 // The two ways of getting the user's attention from outside the page: the badge and a notification.
 
+import { visibleLine } from '../panel/pieces/visible.js';
 import { focusTab } from './tabs.js';
 
-/** @import { Activity, AlertKind, Standing } from '../wire.js' */
+/** @import { Activity, AlertKind, Notice, Standing } from '../wire.js' */
 /** @import { Link } from './client.js' */
 
 const RED = '#b3261e';
@@ -48,15 +49,18 @@ function explain(activity) {
   return '';
 }
 
-/** A newer alert of a tab replaces the older. @param {AlertKind} kind @param {number | null} tab */
-export async function notify(kind, tab) {
+/**
+ * A chat's newer alert replaces its older one.
+ * @param {Extract<Notice, {method: 'alert'}>['params']} alert
+ */
+export async function notify({ kind, chat, title, tab }) {
   // The id names the tab, since the click may come after this worker has been stopped.
-  const id = `${tab}:${kind}`;
+  const id = `${tab ?? (chat && `chat-${chat}`)}:${kind}`;
   await chrome.notifications.clear(id);
   await chrome.notifications.create(id, {
     type: 'basic',
     iconUrl: chrome.runtime.getURL('icons/128.png'),
-    title: chrome.i18n.getMessage('extName'),
+    title: title ? visibleLine(title) : chrome.i18n.getMessage('extName'),
     message: chrome.i18n.getMessage(ALERTS[kind]),
   });
 }

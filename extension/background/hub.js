@@ -153,8 +153,8 @@ export class Hub {
   }
 
   /** @param {Extract<Notice, {method: 'alert'}>['params']} alert */
-  async #alert({ kind, tab }) {
-    if (tab === null || (await this.#documents.isHidden(tab))) await notify(kind, tab);
+  async #alert(alert) {
+    if (alert.tab === null || (await this.#documents.isHidden(alert.tab))) await notify(alert);
   }
 
   /** A document hears of its own tab only. @param {PageDocument} document */

@@ -17,7 +17,7 @@
   /** More chunks than the network hands over in one task. */
   const READS_AHEAD = 32;
   const WATCHED_PATH =
-    /^\/backend-\w+\/(f\/)?(models|paragen_submission|stop_conversation|conversation|conversations?\/[^/]+(\/stream_status)?)\/?$/;
+    /^\/backend-\w+\/(f\/)?(models|paragen_submission|stop_conversation|conversations?|conversations?\/[^/]+(\/stream_status)?|conversation\/id\/[^/]+\/rename)\/?$/;
   const WATCHED_FRAME = /conversation-(turn-stream|update)/;
   const SEND = /^POST .*\/conversation\/?$/;
 

@@ -197,6 +197,8 @@ class ContentScript {
       // Work's form is left before the user writes in it, since a draft may not follow.
       if (isNewlyArmed && !this.#draft.isUsers()) void this.#status.mode.leaveWork();
       this.#armed = params.armed;
+      const { titles, view } = this.#parts.traffic;
+      if (params.armed?.title_due) titles.report(view.conversation);
       this.#keepAwake(params.keepAwake);
       this.#show();
     } else if (method === 'selectors') {

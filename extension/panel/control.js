@@ -13,6 +13,7 @@ import { Approval } from './parts/approval.js';
 import { ArmForm, ChatMode } from './parts/arm.js';
 import { CopyInstead, sendIsBroken } from './parts/by-hand.js';
 import { Goal } from './parts/goal.js';
+import { Moved, useMovedChat } from './parts/moved.js';
 import { Queue } from './parts/queue.js';
 import { SendNow } from './parts/send-now.js';
 import {
@@ -136,7 +137,19 @@ function BesideComposer({ tab }) {
   if (chat === undefined) return null;
   return chat
     ? html`<${Armed} key=${chat.id} tab=${tab} chat=${chat} />`
-    : html`<${Foldable} state="unarmed"><${Unarmed} tab=${tab} /><//>`;
+    : html`<${WithoutChat} tab=${tab} />`;
+}
+
+/** @param {{tab: number}} props */
+function WithoutChat({ tab }) {
+  const moved = useMovedChat(tab);
+  const [dismissed, dismiss] = useState('');
+  if (!moved || moved.id === dismissed) {
+    return html`<${Foldable} state="unarmed"><${Unarmed} tab=${tab} /><//>`;
+  }
+  return html`<${Moved} chat=${moved}>
+    <${Button} action="arm-again" run=${() => dismiss(moved.id)}>${t('moved_arm')}<//>
+  <//>`;
 }
 
 /** @param {{tab: number}} props */

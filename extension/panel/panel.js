@@ -7,7 +7,8 @@ import { guardClicks } from './clicks.js';
 import { useHost, useLink } from './host.js';
 import { keepInput } from './keeping/page.js';
 import { modeOf } from './parts/access.js';
-import { Failures } from './parts/actions.js';
+import { Failures, IconButton } from './parts/actions.js';
+import { titleOf } from './parts/chat-link.js';
 import { Face } from './parts/face.js';
 import { Icon } from './parts/icon.js';
 import { Offline } from './parts/offline.js';
@@ -25,15 +26,21 @@ import { SettingsView } from './views/settings.js';
 import { TeamView } from './views/team.js';
 
 /** @import { ApprovalView, ChatView as Chat, Mood } from '../wire.js' */
+/** @import { Children } from './pieces/html.js' */
 
 /**
  * What each view is given.
  * @typedef {object} Scene
  * @property {number | null} tab The ChatGPT tab beside the panel.
- * @property {Chat | null} chat That tab's chat, or the one that the user picked.
+ * @property {boolean} tabIsArmed
+ * @property {Chat | null} chat That tab's chat, or the one that the user picked. Null in the overview.
  * @property {ApprovalView[]} approvals Those of every chat.
- * @property {(chat: string | null) => void} pick
+ * @property {(chat: string | null) => void} pick Null goes back to the tab's chat.
+ * @property {(view: ViewName) => void} show
  */
+
+/** Picked in place of a chat's id, it shows the overview though an armed chat is in front. */
+const ALL_CHATS = '*';
 
 const VIEWS = {
   chat: ChatView,
@@ -47,21 +54,24 @@ const VIEWS = {
 
 /** @typedef {keyof typeof VIEWS} ViewName */
 
-/** @param {{mood: Mood, headline: string, detail?: string}} props */
-function Header({ mood, headline, detail }) {
+/** @param {{mood: Mood, title?: string, headline: string, detail?: string, children?: Children}} props */
+function Header({ mood, title, headline, detail, children }) {
   return html`<header class="row">
     <${Face} mood=${mood} />
     <div class="grow">
+      ${title && html`<p class="chat-title clip" title=${title}>${title}</p>`}
       <h1 aria-live="polite">${headline}</h1>
       <small class="clip">${detail}</small>
     </div>
+    ${children}
   </header>`;
 }
 
-/** @param {{view: ViewName, show: (view: ViewName) => void, waiting: number}} props */
-function Navigation({ view, show, waiting }) {
+/** @param {{view: ViewName, show: (view: ViewName) => void, waiting: number, hasChat: boolean}} props */
+function Navigation({ view, show, waiting, hasChat }) {
   const buttons = /** @type {ViewName[]} */ (Object.keys(VIEWS)).map((name) => {
-    const label = t(`view_${name}`);
+    const shown = name === 'chat' && !hasChat ? 'overview' : name;
+    const label = t(`view_${shown}`);
     const count = name === 'approvals' && waiting > 0 ? waiting : null;
     return html`<button
       data-view=${name}
@@ -69,7 +79,7 @@ function Navigation({ view, show, waiting }) {
       aria-current=${name === view ? 'page' : undefined}
       onClick=${() => show(name)}
     >
-      <${Icon} name=${name} /><span class="name">${label}</span>
+      <${Icon} name=${shown} /><span class="name">${label}</span>
       ${count && html`<span class="count">${count}</span>`}
     </button>`;
   });
@@ -79,17 +89,19 @@ function Navigation({ view, show, waiting }) {
 /** @param {{tab: number | null, view: ViewName, show: (view: ViewName) => void}} props */
 function Paired({ tab, view, show }) {
   const [picked, pick] = useState(/** @type {string | null} */ (null));
-  useEffect(() => pick(null), [tab]);
   const beside = useChatOfTab(tab);
-  const chosen = useHost('chat.view', picked ? { chat: picked } : undefined, ['chats']);
+  useEffect(() => pick(null), [tab, beside?.id]);
+  const one = picked && picked !== ALL_CHATS ? { chat: picked } : undefined;
+  const chosen = useHost('chat.view', one, ['chats']);
   const approvals = useHost('approvals.pending', {}, ['approvals']).value ?? [];
-  const chat = chosen.value ?? beside ?? null;
+  const chat = picked === ALL_CHATS ? null : (chosen.value ?? beside ?? null);
   const known = beside !== undefined;
   const asking = approvals.length > 0;
   /** @type {Parameters<typeof Header>[0]} */
   const header = chat
     ? {
         ...stateOf(chat),
+        title: titleOf(chat),
         detail: `${visibleLine(lastName(chat.folder))} · ${modeOf(chat)}`,
       }
     : {
@@ -98,13 +110,19 @@ function Paired({ tab, view, show }) {
         detail: t(asking ? 'activity_approval' : 'tagline'),
       };
   /** @type {Scene} */
-  const scene = { tab, chat, approvals, pick };
+  const scene = { tab, tabIsArmed: Boolean(beside), chat, approvals, pick, show };
+  function showOverview() {
+    pick(ALL_CHATS);
+    show('chat');
+  }
   // History and Settings are the same beside every tab.
   const isShared = view === 'history' || view === 'settings';
   const scope = isShared ? view : `${view} ${chat?.id ?? ''}`;
   return html`
-    <${Header} ...${header} />
-    <${Navigation} view=${view} show=${show} waiting=${approvals.length} />
+    <${Header} ...${header}>
+      ${chat && html`<${IconButton} action="overview" icon="overview" label=${t('view_overview')} onClick=${showOverview} />`}
+    <//>
+    <${Navigation} view=${view} show=${show} waiting=${approvals.length} hasChat=${chat !== null} />
     <main data-shows=${view} data-scope=${scope} data-activity=${chat?.activity.type ?? 'unarmed'}>
       <${Failures} key=${view}
         >${(known || isShared) && html`<${VIEWS[view]} key=${scope} ...${scene} />`}<//

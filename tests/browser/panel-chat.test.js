@@ -238,8 +238,11 @@ it('History and `tabhand log` search, read, export and delete', async (world) =>
   await world.replied(chat);
   const id = chat.id.slice(0, 8);
 
-  assert.match(await world.tabhand('log'), new RegExp(`^${id} .* 45 .* Read my note$`, 'm'));
-  assert.match(await world.tabhand('log', '--search', 'BOXKÄMPFER'), /Read my note\n.*Boxkämpfer/);
+  assert.match(await world.tabhand('log'), new RegExp(`^${id} .* 45 .* ${chat.title}$`, 'm'));
+  assert.match(
+    await world.tabhand('log', '--search', 'BOXKÄMPFER'),
+    new RegExp(`${chat.title}\n.*Boxkämpfer`),
+  );
   const [markdown, json] = [
     await world.tabhand('log', id),
     await world.tabhand('log', id, '--json'),
@@ -270,11 +273,11 @@ it('History and `tabhand log` search, read, export and delete', async (world) =>
   await panel.press('export-json');
   assert.equal(JSON.parse(await downloaded('.json')).chat.conversation, chat.id);
   await panel.press('export-markdown');
-  assert.match(await downloaded('.md'), /^# Read my note\n/);
+  assert.match(await downloaded('.md'), new RegExp(`^# ${chat.title}\n`));
   await panel.press('delete');
   await panel.press('confirm-delete');
   await panel.shows('No recorded chat holds');
-  assert.doesNotMatch(await world.tabhand('log'), /Read my note/);
+  assert.doesNotMatch(await world.tabhand('log'), new RegExp(id));
 });
 
 it('records neither an unarmed chat nor any while recording is off', async (world) => {
@@ -318,7 +321,7 @@ it('a call cut off by a crash is recorded once, and the record expires', async (
     /Done\./.test(await world.tabhand('log', chat.id)),
   );
   sql(world, 'UPDATE record_entries SET at = at - 3 * 86400000');
-  assert.match(await world.tabhand('log'), /Crash/);
+  assert.match(await world.tabhand('log'), new RegExp(chat.title));
   await world.configure({ 'recording.days': 2 });
   assert.match(await world.tabhand('log'), /^No chat is recorded/);
 });

@@ -27,6 +27,8 @@ const ROUTES = [
   ['POST', /^\/paragen_submission$/, choose],
   ['POST', /^\/files$/, upload],
   ['POST', /^\/conversation\/([^/]+)\/branch$/, branch],
+  ['POST', /^\/conversation\/id\/([^/]+)\/rename$/, rename],
+  ['PATCH', /^\/conversation\/([^/]+)$/, rename],
   ['GET', /^\/conversation\/([^/]+)\/stream_status$/, streamStatus],
   ['GET', /^\/(?:conversation|share)\/([^/]+)$/, (asked) => history(asked).asMapping()],
   ['GET', /^\/conversations\/([^/]+)(?:\/messages)?$/, historyPage],
@@ -121,6 +123,11 @@ function branch({ chatgpt, id }) {
   return { conversation_id: chatgpt.keep(find(chatgpt, id).branch()).id };
 }
 
+async function rename({ chatgpt, request, id }) {
+  find(chatgpt, id).title = (await json(request)).title;
+  return { success: true };
+}
+
 function streamStatus({ chatgpt, id }) {
   return { status: find(chatgpt, id).stream?.status ?? 'COMPLETE' };
 }
@@ -137,5 +144,5 @@ function historyPage(asked) {
 
 function list({ chatgpt }) {
   const listed = chatgpt.chats.filter((chat) => !chat.temporary && !chat.deleted);
-  return { items: listed.map(({ id, title }) => ({ id, title })).reverse() };
+  return { items: listed.map((chat) => ({ id: chat.id, title: chat.listedTitle })).reverse() };
 }

@@ -24,6 +24,7 @@ export class Conversation {
   /** Set these from a test. */
   full = false;
   deleted = false;
+  title = `Chat ${this.id.slice(0, 4)}`;
 
   constructor({ temporary = false, project } = {}) {
     this.temporary = temporary;
@@ -34,13 +35,14 @@ export class Conversation {
     return this.reply?.running ?? false;
   }
 
+  /** ChatGPT names a chat only as its first reply ends. */
+  get listedTitle() {
+    return this.answering && this.sent.length === 1 ? 'New chat' : this.title;
+  }
+
   /** Every result block that the chat has been sent. */
   get results() {
     return this.sent.flatMap((send) => send.results);
-  }
-
-  get title() {
-    return `Chat ${this.id.slice(0, 4)}`;
   }
 
   add(message, parent = this.current) {
@@ -81,7 +83,7 @@ export class Conversation {
   /** The older history shape. It does not name its conversation. */
   asMapping() {
     return {
-      title: this.title,
+      title: this.listedTitle,
       gizmo_id: this.project,
       current_node: this.current,
       async_status: this.asyncStatus,

@@ -19,7 +19,7 @@ const TRAFFIC = `
   name names new next node not num o of offset ok on options origin out output p page paragen parent
   partial parts patch payload pending plan plus pointer policy position preferred prepare previous
   pro product progress project prompt python query rate reason reasoning recap recipient references
-  remaining remove replace reply request required reset resolved response result results resume
+  remaining remove rename replace reply request required reset resolved response result results resume
   review role root run running safe safety search selected server set settings share size skippable
   slug slugs source sse standard start state status ste step stop stopped stream streaming
   submission subscribe successfully summary supported system task team temporary text thinking

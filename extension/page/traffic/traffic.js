@@ -8,7 +8,7 @@ import { textOf } from './messages.js';
 import { readModels } from './models.js';
 import { Shapes } from './shapes.js';
 import { SseParser } from './sse.js';
-import { reportTitle } from './titles.js';
+import { Titles } from './titles.js';
 import { Topics } from './topics.js';
 import { noticeIn, troubleOf } from './troubles.js';
 import { Turn } from './turn.js';
@@ -40,6 +40,7 @@ export class Traffic {
   view = new View();
   shapes = new Shapes();
   recording = new Recording();
+  titles;
   /** Whether the newest traffic made sense. Null before there was any. @type {boolean | null} */
   understood = null;
   /** The newest report of the account's models, which each new host needs. @type {PageEvent | null} */
@@ -60,7 +61,9 @@ export class Traffic {
 
   /** @param {(event: PageEvent) => void} emit */
   constructor(emit) {
-    this.#emit = emit;
+    this.titles = new Titles(emit);
+    this.#emit = (/** @type {PageEvent} */ event) =>
+      event.type === 'title' ? this.titles.learn(event.conversation, event.title) : emit(event);
   }
 
   /** The turn of the chat on display, unless it has ended. */
@@ -114,7 +117,10 @@ export class Traffic {
     else if (name === 'resume') exchange = this.#resume(json);
     else if (method === 'GET' && noun === 'models') exchange = this.#loadModels();
     else if (noun === 'paragen_submission') this.#choose(json?.conversation_id, json);
-    else if (method === 'PATCH') this.#choose(name, json);
+    else if (method !== 'GET' && typeof json?.title === 'string') {
+      exchange = this.#rename(name === 'id' ? detail : name, json.title);
+    } else if (method === 'PATCH') this.#choose(name, json);
+    else if (method === 'GET' && noun === 'conversations' && !name) exchange = this.#loadList();
     else if (method !== 'GET' || !idOf(name)) return;
     else if (detail) exchange = this.#askStatus(name);
     else if (!new URLSearchParams(query).has('before')) exchange = this.#load(name);
@@ -222,6 +228,7 @@ export class Traffic {
 
   /** @param {string} conversation */
   #load(conversation) {
+    const askedAt = this.titles.moment;
     /** @type {Exchange['ended']} */
     const ended = (exchange, how) => {
       if (!isSuccess(exchange.status)) return this.#reportRefusal(conversation, exchange);
@@ -243,7 +250,7 @@ export class Traffic {
         reply: last ? last.load(question, history) : null,
       });
       last?.askToChoose();
-      reportTitle(this.#emit, conversation, body.title);
+      this.titles.learn(conversation, body.title, askedAt);
     };
     return { loads: conversation, ended };
   }
@@ -254,6 +261,23 @@ export class Traffic {
     const turn = known && (known.question ?? question) === question ? known : this.#foreignTurn();
     turn.name(conversation);
     return turn;
+  }
+
+  /** @param {string} conversation @param {string} title */
+  #rename(conversation, title) {
+    const ended = (/** @type {Exchange} */ { status }) => {
+      if (isSuccess(status)) this.titles.learn(idOf(conversation), title);
+    };
+    return { ended };
+  }
+
+  #loadList() {
+    const askedAt = this.titles.moment;
+    const ended = (/** @type {Exchange} */ { status, body }) => {
+      if (isSuccess(status))
+        this.titles.learnList(parseJson(body), askedAt, this.view.conversation);
+    };
+    return { ended };
   }
 
   #loadModels() {

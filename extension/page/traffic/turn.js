@@ -13,7 +13,6 @@ import {
   usesSandbox,
 } from './messages.js';
 import { Splice } from './splice.js';
-import { reportTitle } from './titles.js';
 import { MAX_MESSAGES, Transcript } from './transcript.js';
 import { noticeIn, troubleIn } from './troubles.js';
 import { endedAnswers } from './variants.js';
@@ -232,7 +231,9 @@ export class Turn {
     this.name(idOf(tree.conversation_id));
     if (this.#begun || this.handoff) this.accept();
     this.#reportEvidence();
-    if (tree.type === 'title_generation') reportTitle(this.#emit, this.conversation, tree.title);
+    if (tree.type === 'title_generation' && this.conversation && typeof tree.title === 'string') {
+      this.#emit({ type: 'title', conversation: this.conversation, title: tree.title });
+    }
     if (tree.type === 'server_ste_metadata') this.#noteServer(tree.metadata);
     if (tree.type === 'message_stream_complete' && !handedOver) this.complete();
   }

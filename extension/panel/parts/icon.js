@@ -3,6 +3,7 @@ import { html } from '../pieces/html.js';
 /** Strokes on a 24 by 24 grid. */
 const PATHS = {
   chat: 'M4 5h16v11h-9l-4 4v-4H4z',
+  overview: 'M4 4h7v7H4zM14 4h6v7h-6zM4 14h7v6H4zM14 14h6v6h-6z',
   changes: 'M6 3h8l5 5v13H6zM12.5 8.5v5M10 11h5M10 17h5',
   approvals: 'M12 3l8 3v6c0 4.5-3.5 7.5-8 9-4.5-1.5-8-4.5-8-9V6zM8.5 12l2.5 2.5 4.5-5',
   jobs: 'M3 5h18v14H3zM7 10l3 2.5L7 15M13 15h4',

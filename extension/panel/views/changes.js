@@ -8,7 +8,7 @@ import { html } from '../pieces/html.js';
 import { visibleLine } from '../pieces/visible.js';
 import { t, when } from '../text.js';
 
-/** @import { ChangeView, ChangedFile, ChangesPage, Remark, Replayed } from '../../wire.js' */
+/** @import { ChangeView, ChangedFile, ChangesPage, Remark, Replayed, WorkerView } from '../../wire.js' */
 
 /** What one change did to one file. @typedef {{change: ChangeView, file: ChangedFile}} Edit */
 
@@ -134,13 +134,17 @@ function Files({ changes }) {
     ${unlisted > 0 && html`<small>${t('files_more', unlisted)}</small>`}`;
 }
 
-/** @param {{changes: ChangeView[]}} props */
-function Turn({ changes }) {
+/** @param {{changes: ChangeView[], workers: WorkerView[]}} props */
+function Turn({ changes, workers }) {
+  const [{ request, time, chat }] = changes;
+  const worker = workers.find((each) => each.chat === chat);
+  const facts = [when(time), worker && visibleLine(worker.label ?? worker.id)].filter(Boolean);
   const undone = changes.filter((change) => change.files.some((file) => file.undone));
   return html`<${Card} name="turn">
+    ${request && html`<h2 class="request" title=${visibleLine(request)}>${visibleLine(request)}</h2>`}
     <div class="row">
-      <h2>${when(changes[0].time)}</h2>
-      <span class="grow"><${DiffStat} ...${sum(changes)} /></span>
+      <${request ? 'small' : 'h2'} class="clip">${facts.join(' · ')}<//>
+      <span class="grow stat"><${DiffStat} ...${sum(changes)} /></span>
       <${UndoRedo} applied=${changes.filter((change) => !change.undone)} undone=${undone} />
     </div>
     <${Files} changes=${changes} />
@@ -184,7 +188,10 @@ export function ChangesView({ chat }) {
       <${ReplayContext.Provider} value=${follow}>
         ${
           by === 'turn'
-            ? turns.map(([turn, each]) => html`<${Turn} key=${turn} changes=${each} />`)
+            ? turns.map(
+                ([turn, each]) =>
+                  html`<${Turn} key=${turn} changes=${each} workers=${chat.workers} />`,
+              )
             : html`<${Card}><${Files} changes=${changes} /><//>`
         }
       <//>

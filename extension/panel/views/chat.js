@@ -6,18 +6,20 @@ import { ByHand } from '../parts/by-hand.js';
 import { AddFolder } from '../parts/folders.js';
 import { Goal } from '../parts/goal.js';
 import { Card, loaded } from '../parts/layout.js';
+import { Moved, useMovedChat } from '../parts/moved.js';
 import { NewTask } from '../parts/new-task.js';
 import { Plan } from '../parts/plan.js';
 import { Queue } from '../parts/queue.js';
 import { SendNow } from '../parts/send-now.js';
-import { Disarm, Links, PauseOrContinue, Reasons, approvalOf, stateOf } from '../parts/status.js';
+import { Disarm, Links, PauseOrContinue, Reasons, approvalOf } from '../parts/status.js';
 import { Estimate, Timeline } from '../parts/timeline.js';
 import { html } from '../pieces/html.js';
 import { compact } from '../pieces/usage.js';
 import { visibleLine } from '../pieces/visible.js';
 import { foldersOf, useSettings } from '../settings.js';
 import { showChat } from '../tabs.js';
-import { lastName, t } from '../text.js';
+import { t } from '../text.js';
+import { Overview } from './overview.js';
 
 /** @import { ChatView as Chat } from '../../wire.js' */
 /** @import { Settings } from '../settings.js' */
@@ -59,7 +61,7 @@ function Meters({ chat }) {
 }
 
 /** @param {Scene & {chat: Chat, settings?: Settings}} props */
-function Armed({ tab, chat, approvals, settings, pick }) {
+function Armed({ tab, chat, approvals, settings }) {
   const mine = approvalOf(chat, approvals);
   const stop = () => call('chat.stop', { chat: chat.id });
   return html`
@@ -73,8 +75,7 @@ function Armed({ tab, chat, approvals, settings, pick }) {
         <${Disarm} chat=${chat} />
         ${
           (tab === null || chat.tab !== tab) &&
-          html`<${Button} action="show-tab" run=${() => showChat(chat)}>${t('show_tab')}<//>
-            <${Button} action="back" run=${() => pick(null)}>${t('back')}<//>`
+          html`<${Button} action="show-tab" run=${() => showChat(chat)}>${t('show_tab')}<//>`
         }
       </div>
       <${Links} chat=${chat} />
@@ -101,42 +102,17 @@ function Armed({ tab, chat, approvals, settings, pick }) {
   `;
 }
 
-/** @param {Pick<Scene, 'pick'>} props */
-function OtherChats({ pick }) {
-  const chats = useHost('status', {}, ['chats']).value?.chats.filter((chat) => !chat.prime);
-  if (!chats?.length) return null;
-  const items = chats.map(
-    (chat) =>
-      html`<li key=${chat.id}>
-        <button class="choice" data-action="pick" onClick=${() => pick(chat.id)}>
-          <strong class="clip">${visibleLine(lastName(chat.folder))}</strong>
-          <small class="clip">${stateOf(chat).headline}</small>
-        </button>
-      </li>`,
-  );
-  return html`<h2>${t('armed_chats')}</h2>
-    <ul class="stack">
-      ${items}
-    </ul>`;
-}
-
-/** @param {Scene & {settings: Settings}} props */
-function Unarmed({ tab, settings, pick }) {
+/** @param {{tab: number | null, settings: Settings}} props `tab` is one that can be armed. */
+function Start({ tab, settings }) {
   const folders = foldersOf(settings);
-  if (folders.length === 0) {
-    return html`<${Card} title=${t('no_folder')}><${AddFolder} /><//>`;
+  if (folders.length === 0) return html`<${Card} title=${t('no_folder')}><${AddFolder} /><//>`;
+  if (tab === null) {
+    return html`<${Card} title=${t('task_title')}><${NewTask} folders=${folders} /><//>`;
   }
-  return html`
-    ${
-      tab === null
-        ? html`<${Card} title=${t('task_title')}><${NewTask} folders=${folders} /><//>`
-        : html`<${Card} title=${t('arm_title')}>
-            <small>${t('arm_help')}</small>
-            <${ArmForm} tab=${tab} folders=${folders} />
-          <//>`
-    }
-    <${OtherChats} pick=${pick} />
-  `;
+  return html`<${Card} title=${t('arm_title')}>
+    <small>${t('arm_help')}</small>
+    <${ArmForm} tab=${tab} folders=${folders} />
+  <//>`;
 }
 
 /** @param {Scene} scene */
@@ -144,8 +120,11 @@ export function ChatView(scene) {
   // It has no chat to be shown in, and its notification opens this view.
   const stray = scene.approvals.find((each) => each.chat === null);
   const settings = useSettings();
-  // Pause and Stop need no settings, so a broken file takes nothing of an armed chat's away.
+  const unarmed = scene.chat || scene.tabIsArmed ? null : scene.tab;
+  const moved = useMovedChat(unarmed);
+  // Pause, Stop and the overview need no settings, so a broken file takes none of them away.
   return html`${stray && html`<${Approval} key=${stray.id} approval=${stray} />`}
-  ${loaded(settings, () => !scene.chat && html`<${Unarmed} ...${scene} settings=${settings.value} />`)}
+  ${moved && html`<${Moved} chat=${moved} />`} ${!scene.chat && html`<${Overview} ...${scene} />`}
+  ${loaded(settings, (value) => !scene.chat && html`<${Start} tab=${unarmed} settings=${value} />`)}
   ${scene.chat && html`<${Armed} ...${scene} settings=${settings.value} />`}`;
 }

@@ -41,6 +41,7 @@ function Reader({ chat, close }) {
       </div>
       <small>${factsOf(chat)}</small>
       <${Estimate} usage=${chat.usage} />
+      ${chat.partly_expired && html`<p class="note">${t('history_expired')}</p>`}
       <div class="buttons">
         <${Button} action="export-markdown" run=${() => save('markdown')}
           >${t('export_markdown')}<//

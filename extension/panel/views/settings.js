@@ -1,6 +1,7 @@
 import { useState } from '../../vendor/hooks.js';
 import { call, useHost } from '../host.js';
 import { Button, IconButton, useAction } from '../parts/actions.js';
+import { ChatLinkById } from '../parts/chat-link.js';
 import { AddFolder, FolderList } from '../parts/folders.js';
 import { Icon } from '../parts/icon.js';
 import { Card, loaded } from '../parts/layout.js';
@@ -82,7 +83,8 @@ function Work({ settings: { toolset, agents, relay, compact, recording } }) {
 
 /** @param {import('../../wire.js').Remembered} rule */
 function describe(rule) {
-  const inChat = html`<small>${t('remembered_in_chat')}</small>`;
+  const inChat = html`<small>${t('remembered_in_chat')}</small>
+    ${'chat' in rule && html`<${ChatLinkById} id=${rule.chat} />`}`;
   if (rule.type === 'kind') return html`${t(`ask_${rule.kind}`)}${inChat}`;
   const folder = html`<small>${visibleLine(rule.folder)}</small>`;
   if (rule.type === 'folder') return html`${t('ask_other_project')}${folder}${inChat}`;

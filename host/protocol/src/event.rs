@@ -38,6 +38,11 @@ pub enum Event {
     },
     /// A message appeared in the conversation of an armed chat.
     MessageSeen(SeenMessage),
+    /// A page gave the title of a conversation, which may never have been armed.
+    TitleSeen {
+        conversation: ConversationId,
+        title: String,
+    },
     /// A relayed reply's calls entered the journal, or one of them began or ended.
     CallsAdvanced {
         chat: ChatId,

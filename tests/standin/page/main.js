@@ -59,6 +59,14 @@ class App {
     this.#chats.replaceChildren(...items.map(({ id, title }) => this.#link(`/c/${id}`, title)));
   }
 
+  /** What Rename in the sidebar does. The list is mended in place, and not fetched again. */
+  async rename(id, title) {
+    const answer = await (classic
+      ? api(`/conversation/${id}`, { title }, 'PATCH')
+      : api(`/conversation/id/${id}/rename`, { title }));
+    if (answer.ok) this.#chats.querySelector(`[href="/c/${id}"]`)?.replaceChildren(title);
+  }
+
   #link(href, text) {
     const onclick = (event) => {
       event.preventDefault();

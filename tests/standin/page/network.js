@@ -13,11 +13,11 @@ export function wrapFetch() {
   window.fetch = (resource, init) => inner(new Request(resource, init));
 }
 
-/** A GET, or a POST of a file or of JSON. */
-export function api(path, body) {
+/** A GET, or a request with a file or with JSON. */
+export function api(path, body, method = body ? 'POST' : 'GET') {
   const json = body && !(body instanceof File);
   return fetch(`/backend-api${path}`, {
-    method: body ? 'POST' : 'GET',
+    method,
     headers: {
       authorization: 'Bearer stand-in',
       ...(json && { 'content-type': 'application/json' }),

@@ -11,7 +11,7 @@ use super::world::World;
 use tabhand_protocol::cause::Cause;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::wire::browser::AlertKind;
-use tabhand_protocol::wire::ids::ChatId;
+use tabhand_protocol::wire::ids::{BrowserId, ChatId, TabId};
 use tabhand_protocol::wire::page::Obstacle;
 use tabhand_protocol::wire::views::{Pause, Warning};
 
@@ -231,6 +231,14 @@ impl World {
         Ok(())
     }
 
+    /// The chat that has left the conversation in this tab for a new one.
+    pub fn moved_from(&self, browser: &BrowserId, tab: TabId) -> Option<&Chat> {
+        match &self.in_tab(browser, tab)?.role {
+            Role::Superseded { by } => self.get(by),
+            _ => None,
+        }
+    }
+
     /// The successor's first message, with these items, was accepted: the two trade conversations.
     pub(super) fn take_over(&mut self, successor: &ChatId, delivered: &[u64]) -> Handled {
         let mut left = self.remove(successor).ok_or(Ignored::Gone)?;
@@ -241,6 +249,8 @@ impl World {
         std::mem::swap(&mut chat.conversation, &mut left.conversation);
         std::mem::swap(&mut chat.thread, &mut left.thread);
         chat.thread.resumed_at = chat.thread.tokens;
+        // The chat keeps its name until ChatGPT has given the new conversation one.
+        chat.thread.title.clone_from(&left.thread.title);
         chat.drop_check();
         chat.work.handoff = None;
         (left.role, left.outbox) = (Role::Superseded { by: id }, Vec::new());

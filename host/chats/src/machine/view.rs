@@ -173,6 +173,7 @@ impl World {
             compacting: chat.work.handoff.is_some(),
             browser: page.map(|page| page.id.browser().clone()),
             tab: page.map(|page| page.id.tab()),
+            troubled: troubles_user_itself(chat) && self.needs_user(chat),
             can_read: page.is_some_and(|page| page.state.can_read),
             can_send: page.is_some_and(|page| {
                 !page
@@ -255,14 +256,11 @@ impl World {
                     tag: chat.tag.clone(),
                     addition_due: self.addition_is_due(chat),
                     mention_app: chat.needs_app(),
+                    title_due: chat.thread.title.is_none(),
                 })
             });
             let here = self.live_chats().filter(|chat| {
-                // A worker's other faults are its prime's to deal with.
-                let waits_itself =
-                    chat.worker().is_some() && chat.is_awake() && chat.pause.is_some();
-                (chat.is_prime() || waits_itself)
-                    && chat.thread.lease.browser.as_ref() == Some(browser)
+                troubles_user_itself(chat) && chat.thread.lease.browser.as_ref() == Some(browser)
             });
             let closed = (self.roster.waiting().values())
                 .filter(|chat| chat.troubles.as_ref() == Some(browser));
@@ -305,6 +303,11 @@ impl World {
             }),
         }
     }
+}
+
+/// A worker turns to the user only when it is paused. Its other faults are its prime's to deal with.
+fn troubles_user_itself(chat: &Chat) -> bool {
+    chat.is_prime() || (chat.worker().is_some() && chat.is_awake() && chat.pause.is_some())
 }
 
 /// Whether the obstacle needs the user, as opposed to being a wait that ends by itself.

@@ -39,6 +39,11 @@ pub fn register(methods: &mut Methods) {
                 .map(|chat| circumstances.complete(world, world.view(chat)))
         }))
     });
+    methods.add("chat.moved_from_tab", |request, OneTab { tab }| {
+        let (browser, daemon) = (request.browser()?, &request.daemon);
+        let moved = (daemon.chats).read(|world| Some(world.moved_from(browser, tab)?.id.clone()));
+        moved.map(|chat| view(daemon, &chat)).transpose()
+    });
     methods.add("chat.view", |request, OneChat { chat }| {
         view(&request.daemon, &chat)
     });

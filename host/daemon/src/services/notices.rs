@@ -55,6 +55,7 @@ impl Subscriber for Notices {
                     None => self.browsers.tell_all(&Notice::Alert {
                         kind,
                         chat: None,
+                        title: String::new(),
                         tab: None,
                     }),
                 }
@@ -81,6 +82,7 @@ impl Subscriber for Notices {
             | Event::CallBegan { .. }
             | Event::CallEnded { .. }
             | Event::MessageSeen(_)
+            | Event::TitleSeen { .. }
             | Event::CallNotRun { .. } => {}
         }
     }
@@ -118,14 +120,16 @@ impl Notices {
             Some((
                 view.browser.or(chat.thread.lease.browser.clone())?,
                 view.tab,
+                view.title,
             ))
         });
-        if let Some((browser, tab)) = lease {
+        if let Some((browser, tab, title)) = lease {
             self.browsers.tell(
                 &browser,
                 &Notice::Alert {
                     kind,
                     chat: Some(chat.clone()),
+                    title,
                     tab,
                 },
             );

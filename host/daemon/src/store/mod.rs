@@ -13,6 +13,7 @@ pub mod masks;
 pub mod pictures;
 pub mod plugins;
 pub mod record;
+pub mod requests;
 pub mod scrubbing;
 pub mod sessions;
 mod witness;

@@ -43,13 +43,19 @@ CREATE TRIGGER record_changes AFTER UPDATE OF bytes ON record_entries
 CREATE TRIGGER record_shrinks AFTER DELETE ON record_entries
     BEGIN UPDATE record_size SET bytes = bytes - old.bytes; END;";
 
+/// `record_expired` names the armed conversations whose whole record has expired, since they may go on.
 pub const FORMAT_2: &str = "
+ALTER TABLE record_chats ADD COLUMN partly_expired INTEGER NOT NULL DEFAULT 0;
+UPDATE record_chats SET partly_expired = calls > (SELECT count(*) FROM record_entries
+    WHERE chat = record_chats.id AND summary ->> 'type' != 'message');
+CREATE TABLE record_expired (conversation TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE INDEX record_words_sent ON record_entries (chat, id)
+    WHERE summary ->> 'role' != 'assistant' AND summary ->> 'preview' != '';
 ALTER TABLE record_chats ADD COLUMN messages INTEGER NOT NULL DEFAULT 0;
 UPDATE record_chats SET messages = (SELECT count(*) FROM record_entries
     WHERE chat = record_chats.id AND summary ->> 'role' IN ('user', 'tabhand'));";
 
-const CHAT_COLUMNS: &str =
-    "id, conversation, title, folder, updated, calls, input_tokens, output_tokens, messages";
+const CHAT_COLUMNS: &str = "id, conversation, title, folder, updated, calls, input_tokens, output_tokens, messages, partly_expired";
 const ENTRY_COLUMNS: &str = "id, at, summary, input_tokens, output_tokens, body, result";
 
 pub struct NewEntry {
@@ -112,7 +118,9 @@ pub fn add(store: &Connection, entry: &NewEntry) -> Result<Option<i64>> {
     store
         .prepare_cached(
             "UPDATE record_chats SET conversation = coalesce(?2, conversation), updated = ?3,
-             title = iif(title = '', ?4, title), calls = calls + ?5, messages = messages + ?6 WHERE id = ?1",
+             title = iif(title = '', ?4, title), calls = calls + ?5, messages = messages + ?6,
+             partly_expired = partly_expired OR EXISTS (SELECT 1 FROM record_expired WHERE conversation = ?2)
+             WHERE id = ?1",
         )?
         .execute((chat, conversation, at, title, calls, is_sent))?;
     store
@@ -127,6 +135,30 @@ pub fn set_folder(store: &Connection, chat: &ChatId, folder: &str) -> Result<()>
     let mut update = store
         .prepare_cached("UPDATE record_chats SET folder = ?2 WHERE id = ?1 AND folder != ?2")?;
     update.execute((chat, folder))?;
+    Ok(())
+}
+
+/// The record that this conversation is the latest of, if its title is another. Nothing is kept of a
+/// conversation that was never armed, though its connector calls have a record.
+pub fn titled_otherwise(
+    store: &Connection,
+    conversation: &ConversationId,
+    title: &str,
+) -> Result<Option<ChatId>> {
+    let mut query = store.prepare_cached(
+        "SELECT id FROM record_chats WHERE id = (SELECT chat FROM record_conversations WHERE conversation = ?1)
+         AND conversation = ?1 AND title != ?2 AND EXISTS (SELECT 1 FROM conversations WHERE id = ?1)",
+    )?;
+    Ok(query
+        .query_row((conversation, title), |row| row.get(0))
+        .optional()?)
+}
+
+pub fn set_title(store: &Connection, chat: &ChatId, title: &str) -> Result<()> {
+    store.execute(
+        "UPDATE record_chats SET title = ?2 WHERE id = ?1",
+        (chat, title),
+    )?;
     Ok(())
 }
 
@@ -207,17 +239,24 @@ pub fn abandoned(
 pub fn prune(store: &Connection, oldest: i64, max_bytes: i64, most: usize) -> Result<bool> {
     let mut drop_one = store.prepare_cached(
         "DELETE FROM record_entries WHERE id = (SELECT id FROM record_entries ORDER BY at, id LIMIT 1)
-         AND (at < ? OR (SELECT bytes FROM record_size) > ?)",
+         AND (at < ? OR (SELECT bytes FROM record_size) > ?) RETURNING chat",
     )?;
+    let mut mark =
+        store.prepare_cached("UPDATE record_chats SET partly_expired = 1 WHERE id = ?")?;
     let mut dropped = 0;
-    while dropped < most && drop_one.execute((oldest, max_bytes))? > 0 {
+    while dropped < most {
+        let chat = drop_one.query_row((oldest, max_bytes), |row| row.get::<_, ChatId>(0));
+        let Some(chat) = chat.optional()? else { break };
+        mark.execute([chat])?;
         dropped += 1;
     }
     if dropped > 0 {
-        store.execute(
-            "DELETE FROM record_chats WHERE NOT EXISTS (SELECT 1 FROM record_entries WHERE chat = record_chats.id)",
-            [],
-        )?;
+        let is_empty = "NOT EXISTS (SELECT 1 FROM record_entries WHERE chat = record_chats.id)";
+        store.execute_batch(&format!(
+            "INSERT OR IGNORE INTO record_expired SELECT conversation FROM record_chats
+             WHERE {is_empty} AND conversation IN (SELECT id FROM conversations);
+             DELETE FROM record_chats WHERE {is_empty}"
+        ))?;
     }
     Ok(dropped > 0)
 }
@@ -253,6 +292,7 @@ fn chat_in(row: &Row) -> Result<RecordedChat> {
         messages: count_in(row, 8)?,
         calls: count_in(row, 5)?,
         usage: Usage::priced(count_in(row, 6)?, count_in(row, 7)?),
+        partly_expired: row.get(9)?,
         excerpt: None,
     })
 }

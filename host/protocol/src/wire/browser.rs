@@ -130,6 +130,8 @@ pub enum Notice {
     Alert {
         kind: AlertKind,
         chat: Option<ChatId>,
+        /// That chat's title, which may be empty.
+        title: String,
         tab: Option<TabId>,
     },
     /// The overrides in `selectors.json`, by name. Sent after `hello` and on each change.
@@ -164,6 +166,8 @@ pub struct ArmedTab {
     pub addition_due: bool,
     /// Its calls come by the connector, so the user's messages get the app's mention.
     pub mention_app: bool,
+    /// The host knows no title for it. The page may have seen one before the chat was armed.
+    pub title_due: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]

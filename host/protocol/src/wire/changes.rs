@@ -15,6 +15,9 @@ pub struct ChangeView {
     pub chat: Option<ChatId>,
     /// The assistant message that held the call.
     pub turn: Option<MessageId>,
+    /// The start of the request that led to it, while the record holds that. Only a list gives it.
+    #[serde(default)]
+    pub request: Option<String>,
     /// Milliseconds since 1970.
     pub time: i64,
     pub tool: String,

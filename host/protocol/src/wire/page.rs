@@ -62,7 +62,7 @@ pub enum PageEvent {
         /// The user's message.
         answers: Option<MessageId>,
     },
-    /// A stream or a history load gave the conversation's title.
+    /// A stream, a history load, a rename or the list of chats gave the conversation's title.
     Title {
         conversation: ConversationId,
         title: String,

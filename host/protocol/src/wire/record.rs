@@ -26,7 +26,7 @@ pub struct RecordedChat {
     pub id: ChatId,
     /// The latest, after Compact & Resume.
     pub conversation: Option<ConversationId>,
-    /// The start of its first message.
+    /// That conversation's title, or else the start of its first message.
     pub title: String,
     pub folder: String,
     /// Milliseconds since 1970, as are all times here.
@@ -36,6 +36,9 @@ pub struct RecordedChat {
     pub messages: u64,
     pub calls: u64,
     pub usage: Usage,
+    /// Its oldest entries have gone, for their age or to make room. The totals may count them.
+    #[serde(default)]
+    pub partly_expired: bool,
     /// Where a search found its text.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "typescript", ts(optional))]

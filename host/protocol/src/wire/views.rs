@@ -52,6 +52,9 @@ pub struct ChatView {
     pub browser: Option<BrowserId>,
     /// The tab that holds the lease.
     pub tab: Option<TabId>,
+    /// Whether it needs the user for something other than an approval. The badge counts these.
+    #[serde(default)]
+    pub troubled: bool,
     pub can_read: bool,
     pub can_send: bool,
     /// Whether its page is driven by fallbacks, since selectors have stopped matching.

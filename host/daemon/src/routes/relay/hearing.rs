@@ -1,6 +1,8 @@
 //! Passes what a page reports, or the user pastes, to the chat machine and to the record.
 
-use tabhand_chats::machine::{Chat, FoundCalls, Input, ToolAction, UserAction, WrittenCall};
+use tabhand_chats::machine::{
+    Chat, FoundCalls, Input, ToolAction, UserAction, WrittenCall, given_title,
+};
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::event::{Event, SeenMessage};
 use tabhand_protocol::identity::{Attested, Identity};
@@ -52,6 +54,17 @@ pub fn hear(relay: &Relay, page: &Attested, event: PageEvent) -> Result<()> {
             message,
             conversation,
         } => record_accepted(relay, conversation, message),
+        PageEvent::Title {
+            conversation,
+            title,
+        } => {
+            if let Some(title) = given_title(&title) {
+                (relay.events).publish(Event::TitleSeen {
+                    conversation,
+                    title,
+                });
+            }
+        }
         PageEvent::Rejected { message, .. } => drop(relay.pending.take(&message)),
         _ => {}
     }

@@ -42,6 +42,7 @@ impl Changes {
             let views = ids.iter().take(limit).map(|id| {
                 let mut view = history::view(store, *id)?;
                 view.files.truncate(max_files);
+                view.request = store::requests::behind(store, &view)?;
                 Ok(view)
             });
             Ok(ChangesPage {

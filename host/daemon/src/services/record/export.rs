@@ -14,6 +14,7 @@ use crate::store::record::{self as stored, Walk};
 
 /// A piece ends with the entry that takes it past this.
 pub const PIECE_BYTES: usize = 2 * 1024 * 1024;
+const PARTLY_EXPIRED: &str = "\n> The oldest part of this record has expired, and is missing here. The totals above may count it.\n";
 
 pub fn piece(
     store: &Connection,
@@ -117,7 +118,7 @@ fn escaped(text: &str) -> String {
 fn heading(chat: &RecordedChat) -> String {
     let conversation = chat.conversation.as_ref().map_or("none", |id| &id.0);
     format!(
-        "# {}\n\n- Conversation: {}\n- Folder: {}\n- Messages: {}\n- Calls: {}\n- {}",
+        "# {}\n\n- Conversation: {}\n- Folder: {}\n- Messages: {}\n- Calls: {}\n- {}{}",
         escaped(if chat.title.is_empty() {
             "Untitled chat"
         } else {
@@ -127,7 +128,12 @@ fn heading(chat: &RecordedChat) -> String {
         escaped(&chat.folder),
         chat.messages,
         chat.calls,
-        estimate(chat.usage)
+        estimate(chat.usage),
+        if chat.partly_expired {
+            PARTLY_EXPIRED
+        } else {
+            ""
+        }
     )
 }
 

@@ -120,6 +120,10 @@ impl Subscriber for Recorder {
     fn on_event(&self, event: &Event) {
         match event {
             Event::MessageSeen(seen) => self.message(seen),
+            Event::TitleSeen {
+                conversation,
+                title,
+            } => self.queue(RecordWrite::Titled(conversation.clone(), title.clone())),
             Event::CallNotRun {
                 chat,
                 message,

@@ -107,7 +107,7 @@ fn excerpt_in(store: &Connection, chat: &RecordedChat, pattern: &Regex) -> Resul
             _ => around(&entry.body).or_else(|| around(entry.result.as_deref()?)),
         })
     })?;
-    Ok(found.or_else(|| around(&chat.folder)))
+    Ok(found.or_else(|| around(&chat.title).or_else(|| around(&chat.folder))))
 }
 
 impl Recorder {

@@ -7,7 +7,7 @@ use tabhand_protocol::call::Call;
 use tabhand_protocol::error::Result;
 use tabhand_protocol::event::Event;
 use tabhand_protocol::output::Image;
-use tabhand_protocol::wire::ids::ChatId;
+use tabhand_protocol::wire::ids::{ChatId, ConversationId};
 use tabhand_protocol::wire::record::{EntrySummary, Outcome};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 
@@ -33,6 +33,7 @@ const DAY_MS: i64 = 86_400_000;
 
 pub enum RecordWrite {
     Said(NewEntry),
+    Titled(ConversationId, String),
     /// With the chat's folder, and a place for the entry's id.
     Began(NewEntry, String, Arc<OnceLock<i64>>),
     Ended(ChatId, Arc<OnceLock<i64>>, CallEnding),
@@ -67,7 +68,7 @@ impl RecordWrite {
                 Self::Began(entry, ..) => 2 * entry.body.len(),
                 Self::Ended(_, _, ending) => of_ending(ending),
                 Self::NotRun(entry, ending) => 2 * entry.body.len() + of_ending(ending),
-                Self::Concluded(..) | Self::Reached(_) => 0,
+                Self::Concluded(..) | Self::Titled(..) | Self::Reached(_) => 0,
             }
     }
 }
@@ -131,12 +132,24 @@ impl Recorder {
     fn write(&self, note: RecordWrite) -> Result<()> {
         let chat = match note {
             RecordWrite::Said(entry) => {
-                let view = self.chats.read(|world| {
+                let known = self.chats.read(|world| {
                     let chat = world.get(&entry.chat).filter(|chat| chat.is_shown())?;
-                    Some(world.view(chat))
+                    let titled = chat.conversation.clone().zip(chat.thread.title.clone());
+                    Some((world.view(chat).folder, titled))
                 });
-                self.add(&entry, view.map(|view| view.folder))?;
+                let (folder, titled) = known.unzip();
+                self.add(&entry, folder)?;
+                // A conversation that was armed late had its title before it had a record.
+                if let Some((conversation, title)) = titled.flatten() {
+                    self.retitle(&conversation, title)?;
+                }
                 entry.chat
+            }
+            RecordWrite::Titled(conversation, title) => {
+                let Some(chat) = self.retitle(&conversation, title)? else {
+                    return Ok(());
+                };
+                chat
             }
             RecordWrite::Began(entry, folder, id) => {
                 if let Some(added) = self.add(&entry, Some(folder))? {
@@ -183,6 +196,20 @@ impl Recorder {
             })?;
             Ok(id)
         })
+    }
+
+    /// Gives the chat whose record took the title, if one did.
+    fn retitle(&self, conversation: &ConversationId, mut title: String) -> Result<Option<ChatId>> {
+        let Some(masking) = self.masking() else {
+            return Ok(None);
+        };
+        masking.text(&mut title);
+        let found =
+            (self.store).read(|store| stored::titled_otherwise(store, conversation, &title))?;
+        if let Some(chat) = &found {
+            (self.store).commit_lazily(|store| stored::set_title(store, chat, &title))?;
+        }
+        Ok(found)
     }
 
     fn finish(&self, id: Option<i64>, ending: &CallEnding) -> Result<()> {

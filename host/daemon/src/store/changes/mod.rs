@@ -239,6 +239,7 @@ pub fn view(store: &Connection, id: i64) -> Result<ChangeView> {
             id,
             chat: row.get(0)?,
             turn: row.get(1)?,
+            request: None,
             time: row.get(2)?,
             tool: row.get(3)?,
             folder: row.get(4)?,
