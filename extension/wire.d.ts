@@ -15,7 +15,15 @@ export type AddPlugin = { name: string,
 /**
  * A command line or a URL, as typed. Empty for browser mode.
  */
-line: string, };
+line: string,
+/**
+ * For a command.
+ */
+env?: { [key in string]: string },
+/**
+ * For a URL.
+ */
+headers?: { [key in string]: string }, };
 
 export type AgentsConfig = { enabled: boolean, workers: number, ceiling_tokens: number, };
 
@@ -139,7 +147,7 @@ export type CatchUp = { tab: number, };
  *
  * Results and the record store these, so a name and its details never change.
  */
-export type Cause = { "type": "about", "details": string } | { "type": "read_only" } | { "type": "read_only_mode" } | { "type": "read_only_folder" } | { "type": "setting", "details": string } | { "type": "not_approved_in_time" } | { "type": "disarmed" } | { "type": "desktop_in_use" } | { "type": "started_by_job" } | { "type": "no_such_folder", "details": string } | { "type": "folder_too_wide", "details": string } | { "type": "folder_not_unicode", "details": string } | { "type": "path_not_full", "details": string } | { "type": "folder_not_approved", "details": string } | { "type": "broken_line", "details": [string, number, string] } | { "type": "unusable_file", "details": [string, string] } | { "type": "emptied_file", "details": string } | { "type": "value_refused", "details": [string, string] } | { "type": "no_sandbox", "details": string } | { "type": "port_taken", "details": [number, string] } | { "type": "not_an_address", "details": string } | { "type": "settled" } | { "type": "armed_already" } | { "type": "no_chat_in_tab" } | { "type": "reply_overtaken" } | { "type": "message_gone" } | { "type": "empty_text" } | { "type": "text_too_long", "details": [number, number] } | { "type": "only_for_prime" } | { "type": "nothing_said" } | { "type": "empty_reply" } | { "type": "reply_ran" } | { "type": "reply_held" } | { "type": "task_tab_closed" } | { "type": "task_unconfirmed" } | { "type": "task_logged_out" } | { "type": "task_limited" } | { "type": "task_refused" } | { "type": "task_notice", "details": string } | { "type": "task_in_work_mode" } | { "type": "task_paused" } | { "type": "task_behind_draft" } | { "type": "task_without_page" } | { "type": "task_not_taken" } | { "type": "expired" } | { "type": "search_too_long", "details": number } | { "type": "nothing_to_replay" } | { "type": "unclosed_quote" } | { "type": "not_json", "details": string } | { "type": "no_servers" } | { "type": "plugin_name", "details": number } | { "type": "plugin_name_taken" } | { "type": "plugin_source" } | { "type": "plugin_url" } | { "type": "plugin_header", "details": string } | { "type": "plugin_old_transport" } | { "type": "plugin_variable_unset", "details": string } | { "type": "plugin_unfillable", "details": string } | { "type": "plugin_shape", "details": string } | { "type": "plugin_misconfigured", "details": [string, string] } | { "type": "plugin_unstartable", "details": [string, string] } | { "type": "plugin_starting", "details": string } | { "type": "plugin_is_tabhand", "details": string } | { "type": "plugin_ended", "details": [string, string] } | { "type": "plugin_stopped", "details": string } | { "type": "plugin_silent", "details": [string, number] } | { "type": "plugin_printed", "details": [string, string] } | { "type": "plugin_sent_too_much", "details": string } | { "type": "plugin_unexpected", "details": string } | { "type": "plugin_refused", "details": [string, string] } | { "type": "plugin_unreachable", "details": [string, string] } | { "type": "plugin_disabled" } | { "type": "tool_withdrawn", "details": string } | { "type": "tool_name" } | { "type": "tool_malformed", "details": string } | { "type": "tool_name_is_ours" } | { "type": "tool_name_shared", "details": string } | { "type": "tools_full" };
+export type Cause = { "type": "about", "details": string } | { "type": "read_only" } | { "type": "read_only_mode" } | { "type": "read_only_folder" } | { "type": "setting", "details": string } | { "type": "not_approved_in_time" } | { "type": "disarmed" } | { "type": "desktop_in_use" } | { "type": "started_by_job" } | { "type": "no_such_folder", "details": string } | { "type": "folder_too_wide", "details": string } | { "type": "folder_not_unicode", "details": string } | { "type": "path_not_full", "details": string } | { "type": "folder_not_approved", "details": string } | { "type": "broken_line", "details": [string, number, string] } | { "type": "unusable_file", "details": [string, string] } | { "type": "emptied_file", "details": string } | { "type": "value_refused", "details": [string, string] } | { "type": "no_sandbox", "details": string } | { "type": "port_taken", "details": [number, string] } | { "type": "not_an_address", "details": string } | { "type": "settled" } | { "type": "armed_already" } | { "type": "no_chat_in_tab" } | { "type": "reply_overtaken" } | { "type": "message_gone" } | { "type": "empty_text" } | { "type": "text_too_long", "details": [number, number] } | { "type": "only_for_prime" } | { "type": "nothing_said" } | { "type": "empty_reply" } | { "type": "reply_ran" } | { "type": "reply_held" } | { "type": "task_tab_closed" } | { "type": "task_unconfirmed" } | { "type": "task_logged_out" } | { "type": "task_limited" } | { "type": "task_refused" } | { "type": "task_notice", "details": string } | { "type": "task_in_work_mode" } | { "type": "task_paused" } | { "type": "task_behind_draft" } | { "type": "task_without_page" } | { "type": "task_not_taken" } | { "type": "expired" } | { "type": "search_too_long", "details": number } | { "type": "nothing_to_replay" } | { "type": "unclosed_quote" } | { "type": "not_json", "details": string } | { "type": "no_servers" } | { "type": "plugin_name", "details": number } | { "type": "plugin_name_taken" } | { "type": "plugin_source" } | { "type": "plugin_url" } | { "type": "plugin_header", "details": string } | { "type": "plugin_variables_for_url" } | { "type": "plugin_headers_for_command" } | { "type": "plugin_old_transport" } | { "type": "plugin_variable_unset", "details": string } | { "type": "plugin_unfillable", "details": string } | { "type": "plugin_shape", "details": string } | { "type": "plugin_misconfigured", "details": [string, string] } | { "type": "plugin_unstartable", "details": [string, string] } | { "type": "plugin_starting", "details": string } | { "type": "plugin_is_tabhand", "details": string } | { "type": "plugin_ended", "details": [string, string] } | { "type": "plugin_stopped", "details": string } | { "type": "plugin_silent", "details": [string, number] } | { "type": "plugin_printed", "details": [string, string] } | { "type": "plugin_sent_too_much", "details": string } | { "type": "plugin_unexpected", "details": string } | { "type": "plugin_refused", "details": [string, string] } | { "type": "plugin_unreachable", "details": [string, string] } | { "type": "plugin_disabled" } | { "type": "tool_withdrawn", "details": string } | { "type": "tool_name" } | { "type": "tool_malformed", "details": string } | { "type": "tool_name_is_ours" } | { "type": "tool_name_shared", "details": string } | { "type": "tools_full" };
 
 /**
  * What one call changed.
@@ -462,6 +470,11 @@ export type EntrySummary = { "type": "message", role: Author, preview: string, }
  */
 export type ErrorCode = "INVALID_ARGUMENTS" | "UNKNOWN_TOOL" | "MALFORMED_CALL" | "SKIPPED" | "CANCELLED" | "OUTCOME_UNKNOWN" | "NOT_FOUND" | "BUSY" | "TIMEOUT" | "INTERNAL" | "TOOL_DISABLED" | "APPROVAL_DENIED" | "WORKSPACE_REQUIRED" | "PATH_OUTSIDE_WORKSPACE" | "PATH_HIDDEN" | "READ_ONLY_FOLDER" | "INVALID_PATH" | "NOT_A_FILE" | "NOT_EMPTY" | "TOO_LARGE" | "UNSUPPORTED_ENCODING" | "INVALID_IMAGE" | "INVALID_PATCH" | "NO_MATCH" | "AMBIGUOUS_MATCH" | "FILE_CHANGED" | "FILE_LOCKED" | "ACCESS_DENIED" | "DISK_FULL" | "IO_FAILED" | "UNDO_CONFLICT" | "NOT_UNDOABLE" | "DESKTOP_UNAVAILABLE" | "DESKTOP_FAILED" | "DESKTOP_RESULT_TOO_LARGE" | "CONTROLS_UNAVAILABLE" | "WINDOW_NOT_FOUND" | "WINDOW_HIDDEN" | "FRAME_REQUIRED" | "STALE_FRAME" | "OUT_OF_FRAME" | "STALE_REF" | "UNKNOWN_UI_REF" | "BROWSER_TAB_CHORD" | "INPUT_FAILED" | "VERIFY_TIMEOUT" | "PARTIAL_BATCH" | "COMMAND_FAILED" | "SHELL_NOT_FOUND" | "SANDBOX_UNAVAILABLE" | "INPUT_REFUSED" | "EXEC_SESSION_UNAVAILABLE" | "EXEC_SESSION_OWNER_MISMATCH" | "PLUGIN_FAILED" | "PLUGIN_RESULT_TOO_LARGE" | "CONFIG_INVALID" | "STORE_FAILED" | "VERSION_MISMATCH" | "DISCONNECTED" | "NO_BROWSER" | "NOT_SENT" | "UNIDENTIFIED_CALLER" | "CALLER_IDENTITY_REQUIRED" | "WORKER_IDENTITY_LOST" | "NO_FREE_SLOT" | "QUEUE_FULL" | "UNKNOWN_AGENT" | "WORKER_RETIRED" | "NOT_PERMITTED" | "WORKTREE_FAILED" | "COMPACTION_IN_PROGRESS" | "CONVERSATION_SUPERSEDED";
 
+/**
+ * What a shorter `recording.days` would delete at once.
+ */
+export type Expiring = { entries: number, chats: number, };
+
 export type ExportFormat = "markdown" | "json";
 
 /**
@@ -536,6 +549,12 @@ user_messages: Array<UserMessage>,
  */
 reply: Reply | null, };
 
+export type HoldQueued = { chat: ChatId, id: number,
+/**
+ * False lets it go unchanged.
+ */
+editing: boolean, };
+
 export type HoldReason = "regenerated" | "sent_elsewhere";
 
 /**
@@ -584,6 +603,8 @@ alive: boolean,
 exit_code: number | null, elapsed_ms: number, };
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
+
+export type KeptFor = { days: number, };
 
 export type LastCall = {
 /**
@@ -685,7 +706,7 @@ export type Notice = { "method": "standing", "params": Standing } | { "method": 
  */
 title: string, tab: number | null, } } | { "method": "selectors", "params": { [key in string]: string } } | { "method": "part", "params": { text: string, last: boolean, } } | { "method": "fault", "params": { message: string, } };
 
-export type Obstacle = "answering" | "draft" | "composing" | "wrong_place" | "no_editor" | "read_back" | "no_send" | "send_disabled" | "work_mode" | "logged_out" | "upload";
+export type Obstacle = "answering" | "draft" | "composing" | "editing" | "wrong_place" | "no_editor" | "read_back" | "no_send" | "send_disabled" | "work_mode" | "logged_out" | "upload";
 
 export type OfJob = { id: number, };
 
@@ -821,7 +842,11 @@ held_back: boolean, problem: string | null, cause: Cause | null,
  */
 tools: Array<PluginToolView>, };
 
-export type QueuedMessage = { id: number, text: string, };
+export type QueuedMessage = { id: number, text: string,
+/**
+ * It is open for editing, and waits with those after it until it is saved or let go.
+ */
+editing: boolean, };
 
 export type RecordEntry = { id: number, summary: EntrySummary,
 /**
@@ -883,7 +908,11 @@ chats: Array<RecordedChat>, more: boolean, };
 
 export type RecordedImage = { mime: string, base64: string, };
 
-export type RecordingConfig = { enabled: boolean, days: number, };
+export type RecordingConfig = { enabled: boolean,
+/**
+ * 0 means no limit.
+ */
+days: number, };
 
 export type RelayConfig = { result_tokens: Size, message_chars: Size,
 /**
@@ -1292,6 +1321,8 @@ export interface Methods {
   'chat.disarm': { params: OneChat; result: null };
   'chat.edit_queued': { params: EditQueued; result: null };
   'chat.follow': { params: OneChat; result: Conclusion };
+  'chat.hold_queued': { params: HoldQueued; result: null };
+  'chat.last_copied': { params: OneChat; result: string | null };
   'chat.moved_from_tab': { params: OneTab; result: ChatView | null };
   'chat.of_tab': { params: OneTab; result: ChatView | null };
   'chat.paste_reply': { params: ChatText; result: number };
@@ -1336,6 +1367,7 @@ export interface Methods {
   'record.chats': { params: RecordSearch; result: RecordedChats };
   'record.delete': { params: RecordOf; result: null };
   'record.entry': { params: RecordItem; result: WholeEntry };
+  'record.expiring': { params: KeptFor; result: Expiring };
   'record.export': { params: RecordExport; result: ExportPiece };
   'record.image': { params: RecordItem; result: RecordedImage };
   'record.named': { params: RecordName; result: ChatId };

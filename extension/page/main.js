@@ -4,6 +4,7 @@ import { unknownMethod } from '../background/rpc.js';
 import { start as startCards } from './cards.js';
 import { checkPage } from './check.js';
 import { holdUsersSend } from './composer/addition.js';
+import { start as keepCaret } from './composer/caret.js';
 import { Draft } from './composer/draft.js';
 import { takePastedMessages } from './composer/pasting.js';
 import { Sender } from './composer/sender.js';
@@ -31,7 +32,7 @@ import { isOrphan, WorkerPort } from './worker-port.js';
  */
 
 /** What adds to the page. The relay works without any of it. @type {((page: PageContext) => void)[]} */
-const DECORATIONS = [startControl, startCards];
+const DECORATIONS = [startControl, startCards, keepCaret];
 
 const ROLL_CALL = 'tabhand:roll-call';
 /** The user may be waiting: past this, their message goes as it is. */

@@ -32,11 +32,17 @@ export function guardClicks() {
   /** @type {Element | null} */
   let hovered = null;
   let arrivedAt = -Infinity;
+  let redrawnAt = -Infinity;
   let isStray = false;
 
   /** @type {<K extends keyof WindowEventMap>(type: K, hear: (event: WindowEventMap[K]) => void) => void} */
   const on = (type, hear) => addEventListener(type, hear, { capture: true });
 
+  // In a page without the focus, Chrome tells of a control under the pointer only at the next press.
+  new MutationObserver(() => (redrawnAt = performance.now())).observe(document.body, {
+    childList: true,
+    subtree: true,
+  });
   on('mousemove', (event) => (moved = event));
   // What the user scrolls under the pointer is no surprise to them.
   addEventListener('wheel', () => (moved = null), { passive: true });
@@ -44,7 +50,7 @@ export function guardClicks() {
     const control = controlOf(event);
     if (control === hovered) return;
     hovered = control;
-    arrivedAt = moved && distance(event, moved) === 0 ? performance.now() : -Infinity;
+    arrivedAt = moved && distance(event, moved) === 0 ? redrawnAt : -Infinity;
   });
   on('mousedown', (event) => {
     const isSoon = acted && event.timeStamp - acted.timeStamp < GUARD_MS;

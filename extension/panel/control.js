@@ -2,6 +2,7 @@
 
 import { useEffect, useRef, useState } from '../vendor/hooks.js';
 import { render } from '../vendor/preact.js';
+import { keepCaret } from './caret.js';
 import { useChatOfTab } from './chat-of-tab.js';
 import { guardClicks } from './clicks.js';
 import { findMaker, spareFocus, useSight } from './framed.js';
@@ -85,8 +86,10 @@ function Armed({ tab, chat }) {
   const approval = approvalOf(chat, pending);
   const { mood, headline } = stateOf(chat);
   const where = `${visibleLine(lastName(chat.folder))} · ${modeOf(chat)}`;
+  const brokenSettings = useSettings().error;
   return html`
     ${approval && html`<${Approval} key=${approval.id} approval=${approval} />`}
+    ${brokenSettings && html`<p class="note bad" role="alert">${visible(brokenSettings)}</p>`}
     <${Reasons} chat=${chat} />
     <${SendNow} chat=${chat} />
     ${chat.fallbacks && html`<small>${t('on_fallbacks')}</small>`}
@@ -193,4 +196,7 @@ spareFocus();
 guardClicks();
 keepInput();
 const maker = await findMaker();
-if (maker) render(html`<${Control} ...${maker} />`, document.body);
+if (maker) {
+  keepCaret(maker.tab);
+  render(html`<${Control} ...${maker} />`, document.body);
+}

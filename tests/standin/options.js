@@ -40,6 +40,8 @@ export const DEFAULTS = Object.freeze({
   sendLimit: null,
   /** False: Enter starts a new line. */
   enterSends: true,
+  /** The page focuses its editor after each send. */
+  refocuses: false,
   /** How long Stop stays on display after a reply has ended. */
   stopLingersMs: 0,
   /** True: every attribute of the composer that is known has another name. Or a list of some. */

@@ -73,8 +73,8 @@ export class ExtensionPage {
 
   /** Goes to one of the pages under Settings. */
   async settingsPage(name) {
-    await this.view('team');
     await this.view('settings');
+    if (await this.page.$('[data-subview]')) await this.press('back');
     await this.click(`[data-page=${name}]`);
   }
 
@@ -107,7 +107,14 @@ export async function openPanel(browser) {
   await welcome.page.close();
   page.setDefaultTimeout(PATIENCE_MS);
   page.on('pageerror', (error) => browser.console.push(`panel: ${error.stack}`));
-  if (used) await page.reload();
+  if (used) {
+    // An earlier test's drafts would come back.
+    await page.evaluate(async () => {
+      const keys = Object.keys(await chrome.storage.session.get(null));
+      await chrome.storage.session.remove(keys.filter((key) => key.startsWith('draft ')));
+    });
+    await page.reload();
+  }
   const panel = new ExtensionPage(page);
   await panel.has('main');
   return panel;

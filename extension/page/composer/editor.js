@@ -60,7 +60,7 @@ export function resembles(editor, text) {
 
 /**
  * @param {HTMLElement} editor @param {string} text @param {Insertion} insert
- * @returns {boolean} Whether the editor took the focus.
+ * @returns {boolean} False if the editor refused the focus.
  */
 export function append(editor, text, insert) {
   return edit(editor, (selection) => {
@@ -180,7 +180,9 @@ function* piecesOf(parent, skipped = new Set(parent.querySelectorAll(NOT_TEXT)))
 
 /**
  * Editing commands need the focus. It goes back at once, since the user may be typing or selecting
- * elsewhere.
+ * elsewhere. From the control it is not taken at all: keys would stray on their way between two
+ * processes, and an input method would be cut off. While another frame has the focus, Chrome edits
+ * at this document's selection without moving it.
  * @param {HTMLElement} editor @param {(selection: Selection) => void} change
  */
 function edit(editor, change) {
@@ -188,6 +190,11 @@ function edit(editor, change) {
   if (!selection || !editor.isConnected) return false;
   const focused = focusedElement();
   const selected = selection.isCollapsed ? null : selection.getRangeAt(0).cloneRange();
+  if (isOurFrame(focused)) {
+    change(selection);
+    queueMicrotask(() => selection.removeAllRanges());
+    return true;
+  }
   editor.focus({ preventScroll: true });
   // Without the focus, the command would edit whatever has it.
   if (document.activeElement !== editor) return false;
@@ -204,7 +211,12 @@ function edit(editor, change) {
   return true;
 }
 
-function focusedElement() {
+/** @param {Element | null} element @returns {element is HTMLIFrameElement} */
+export function isOurFrame(element) {
+  return element instanceof HTMLIFrameElement && element.src.startsWith('chrome-extension:');
+}
+
+export function focusedElement() {
   let element = document.activeElement;
   while (element instanceof HTMLElement && !isOrphan()) {
     const inner = chrome.dom.openOrClosedShadowRoot(element)?.activeElement;

@@ -1,18 +1,18 @@
 // The way on when the page can no longer be read or typed into.
 
 import { useState } from '../../vendor/hooks.js';
-import { call } from '../host.js';
+import { call, useHost } from '../host.js';
 import { html } from '../pieces/html.js';
 import { t } from '../text.js';
 import { Button, Field, Form } from './actions.js';
-import { Output } from './layout.js';
+import { CopyButton, Output } from './layout.js';
 
 /** @typedef {import('../../wire.js').ChatView} ChatView */
 /** @typedef {string | null | undefined} Copied Null if no message waits. */
 
 /**
  * @param {string} chat
- * @param {(text: Copied) => void} [show] Called first, so that the text is not lost if the clipboard refuses.
+ * @param {(text: Copied) => void} [show] Called even if the clipboard then refuses.
  */
 async function copyMessage(chat, show) {
   const asked = call('chat.copy_message', { chat });
@@ -54,6 +54,7 @@ export function CopyInstead({ chat: { id } }) {
 export function ByHand({ chat: { id } }) {
   const [message, setMessage] = useState(/** @type {Copied} */ (undefined));
   const [ended, setEnded] = useState(false);
+  const last = useHost('chat.last_copied', { chat: id }, ['chats']).value;
   function copy() {
     setEnded(false);
     return copyMessage(id, setMessage);
@@ -70,9 +71,12 @@ export function ByHand({ chat: { id } }) {
       <div class="buttons"><${Button} action="copy-message" run=${copy}>${t('hand_copy')}<//></div>
       ${message === null && html`<small role="status">${t('hand_nothing')}</small>`}
       ${
-        message &&
-        html`<small role="status">${t('hand_copied')}</small>
-          <${Output} label=${t('hand_copy')} text=${message} />`
+        last &&
+        html`<small role="status">${t(last === message ? 'hand_copied' : 'hand_last')}</small>
+          <${Output} label=${t('hand_last')} text=${last} />
+          <div class="buttons">
+            <${CopyButton} action="copy-again" label=${t('hand_copy_again')} text=${last} />
+          </div>`
       }
       <${Form} action="paste-reply" label=${t('hand_run')} submit=${paste}>
         <${Field} label=${t('hand_reply')} help=${t('hand_reply_help')}>

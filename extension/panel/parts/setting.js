@@ -34,29 +34,6 @@ export function Toggle({ name, value, ...text }) {
   <//>`;
 }
 
-/** @param {Labelled & {value: number}} props */
-export function Amount({ name, value, ...text }) {
-  const save = useSave(name, (input) => (input.value === '' ? value : input.valueAsNumber));
-  return html`<${Row} ...${text}>
-    <input type="number" min="0" name=${name} value=${value} onChange=${save} />
-  <//>`;
-}
-
-/**
- * A number that may be left empty, for the host to choose.
- * @param {Labelled & {value: import('../../wire.js').Size}} props
- */
-export function AmountOrAuto({ name, value, ...text }) {
-  const save = useSave(name, (input) => {
-    if (input.validity.badInput) return value;
-    return input.value === '' ? 'auto' : input.valueAsNumber;
-  });
-  const shown = value === 'auto' ? '' : value;
-  return html`<${Row} ...${text}>
-    <input type="number" min="0" placeholder="auto" name=${name} value=${shown} onChange=${save} />
-  <//>`;
-}
-
 /** @param {Labelled & {value: string, choices: Record<string, string>}} props */
 export function Choice({ name, value, choices, ...text }) {
   const save = useSave(name, (input) => input.value);

@@ -1,9 +1,9 @@
 // A chat's recorded messages, calls and plans. One page is fetched and drawn at a time, and an
 // entry's full text only when it is opened, so a long chat costs no more than a short one.
 
-import { useState } from '../../vendor/hooks.js';
 import { explainCall } from '../explain.js';
 import { useHost } from '../host.js';
+import { useKept } from '../keeping/memory.js';
 import { Diff, DiffStat } from '../pieces/diff.js';
 import { html } from '../pieces/html.js';
 import { Usage } from '../pieces/usage.js';
@@ -104,7 +104,7 @@ function Line({ entry: { id, summary, images } }) {
   const outcome = summary.type === 'call' ? summary.outcome : undefined;
   const why = summary.type === 'call' && explainCall(summary);
   return html`<li data-entry=${summary.type} data-outcome=${outcome}>
-    <${Disclosure} summary=${head}
+    <${Disclosure} id="entry ${id}" summary=${head}
       >${why && html`<p class="note">${visible(why)}</p>`}<${Detail} key=${outcome} id=${id}
     /><//>
     ${
@@ -124,7 +124,10 @@ function ComingLine({ call }) {
 /** @param {{chat: string, newestFirst?: boolean}} props */
 export function Timeline({ chat, newestFirst }) {
   // Where each page before the newest ends, in the order in which they were opened.
-  const [cursors, setCursors] = useState(/** @type {number[]} */ ([]));
+  const [cursors, setCursors] = useKept(
+    `timeline ${chat} ${newestFirst}`,
+    /** @type {number[]} */ ([]),
+  );
   const before = cursors.at(-1) ?? null;
   const page = useHost('record.timeline', { chat, before }, ['timeline']);
   return loaded(page, ({ entries, more, coming }) => {

@@ -1,6 +1,7 @@
 import { useContext, useState } from '../../vendor/hooks.js';
 import { createContext } from '../../vendor/preact.js';
 import { call, useHost } from '../host.js';
+import { useKept } from '../keeping/memory.js';
 import { Button } from '../parts/actions.js';
 import { Card, Disclosure, Empty, loaded } from '../parts/layout.js';
 import { Diff, DiffStat } from '../pieces/diff.js';
@@ -113,7 +114,7 @@ function FileLine({ path, edits }) {
           />`
     }`;
   return html`<li>
-    <${Disclosure} name="file" summary=${summary}>
+    <${Disclosure} name="file" id="file ${edits.at(-1)?.change.id} ${path}" summary=${summary}>
       ${edits.map((edit) => html`<${EditDiff} key=${edit.change.id} ...${edit} />`)}
       <div class="buttons">
         <${UndoRedo} applied=${changes(false)} undone=${changes(true)} file=${path} />
@@ -153,8 +154,11 @@ function Turn({ changes, workers }) {
 
 /** @param {import('../panel.js').Scene} scene */
 export function ChangesView({ chat }) {
-  const [by, setBy] = useState(/** @type {'turn' | 'file'} */ ('turn'));
-  const [before, setBefore] = useState(/** @type {number | undefined} */ (undefined));
+  const [by, setBy] = useKept('changes by', /** @type {'turn' | 'file'} */ ('turn'));
+  const [before, setBefore] = useKept(
+    `changes before ${chat?.id}`,
+    /** @type {number | undefined} */ (undefined),
+  );
   const [remarks, setRemarks] = useState(/** @type {Remark[]} */ ([]));
   const list = useHost('changes.list', chat ? { chat: chat.id, before, limit: PAGE } : undefined, [
     'changes',

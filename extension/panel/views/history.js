@@ -1,5 +1,5 @@
-import { useState } from '../../vendor/hooks.js';
 import { call, useHost } from '../host.js';
+import { useKept } from '../keeping/memory.js';
 import { Button, IconButton } from '../parts/actions.js';
 import { Card, Confirm, Empty, download, loaded } from '../parts/layout.js';
 import { Estimate, Timeline } from '../parts/timeline.js';
@@ -35,7 +35,7 @@ function Reader({ chat, close }) {
   }
   const remove = () => call('record.delete', { chat: chat.id }).then(close);
   return html`<${Card} name="recorded">
-      <div class="row">
+      <div class="row" data-subview=${chat.id}>
         <${IconButton} action="back" icon="back" label=${t('back')} onClick=${close} />
         <h2 class="grow">${titleOf(chat)}</h2>
       </div>
@@ -64,7 +64,7 @@ function Reader({ chat, close }) {
 
 /** @param {{query: string, open: (chat: RecordedChat) => void}} props */
 function Matches({ query, open }) {
-  const [offset, setOffset] = useState(0);
+  const [offset, setOffset] = useKept(`history offset ${query}`, 0);
   // A search reads the whole record, so it is not repeated for each new call.
   const found = useHost('record.chats', { query, offset }, query ? [] : ['timeline']);
   return loaded(found, ({ chats, more }) => {
@@ -98,19 +98,19 @@ function Matches({ query, open }) {
 }
 
 export function HistoryView() {
-  const [query, setQuery] = useState('');
-  const [chat, setChat] = useState(/** @type {RecordedChat | null} */ (null));
+  const [query, setQuery] = useKept('history query', '');
+  const [chat, setChat] = useKept('history chat', /** @type {RecordedChat | null} */ (null));
   if (chat) return html`<${Reader} chat=${chat} close=${() => setChat(null)} />`;
   /** @param {{currentTarget: HTMLInputElement}} event */
   const search = (event) => setQuery(event.currentTarget.value.trim());
-  // Chrome's `search` event waits for a pause in the typing.
+  // Chrome's `search` event waits for a pause in the typing. A restored draft brings none.
   return html`<input
       type="search"
       name="query"
       incremental
       aria-label=${t('history_search')}
       placeholder=${t('history_search')}
-      defaultValue=${query}
+      onInput=${(/** @type {Event & {currentTarget: HTMLInputElement}} */ event) => event.isTrusted || search(event)}
       onsearch=${search}
     />
     <${Matches} key=${query} query=${query} open=${setChat} />`;

@@ -14,6 +14,11 @@ import { t } from '../text.js';
 /** @type {Record<PluginView['state'], string>} */
 const LOOKS = { idle: '', starting: 'warn', running: 'good', failed: 'bad' };
 
+/** A line as a shell's profile or a `.env` file has it. */
+const VARIABLE = /^(?:export\s+)?([^\s=]+)\s*=\s*(.*)$/;
+const HEADER = /^([^\s:]+)\s*:\s*(.*)$/;
+const QUOTED = /^(["'])((?:(?!\1).)*)\1$/;
+
 /** @param {{tools: PluginView['tools']}} props */
 function Tools({ tools }) {
   const published = tools.filter((tool) => tool.published).length;
@@ -94,9 +99,31 @@ function Import() {
   </details>`;
 }
 
+/**
+ * Reads a name and a value from each line. A refusal gives only the line's number, since a value
+ * may be a key.
+ * @param {string} text @param {RegExp} form @param {'plugin_env_wrong' | 'plugin_headers_wrong'} refusal
+ */
+function pairsIn(text, form, refusal) {
+  const pairs = text.split('\n').flatMap((line, index) => {
+    if (line.trim() === '') return [];
+    const found = form.exec(line.trim());
+    if (!found) throw new Error(t(refusal, index + 1));
+    return [[found[1], found[2].replace(QUOTED, '$2')]];
+  });
+  return Object.fromEntries(pairs);
+}
+
+/** @param {Record<string, string>} fields */
+const add = ({ name, line, env = '', headers = '' }) =>
+  call('plugins.add', {
+    name: name.trim(),
+    line,
+    env: pairsIn(env, VARIABLE, 'plugin_env_wrong'),
+    headers: pairsIn(headers, HEADER, 'plugin_headers_wrong'),
+  });
+
 export function PluginsView() {
-  /** @param {Record<string, string>} fields */
-  const add = ({ name, line }) => call('plugins.add', { name: name.trim(), line });
   return loaded(
     useHost('plugins.list', {}, ['plugins', 'settings']),
     (plugins) => html`
@@ -108,6 +135,25 @@ export function PluginsView() {
           <${Field} label=${t('plugin_line')}>
             <input name="line" class="code" required spellcheck=${false} />
           <//>
+          <${Field} label=${t('plugin_env')} help=${t('plugin_env_help')}>
+            <textarea
+              name="env"
+              class="code"
+              rows="2"
+              placeholder="NAME=value"
+              spellcheck=${false}
+            />
+          <//>
+          <${Field} label=${t('plugin_headers')} help=${t('plugin_headers_help')}>
+            <textarea
+              name="headers"
+              class="code"
+              rows="2"
+              placeholder="Authorization: Bearer …"
+              spellcheck=${false}
+            />
+          <//>
+          <small>${t('plugin_secrets', '${NAME}')}</small>
         <//>
         <${Import} />
       <//>

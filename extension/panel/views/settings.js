@@ -1,11 +1,12 @@
-import { useState } from '../../vendor/hooks.js';
 import { call, useHost } from '../host.js';
+import { useKept } from '../keeping/memory.js';
 import { Button, IconButton, useAction } from '../parts/actions.js';
+import { Amount, DaysToKeep } from '../parts/amount.js';
 import { ChatLinkById } from '../parts/chat-link.js';
 import { AddFolder, FolderList } from '../parts/folders.js';
 import { Icon } from '../parts/icon.js';
 import { Card, loaded } from '../parts/layout.js';
-import { Amount, AmountOrAuto, Choice, Row, Toggle } from '../parts/setting.js';
+import { Choice, Row, Toggle } from '../parts/setting.js';
 import { html } from '../pieces/html.js';
 import { visibleLine } from '../pieces/visible.js';
 import { useSettings } from '../settings.js';
@@ -16,6 +17,7 @@ import { RepairView } from './repair.js';
 
 /** @import { Settings } from '../settings.js' */
 
+const MAX_WORKERS = 8;
 const PAGES = { repair: RepairView, connector: ConnectorView, plugins: PluginsView };
 
 /** @param {{settings: Settings}} props */
@@ -56,14 +58,22 @@ function Work({ settings: { toolset, agents, relay, compact, recording } }) {
         choices=${{ codex: 'Codex', catdesk: 'CatDesk' }}
       />
       <${Toggle} name="agents.enabled" value=${agents.enabled} label=${t('agents_enabled')} />
-      <${Amount} name="agents.workers" value=${agents.workers} label=${t('agents_workers')} />
+      <${Amount}
+        name="agents.workers"
+        value=${agents.workers}
+        least=${1}
+        most=${MAX_WORKERS}
+        label=${t('agents_workers')}
+        help=${t('agents_workers_help')}
+      />
       <${Amount}
         name="relay.max_auto_messages"
         value=${relay.max_auto_messages}
         label=${t('max_auto_messages')}
         help=${t('max_auto_messages_help')}
       />
-      <${AmountOrAuto}
+      <${Amount}
+        auto
         name="compact.at_tokens"
         value=${compact.at_tokens}
         label=${t('compact_at')}
@@ -77,7 +87,7 @@ function Work({ settings: { toolset, agents, relay, compact, recording } }) {
         label=${t('recording_enabled')}
         help=${t('recording_help')}
       />
-      <${Amount} name="recording.days" value=${recording.days} label=${t('recording_days')} />
+      <${DaysToKeep} value=${recording.days} />
     <//>`;
 }
 
@@ -140,10 +150,10 @@ function MascotChoices() {
 
 /** @param {import('../panel.js').Scene} scene */
 export function SettingsView({ tab }) {
-  const [page, setPage] = useState(/** @type {keyof typeof PAGES | null} */ (null));
+  const [page, setPage] = useKept('settings page', /** @type {keyof typeof PAGES | null} */ (null));
   const answer = useSettings();
   if (page) {
-    return html`<div class="row">
+    return html`<div class="row" data-subview=${page}>
         <${IconButton}
           action="back"
           icon="back"

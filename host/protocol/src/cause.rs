@@ -87,6 +87,8 @@ pub enum Cause {
     PluginSource,
     PluginUrl,
     PluginHeader(String),
+    PluginVariablesForUrl,
+    PluginHeadersForCommand,
     PluginOldTransport,
     PluginVariableUnset(String),
     PluginUnfillable(String),

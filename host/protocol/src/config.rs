@@ -2,13 +2,15 @@
 //! pass for the wider default.
 
 use std::collections::BTreeMap;
-use std::ops::RangeInclusive;
 
-use serde::{Deserialize, Serialize};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
 
 use crate::wire::views::Mode;
 
 pub const MAX_WORKERS: usize = 8;
+const MAX_COUNT: usize = u32::MAX as usize;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
@@ -137,13 +139,16 @@ table!(Capabilities {
 
 table!(AgentsConfig {
     enabled: bool = true,
-    #[serde(deserialize_with = "within::<_, 1, MAX_WORKERS>")]
+    #[serde(deserialize_with = "within::<_, _, 1, MAX_WORKERS>")]
     workers: usize = 2,
+    #[serde(deserialize_with = "within::<_, _, 0, { usize::MAX }>")]
     ceiling_tokens: u64 = 400_000,
 });
 
 table!(RecordingConfig {
     enabled: bool = true,
+    /// 0 means no limit.
+    #[serde(deserialize_with = "within::<_, _, 0, MAX_COUNT>")]
     days: u32 = 30,
 });
 
@@ -153,13 +158,14 @@ table!(RelayConfig {
     #[serde(deserialize_with = "size_within::<_, 1_000, 4_000_000>")]
     message_chars: Size = Size::Auto,
     /// 0 means no cap.
+    #[serde(deserialize_with = "within::<_, _, 0, MAX_COUNT>")]
     max_auto_messages: u32 = 50,
 });
 
 table!(ConnectorConfig {
     /// For calls that no armed chat made.
     mode: Mode = Mode::Ask,
-    #[serde(deserialize_with = "within::<_, 100, 1_000_000>")]
+    #[serde(deserialize_with = "within::<_, _, 100, 1_000_000>")]
     result_tokens: usize = 10_000,
     public_url: Option<String> = None,
     widget: Widget = Widget::Folded,
@@ -185,34 +191,42 @@ table!(PluginConfig {
     headers: BTreeMap<String, String> = BTreeMap::new(),
     enabled: bool = true,
     /// Seconds that a call may take.
-    #[serde(deserialize_with = "within::<_, 1, 1800>")]
+    #[serde(deserialize_with = "within::<_, _, 1, 1800>")]
     timeout: usize = 120,
 });
 
-fn within<'de, D: serde::Deserializer<'de>, const LEAST: usize, const MOST: usize>(
-    input: D,
-) -> Result<usize, D::Error> {
-    let number = usize::deserialize(input)?;
-    if RangeInclusive::new(LEAST, MOST).contains(&number) {
-        return Ok(number);
-    }
-    Err(serde::de::Error::custom(format!(
-        "{number} is not from {LEAST} to {MOST}"
-    )))
+/// The number, if it is a whole one in that range.
+fn whole<T: TryFrom<u64>>(value: &Value, least: usize, most: usize) -> Option<T> {
+    let number = value.as_u64()?;
+    let is_within = (least as u64..=most as u64).contains(&number);
+    T::try_from(number).ok().filter(|_| is_within)
 }
 
-fn size_within<'de, D: serde::Deserializer<'de>, const LEAST: usize, const MOST: usize>(
+fn range(least: usize, most: usize) -> String {
+    match most {
+        usize::MAX => format!("a whole number from {least} up"),
+        _ => format!("a whole number from {least} to {most}"),
+    }
+}
+
+/// Every number is read through this, since serde's own refusal names a Rust type.
+fn within<'de, D: Deserializer<'de>, T: TryFrom<u64>, const LEAST: usize, const MOST: usize>(
+    input: D,
+) -> Result<T, D::Error> {
+    let value = Value::deserialize(input)?;
+    whole(&value, LEAST, MOST)
+        .ok_or_else(|| D::Error::custom(format!("{value} is not {}", range(LEAST, MOST))))
+}
+
+fn size_within<'de, D: Deserializer<'de>, const LEAST: usize, const MOST: usize>(
     input: D,
 ) -> Result<Size, D::Error> {
-    use serde::de::Error;
-    let value = serde_json::Value::deserialize(input)?;
-    match value.as_str() {
-        Some(word) if word.trim().eq_ignore_ascii_case("auto") => Ok(Size::Auto),
-        _ if value.is_u64() => {
-            (within::<_, LEAST, MOST>(value).map(Size::Fixed)).map_err(Error::custom)
-        }
-        _ => Err(Error::custom(format!(
-            "{value} is neither \"auto\" nor a whole number from {LEAST} up"
-        ))),
+    let value = Value::deserialize(input)?;
+    if (value.as_str()).is_some_and(|word| word.trim().eq_ignore_ascii_case("auto")) {
+        return Ok(Size::Auto);
     }
+    whole(&value, LEAST, MOST).map(Size::Fixed).ok_or_else(|| {
+        let range = range(LEAST, MOST);
+        D::Error::custom(format!("{value} is neither \"auto\" nor {range}"))
+    })
 }

@@ -192,6 +192,7 @@ export class Composer {
     const attachments = this.#attachments.splice(0);
     this.#tiles.replaceChildren();
     setContent(this.view, null);
+    if (options.refocuses) this.view.focus();
     const refused = await this.page.send(text, attachments);
     if (refused && !this.text) setContent(this.view, doc.toJSON());
   }

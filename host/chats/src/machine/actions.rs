@@ -1,9 +1,9 @@
-//! Arming and disarming, and the user's own messages.
+//! Arming and disarming, and what the user decides about an armed chat.
 
 use super::effect::Effect;
 use super::input::{Arming, Start};
 use super::model::{Chat, Content, Launch, Lease, Role};
-use super::team::{check_in_service, check_slug};
+use super::team::check_slug;
 use super::world::World;
 use tabhand_protocol::cause::Cause;
 use tabhand_protocol::error::{Code, Error, Result};
@@ -112,6 +112,7 @@ impl World {
         for member in workers.iter().chain([id]) {
             let chat = self.edit(member)?;
             chat.work.requests.clear();
+            chat.thread.hand_work.copied_text = None;
             if let Role::Worker(worker) = &mut chat.role {
                 worker.report = None;
             }
@@ -153,52 +154,6 @@ impl World {
         chat.end_turn();
         if chat.conversation.is_none() && !chat.thread.by_hand {
             self.disarm(id);
-        }
-        Ok(())
-    }
-
-    pub(super) fn queue(&mut self, id: &ChatId, text: String) -> Result<()> {
-        let chat = self.known(id)?;
-        self.check_text(chat, &text)?;
-        self.check_room(chat, 1)?;
-        chat.worker().map(check_in_service).transpose()?;
-        let chat = self.edit(id)?;
-        chat.leave_unfinished_turn();
-        chat.push(Content::Queued(text));
-        self.user_wrote(id);
-        Ok(())
-    }
-
-    /// With no `text`, this withdraws the message.
-    pub(super) fn edit_queued(
-        &mut self,
-        id: &ChatId,
-        item: u64,
-        text: Option<String>,
-    ) -> Result<()> {
-        if let Some(text) = &text {
-            self.check_text(self.known(id)?, text)?;
-        }
-        let chat = self.edit(id)?;
-        let place = (chat.outbox.iter())
-            .position(|queued| {
-                queued.id == item
-                    && matches!(queued.content, Content::Queued(_))
-                    && !chat.is_claimed(queued)
-            })
-            .ok_or_else(|| {
-                Error::new(
-                    Code::NotFound,
-                    "that message is being sent, or has been. Write a new one.",
-                )
-                .because(Cause::MessageGone)
-            })?;
-        match text {
-            Some(text) => chat.outbox[place].content = Content::Queued(text),
-            None => {
-                chat.outbox.remove(place);
-                chat.check_when_idle();
-            }
         }
         Ok(())
     }

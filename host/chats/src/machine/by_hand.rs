@@ -63,9 +63,9 @@ impl World {
         chat.accept(&items, contents.primer);
         let hand_work = &mut chat.thread.hand_work;
         (hand_work.copied, hand_work.copied_since_read) = (Some(delivery), true);
-        hand_work.pasted = None;
+        (hand_work.copied_text, hand_work.pasted) = (Some(text), None);
         chat.thread.by_hand = true;
-        (chat.in_hand.retry_at, chat.in_hand.copied) = (Duration::ZERO, Some(text));
+        chat.in_hand.retry_at = Duration::ZERO;
         chat.work.messages_sent += 1;
         Ok(())
     }
@@ -90,6 +90,7 @@ impl World {
         let was_read = can_read && !chat.awaits_reply() && chat.thread.turn.is_some();
         let message = MessageId(format!("pasted-{}", (self.random_name)(12)));
         let chat = self.edit(id)?;
+        chat.thread.hand_work.copied_text = None;
         if calls.is_empty() && was_read {
             return Ok(());
         }

@@ -164,6 +164,7 @@ impl Chat {
             content,
             failures: 0,
             has_pictures: false,
+            editing: false,
         });
     }
 
@@ -181,6 +182,12 @@ impl Chat {
     /// Whether a message that may already have left holds this item.
     pub(super) fn is_claimed(&self, item: &OutboxItem) -> bool {
         (self.delivery.as_ref()).is_some_and(|delivery| delivery.items.contains(&item.id))
+    }
+
+    /// Whether it is open for editing, or was queued after a message that is.
+    pub(super) fn is_held_back(&self, item: &OutboxItem) -> bool {
+        matches!(item.content, Content::Queued(_))
+            && (self.outbox.iter()).any(|other| other.editing && other.id <= item.id)
     }
 
     pub fn items(&self, ids: &[u64]) -> Vec<OutboxItem> {

@@ -69,7 +69,7 @@ impl World {
         let is_leaving = handoff.is_some_and(|handoff| !matches!(handoff, Handoff::Asked { .. }));
         let lingers = || self.reports_linger(chat) || self.follow_up_lingers(chat);
         let may_send = !is_busy && !is_leaving && self.pause_of(chat).is_none();
-        may_send && self.has_news(chat) && !lingers()
+        may_send && self.has_news(chat) && !self.waits_for_edit(chat) && !lingers()
     }
 
     /// Journals a message before anything is typed.
@@ -292,11 +292,8 @@ impl Chat {
         if primer {
             self.thread.primed_at = Some(self.thread.tokens);
         }
-        (
-            self.in_hand.blocked,
-            self.in_hand.meant,
-            self.in_hand.copied,
-        ) = (None, None, None);
+        (self.in_hand.blocked, self.in_hand.meant) = (None, None);
+        self.thread.hand_work.copied_text = None;
     }
 }
 

@@ -87,11 +87,17 @@ pub enum UserAction {
     Skip,
     /// Sends the reminder that is on offer.
     Remind,
+    /// Adds a message for later, and ends no pause.
     Queue(String),
     /// Queues a message or continues, and opens a tab if none shows the chat.
     Write(Box<Writing>),
     /// Opens a tab if none shows the chat.
     OpenTab,
+    /// Holds a queued message back while it is edited, or lets it go.
+    HoldQueued {
+        item: u64,
+        editing: bool,
+    },
     /// Changes a queued message or, with no `text`, withdraws it.
     EditQueued {
         item: u64,

@@ -19,6 +19,7 @@ mod model;
 mod outbox;
 mod pages;
 mod pauses;
+mod queue;
 mod refusals;
 mod reminders;
 mod replies;

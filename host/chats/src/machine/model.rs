@@ -151,6 +151,8 @@ pub struct HandWork {
     pub pasted_during: Option<DeliveryId>,
     /// The last message that was copied out.
     pub copied: Option<DeliveryId>,
+    /// Its text, until a later message or a pasted reply shows that it is no longer needed.
+    pub copied_text: Option<String>,
     /// A message was copied out after the last reply was read.
     pub copied_since_read: bool,
 }
@@ -299,6 +301,9 @@ pub struct OutboxItem {
     /// The user has attached pictures, which are stored beside the chat.
     #[serde(default)]
     pub has_pictures: bool,
+    /// The user has it open for editing, so it must not be sent.
+    #[serde(default)]
+    pub editing: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -371,8 +376,6 @@ pub struct InHand {
     pub meant: Option<String>,
     /// The tokens by which that text is longer than its estimate.
     pub unestimated_tokens: u64,
-    /// The message last copied by hand, in case the clipboard lost it.
-    pub copied: Option<String>,
     /// It is on offer until the next turn begins.
     pub reminder: Option<Reminder>,
     pub opening: bool,

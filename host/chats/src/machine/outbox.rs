@@ -68,6 +68,13 @@ impl World {
                 .any(|item| !matches!(item.content, Content::Note(_)))
     }
 
+    /// Whether all of its news is held back by a message that the user is editing.
+    pub(super) fn waits_for_edit(&self, chat: &Chat) -> bool {
+        let mut news =
+            (self.waiting(chat)).filter(|item| !matches!(item.content, Content::Note(_)));
+        self.has_news(chat) && news.all(|item| chat.is_held_back(item))
+    }
+
     /// One message with all the reports does what one for each would, unless a worker needs the prime.
     pub(super) fn reports_linger(&self, chat: &Chat) -> bool {
         let team = self.workers_of(&chat.id);
@@ -92,7 +99,8 @@ impl World {
         let mut room = (self.max_chars(chat) * 7 / 8).saturating_sub(primer);
         let mut picked = Vec::new();
         let mut has_pictures = false;
-        for item in self.waiting(chat).filter(|item| wanted(&item.content)) {
+        let is_wanted = |item: &&OutboxItem| wanted(&item.content) && !chat.is_held_back(item);
+        for item in self.waiting(chat).filter(is_wanted) {
             // The pictures of one item may be all that a message takes.
             let is_too_much = item.content.chars() > room || (has_pictures && item.has_pictures);
             if is_too_much && !picked.is_empty() {

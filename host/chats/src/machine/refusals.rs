@@ -37,6 +37,7 @@ impl World {
             Obstacle::Answering
             | Obstacle::Draft
             | Obstacle::Composing
+            | Obstacle::Editing
             | Obstacle::WrongPlace
             | Obstacle::LoggedOut
             | Obstacle::NoEditor => None,

@@ -120,6 +120,7 @@ impl World {
             UserAction::Queue(text) => self.queue(id, text)?,
             UserAction::Write(writing) => self.write_to(id, *writing)?,
             UserAction::OpenTab => self.want_tab(id)?,
+            UserAction::HoldQueued { item, editing } => self.hold_queued(id, item, editing)?,
             UserAction::EditQueued { item, text } => self.edit_queued(id, item, text)?,
             UserAction::RunHeld { message, caller } => self.run_held(id, message, caller)?,
             UserAction::Copy => return Ok(self.begin_copy(id).unwrap_or_else(Answer::Ignored)),

@@ -105,6 +105,9 @@ impl World {
             _ if chat.is_answering() => Activity::Answering,
             _ if let Some(obstacle) = broken_send => Activity::Blocked { obstacle },
             Some(delivery) if !delivery.rides_along => Activity::Sending,
+            None if self.waits_for_edit(chat) => Activity::Blocked {
+                obstacle: Obstacle::Editing,
+            },
             None if waits && page.is_none() && chat.conversation.is_some() => Activity::NoTab,
             None if waits => match page
                 .and_then(|page| page.state.obstacle)
@@ -157,6 +160,7 @@ impl World {
             Content::Queued(text) if !chat.is_claimed(item) => Some(QueuedMessage {
                 id: item.id,
                 text: text.clone(),
+                editing: item.editing,
             }),
             _ => None,
         });

@@ -8,7 +8,7 @@ use tabhand_protocol::output::Image;
 use tabhand_protocol::wire::ids::ChatId;
 
 impl World {
-    /// With no text, this is Continue.
+    /// Unlike queueing, this ends a pause. With no text, it is Continue.
     pub(super) fn write_to(&mut self, id: &ChatId, writing: Writing) -> Result<()> {
         if let Some(mode) = writing.mode {
             self.set_mode(id, mode)?;
@@ -25,6 +25,7 @@ impl World {
             Some(text) => {
                 self.queue(id, text)?;
                 self.attach(id, writing.pictures)?;
+                self.user_wrote(id);
             }
             None => self.resume(id),
         }

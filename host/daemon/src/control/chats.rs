@@ -103,6 +103,16 @@ pub fn register(methods: &mut Methods) {
             act(request, chat, UserAction::EditQueued { item: id, text })
         },
     );
+    methods.add(
+        "chat.hold_queued",
+        |request, HoldQueued { chat, id, editing }| {
+            act(request, chat, UserAction::HoldQueued { item: id, editing })
+        },
+    );
+    methods.add("chat.last_copied", |request, OneChat { chat }| {
+        (request.daemon.chats)
+            .read(|world| Ok(world.known(&chat)?.thread.hand_work.copied_text.clone()))
+    });
     methods.add_async(
         "chat.copy_message",
         async |request: Request, OneChat { chat }| {
@@ -176,6 +186,15 @@ struct EditQueued {
     id: u64,
     /// Null withdraws it.
     text: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct HoldQueued {
+    chat: ChatId,
+    id: u64,
+    /// False lets it go unchanged.
+    editing: bool,
 }
 
 #[derive(Deserialize)]

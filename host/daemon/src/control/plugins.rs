@@ -1,5 +1,7 @@
 //! Lists and changes the plugins.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 use tabhand_protocol::cause::Cause;
 use tabhand_protocol::config::PluginConfig;
@@ -38,9 +40,23 @@ struct AddPlugin {
     name: String,
     /// A command line or a URL, as typed. Empty for browser mode.
     line: String,
+    /// For a command.
+    #[cfg_attr(test, ts(optional))]
+    env: Option<BTreeMap<String, String>>,
+    /// For a URL.
+    #[cfg_attr(test, ts(optional))]
+    headers: Option<BTreeMap<String, String>>,
 }
 
-fn add(request: &Request, AddPlugin { name, line }: AddPlugin) -> Result<()> {
+fn add(
+    request: &Request,
+    AddPlugin {
+        name,
+        line,
+        env,
+        headers,
+    }: AddPlugin,
+) -> Result<()> {
     request.user()?;
     // On Windows a backslash is part of a path.
     let line = if cfg!(windows) {
@@ -52,10 +68,41 @@ fn add(request: &Request, AddPlugin { name, line }: AddPlugin) -> Result<()> {
         Error::invalid("the command has a quote that is not closed. Nothing changed.")
             .because(Cause::UnclosedQuote)
     })?;
-    let (mut plugin, name) = (PluginConfig::default(), name.trim());
+    // No shell has seen these words, so nothing has filled in their `~`.
+    let words = words.iter().map(|word| argument_at_home(word)).collect();
+    let mut plugin = PluginConfig {
+        env: env.unwrap_or_default(),
+        headers: headers.unwrap_or_default(),
+        ..PluginConfig::default()
+    };
+    for value in plugin.env.values_mut() {
+        *value = settings::at_home(value);
+    }
+    let name = name.trim();
     settings::locate(&mut plugin, &request.daemon.home, name, words);
+    if plugin.url.is_some() && !plugin.env.is_empty() {
+        return Err(Error::invalid(
+            "a URL takes headers, and no environment variables. Nothing changed.",
+        )
+        .because(Cause::PluginVariablesForUrl));
+    }
+    if plugin.command.is_some() && !plugin.headers.is_empty() {
+        return Err(Error::invalid(
+            "a command takes environment variables, and no headers. Nothing changed.",
+        )
+        .because(Cause::PluginHeadersForCommand));
+    }
     settings::add(&request.daemon.config, name, &plugin)?;
     changed(request)
+}
+
+fn argument_at_home(word: &str) -> String {
+    match word.split_once('=') {
+        Some((flag, value)) if flag.starts_with('-') => {
+            format!("{flag}={}", settings::at_home(value))
+        }
+        _ => settings::at_home(word),
+    }
 }
 
 #[derive(Deserialize)]

@@ -10,7 +10,7 @@ use tabhand_protocol::wire::ids::ChatId;
 use tabhand_protocol::wire::record::{EntrySummary, ExportFormat, Outcome, TimelinePage, Usage};
 
 use super::{Methods, Request, cards};
-use crate::services::record::{export, reading};
+use crate::services::record::{export, oldest_kept, reading};
 use crate::store::record as stored;
 
 /// More than a tall panel shows.
@@ -59,6 +59,11 @@ pub fn register(methods: &mut Methods) {
             })
         },
     );
+    methods.add_async("record.expiring", |request, KeptFor { days }| {
+        read_at_length(request, move |store| {
+            stored::expiring(store, oldest_kept(days))
+        })
+    });
     methods.add_async("record.delete", delete);
 }
 
@@ -66,6 +71,12 @@ pub fn register(methods: &mut Methods) {
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct RecordOf {
     pub chat: ChatId,
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct KeptFor {
+    days: u32,
 }
 
 #[derive(Deserialize)]

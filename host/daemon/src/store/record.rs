@@ -5,7 +5,7 @@ use tabhand_protocol::error::Result;
 use tabhand_protocol::output::Image;
 use tabhand_protocol::wire::ids::{ChatId, ConversationId, MessageId};
 use tabhand_protocol::wire::record::{
-    Author, EntrySummary, Outcome, RecordEntry, RecordedChat, RecordedImage, Usage,
+    Author, EntrySummary, Expiring, Outcome, RecordEntry, RecordedChat, RecordedImage, Usage,
 };
 
 use super::formats::Stored;
@@ -259,6 +259,20 @@ pub fn prune(store: &Connection, oldest: i64, max_bytes: i64, most: usize) -> Re
         ))?;
     }
     Ok(dropped > 0)
+}
+
+/// Counts the entries from before `oldest`, and their chats.
+pub fn expiring(store: &Connection, oldest: i64) -> Result<Expiring> {
+    store.query_row_and_then(
+        "SELECT count(*), count(DISTINCT chat) FROM record_entries WHERE at < ?",
+        [oldest],
+        |row| {
+            Ok(Expiring {
+                entries: count_in(row, 0)?,
+                chats: count_in(row, 1)?,
+            })
+        },
+    )
 }
 
 /// Also deletes the records of its workers, those of its earlier armings included. Whether it was there.

@@ -130,6 +130,8 @@ pub enum Obstacle {
     Draft,
     /// An input method is composing.
     Composing,
+    /// The next queued message is open for editing. Only the host says this.
+    Editing,
     WrongPlace,
     /// Not exactly one visible, writable editor.
     NoEditor,

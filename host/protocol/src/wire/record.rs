@@ -20,6 +20,14 @@ pub struct Usage {
     pub estimated_usd: f64,
 }
 
+/// What a shorter `recording.days` would delete at once.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct Expiring {
+    pub entries: u64,
+    pub chats: u64,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct RecordedChat {

@@ -260,6 +260,9 @@ pub enum StepStatus {
 pub struct QueuedMessage {
     pub id: u64,
     pub text: String,
+    /// It is open for editing, and waits with those after it until it is saved or let go.
+    #[serde(default)]
+    pub editing: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

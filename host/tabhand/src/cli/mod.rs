@@ -129,7 +129,7 @@ impl Command {
             Self::Undo(undo) => undo.run(&home).await?,
             Self::Forget(forget) => forget.run(&home).await?,
             Self::Approvals(approvals) => approvals.run(&home).await?,
-            Self::Config(config) => config.run(&home)?,
+            Self::Config(config) => config.run(&home).await?,
             Self::Mcp(mcp) => mcp.run(&home).await?,
             Self::Connector(connector) => connector.run(&home).await?,
             Self::Plugin(plugin) => plugin.run(&home).await?,

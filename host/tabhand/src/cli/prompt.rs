@@ -86,6 +86,17 @@ impl Prompt {
     }
 }
 
+/// Asks a question whose answer is no unless the user says yes. Call it only if `Prompt::open` has
+/// found someone to ask.
+pub async fn agrees(question: &str) -> bool {
+    if let Ok(keyboard) = File::open(KEYBOARD) {
+        discard_typed(&keyboard);
+    }
+    note_raw(format_args!("{question} [y/N]: "));
+    let line = tokio::task::spawn_blocking(read_line).await.ok().flatten();
+    line.is_some_and(|line| matches!(line.trim().to_lowercase().as_str(), "y" | "yes"))
+}
+
 /// Tells whether this answer was the first.
 pub async fn give(home: &Home, id: u64, answer: &str) -> anyhow::Result<bool> {
     let mut client = Client::connect_checked(home).await?;

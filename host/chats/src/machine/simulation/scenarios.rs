@@ -293,6 +293,9 @@ fn a_message_that_is_queued_after_stop_does_not_ask_for_the_old_task() {
     simulation.catch_up();
     simulation.user(&prime, UserAction::Queue("Forget that.".into()));
     simulation.pass(5);
+    assert!(!simulation.was_told(&prime, "Forget that."));
+    simulation.user(&prime, UserAction::Continue);
+    simulation.pass(5);
     assert!(simulation.was_told(&prime, "Forget that."));
     assert!(!simulation.was_told(&prime, "Go on with the task"));
 }

@@ -73,13 +73,16 @@ impl Simulation {
         let halts = matches!(action, Pause | Stop);
         let resumes = matches!(
             action,
-            Compact | Continue | Paste { .. } | Queue(_) | RunHeld { .. } | Write(_)
+            Compact | Continue | Paste { .. } | RunHeld { .. } | Write(_)
         );
+        let queues = matches!(action, Queue(_));
         let answer = self.step(Input::User(id.clone(), action))?;
         if halts {
             self.ledger.halted.insert(lead);
         } else if resumes {
             self.ledger.halted.remove(&lead);
+        }
+        if resumes || queues {
             self.ledger.spoken_to.insert(id.clone());
         }
         Ok(answer)

@@ -145,7 +145,7 @@ fn can_send(page: &PageCheck) -> Check {
             "not tried: ChatGPT is answering",
             "Check again when it has finished.",
         ),
-        Some(Obstacle::Draft | Obstacle::Composing) => untried(
+        Some(Obstacle::Draft | Obstacle::Composing | Obstacle::Editing) => untried(
             Finding::Draft,
             "not tried: the composer holds your draft",
             "Send or clear it, and check again.",

@@ -225,7 +225,7 @@ pub async fn by_hand(relay: &Arc<Relay>, id: &ChatId) -> Result<Option<String>> 
         .handle(Input::User(id.clone(), UserAction::Copy))?;
     let chat = relay.chats.read(|world| world.known(id).cloned())?;
     let Answer::Contents(contents) = answer else {
-        return Ok(chat.in_hand.copied);
+        return Ok(chat.thread.hand_work.copied_text);
     };
     let delivery = DeliveryId(random::name(12));
     let (text, _) = write(relay, &chat, &delivery, &contents, Carrier::User, None).await?;

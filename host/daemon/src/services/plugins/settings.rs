@@ -78,10 +78,10 @@ impl Source {
     pub fn of(settings: &PluginConfig) -> Result<Self, Flaw> {
         match (&settings.command, &settings.url) {
             (Some(program), None) if !program.is_empty() => Ok(Self::Program(HelperSpec {
-                program: program.clone(),
+                program: at_home(program),
                 args: settings.args.clone(),
                 env: settings.env.clone().into_iter().collect(),
-                cwd: settings.cwd.as_ref().map(Into::into),
+                cwd: settings.cwd.as_ref().map(|cwd| at_home(cwd).into()),
                 sandbox: None,
             })),
             (None, Some(url)) => {
@@ -100,6 +100,16 @@ impl Source {
             }
             _ => Err(Flaw::Source),
         }
+    }
+}
+
+/// The text with the home folder in the place of a leading `~/`, or of a lone `~`.
+pub fn at_home(text: &str) -> String {
+    let rest = (text.strip_prefix('~'))
+        .filter(|rest| rest.chars().next().is_none_or(std::path::is_separator));
+    match (rest, std::env::home_dir()) {
+        (Some(rest), Some(home)) => format!("{}{rest}", home.display()),
+        _ => text.to_owned(),
     }
 }
 

@@ -30,6 +30,7 @@ use writer::{CallEnding, RecordWrite};
 
 /// As base64. Larger pictures are left out of the record.
 const MAX_IMAGE_BYTES: usize = 8 * 1024 * 1024;
+const DAY_MS: i64 = 86_400_000;
 
 impl Recorder {
     /// What masks an entry, if recording is on.
@@ -110,6 +111,14 @@ fn subject(rights: &Rights) -> Option<(ChatId, Option<&ConversationId>, String)>
         conversation,
         rights.workspace().map(slashed).unwrap_or_default(),
     ))
+}
+
+/// The time before which entries expire, when they are kept for `days`.
+pub fn oldest_kept(days: u32) -> i64 {
+    match days {
+        0 => 0,
+        _ => now() - i64::from(days) * DAY_MS,
+    }
 }
 
 fn now() -> i64 {

@@ -29,7 +29,6 @@ const NOTE_BYTES: usize = 1024;
 const PRUNE_BATCH: usize = 100;
 /// How soon old entries go while nothing is being recorded.
 const PRUNE_EVERY: Duration = Duration::from_secs(600);
-const DAY_MS: i64 = 86_400_000;
 
 pub enum RecordWrite {
     Said(NewEntry),
@@ -224,11 +223,7 @@ impl Recorder {
     fn prune(&self) -> Result<()> {
         // A broken config says nothing about how long to keep things, so none expire.
         let days = self.config.load().map_or(0, |config| config.recording.days);
-        let oldest = if days == 0 {
-            0
-        } else {
-            super::now() - i64::from(days) * DAY_MS
-        };
+        let oldest = super::oldest_kept(days);
         let mut has_dropped = false;
         while self
             .store
