@@ -30,7 +30,7 @@ async function isCalled(world, panel, title) {
 
 it('the overview puts who needs the user first, and leads to each tab once', async (world) => {
   const panel = await openPanel(world.browser);
-  const thinking = gate();
+  const [thinking, hidden] = [gate(), gate()];
   world.chatgpt.model = parts({
     'say hello': steps('Hello.'),
     'lead a team': steps(
@@ -44,7 +44,6 @@ it('the overview puts who needs the user first, and leads to each tab once', asy
       'Made.',
     ),
   });
-  const hidden = gate();
   const idle = await world.chat('say hello');
   await world.replied(idle, 'Hello.');
   const prime = await world.chat('lead a team');
@@ -82,6 +81,8 @@ it('the overview puts who needs the user first, and leads to each tab once', asy
     (await world.browser.worker.evaluate(() => globalThis.notified)).includes(asker.title),
   );
 
+  assert.match(await world.tabhand('status'), new RegExp(`${prime.title}\\n +${worker.id} `));
+
   const line = async (chat) => `[data-chat="${(await world.view(chat)).id}"]`;
   await panel.press('show-chat', await line(worker));
   await inFront(world, await world.browser.tabShowing(worker));
@@ -96,10 +97,14 @@ it('the overview puts who needs the user first, and leads to each tab once', asy
   await panel.press('deny');
   await world.replied(asker, 'Made.');
 
+  idle.deleted = true;
+  await (await world.browser.tabShowing(idle)).page.reload();
+  await panel.press('overview');
+  await panel.shows(new RegExp(`Needs you.*${idle.title}.*Paused.*deleted.*At work`, 's'), 'main');
+
   // Its job keeps the prime listed while its tab shows another chat.
   const primesLine = await line(prime);
   await (await world.browser.tabShowing(prime)).goto(new URL('/', askersTab.page.url()).href);
-  await panel.press('overview');
   await panel.has(primesLine);
   const loading = gate();
   world.chatgpt.onPageLoad = () => loading.opened;
@@ -113,6 +118,11 @@ it('the overview puts who needs the user first, and leads to each tab once', asy
   loading.open();
   await panel.shows(prime.title, '.chat-title');
   assert.equal((await tabsOf(world, prime)).length, 1);
+  const elsewhere = panel.page.evaluate(async (conversation) => {
+    const { showChat } = await import(`${location.origin}/panel/tabs.js`);
+    await showChat({ conversation, browser: 'another' });
+  }, prime.id);
+  await assert.rejects(elsewhere, /open in another browser/);
   thinking.open();
   await world.told(prime, 'Thought.');
   await panel.press('disarm');
@@ -181,6 +191,7 @@ it('after a hand-off the old tab points to the new chat, whose title it takes', 
 
 it('Changes heads each turn with its request, and an export says what has expired', async (world) => {
   const panel = await openPanel(world.browser);
+  const waiting = gate();
   world.chatgpt.model = parts({
     'Count to two': steps(
       (turn) => replace(turn, 'a.txt', 'one', 'two') + spawn(turn, { task: 'Mend b.txt' }),
@@ -195,7 +206,6 @@ it('Changes heads each turn with its request, and an export says what has expire
       'Mended.',
     ),
   });
-  const waiting = gate();
   const chat = await world.chat('Count to two');
   await world.replied(chat, 'Waiting.');
   waiting.open();

@@ -47,9 +47,9 @@ function teamsOf(chats, pending) {
 
 /**
  * A line that leads to a chat's tab, and an arrow that shows the chat here.
- * @param {{chat: ChatView, name: string, facts: string} & Pick<Scene, 'pick'>} props
+ * @param {{chat: ChatView, facts: string} & Pick<Scene, 'pick'>} props
  */
-function ChatLine({ chat, name, facts, pick }) {
+function ChatLine({ chat, facts, pick }) {
   const { attempt } = useAction();
   const { mood } = stateOf(chat);
   const hasPlace = chat.tab !== null || chat.conversation !== null;
@@ -63,7 +63,7 @@ function ChatLine({ chat, name, facts, pick }) {
       onClick=${() => attempt(go)}
     >
       <span class="dot ${mood}" />
-      <strong class="clip">${name}</strong>
+      <strong class="clip">${titleOf(chat)}</strong>
       <small>${facts}</small>
     </button>
     <${IconButton}
@@ -77,10 +77,11 @@ function ChatLine({ chat, name, facts, pick }) {
 
 /** @param {{worker: WorkerView, chat: ChatView} & Pick<Scene, 'pick'>} props */
 function WorkerLine({ worker, chat, pick }) {
-  const name = visibleLine(worker.label ?? '') || titleOf(chat);
-  const facts = `${worker.id} · ${stateOf(chat).headline}`;
+  // Until ChatGPT has named its conversation, the label is the title.
+  const role = worker.label && worker.label !== chat.title ? visibleLine(worker.label) : worker.id;
+  const facts = `${stateOf(chat).headline} · ${role}`;
   return html`<li>
-    <${ChatLine} chat=${chat} name=${name} facts=${facts} pick=${pick} />
+    <${ChatLine} chat=${chat} facts=${facts} pick=${pick} />
     ${chat.troubled && html`<${Reasons} chat=${chat} />`}
   </li>`;
 }
@@ -95,7 +96,7 @@ function TeamCard({ team: { prime, members, approvals }, pick, show }) {
       : [];
   });
   return html`<${Card} name="live-chat">
-    <${ChatLine} chat=${prime} name=${titleOf(prime)} facts=${facts} pick=${pick} />
+    <${ChatLine} chat=${prime} facts=${facts} pick=${pick} />
     ${prime.troubled && html`<${Reasons} chat=${prime} />`}
     ${
       workers.length > 0 &&

@@ -48,7 +48,13 @@ impl Status {
             )
         });
         section("Folders", folders, "none; run `tabhand allow FOLDER`")?;
-        let chats = status.chats.iter().flat_map(|chat| {
+        // Each worker stands below its prime.
+        let mut chats = status.chats;
+        chats.sort_by_cached_key(|chat| {
+            let lead = chat.prime.as_ref().unwrap_or(&chat.id);
+            (lead.clone(), chat.prime.is_some())
+        });
+        let chats = chats.iter().flat_map(|chat| {
             let reasons = reasons::of(chat)
                 .into_iter()
                 .map(|reason| format!("  {reason}"));
