@@ -85,6 +85,9 @@ it('a call waits for its approval, and "every command" then shows until it is ta
   assert.match(await world.tabhand('status'), /You have allowed every command in this chat/);
   await panel.unfold('[data-fold=mode]');
   assert.doesNotMatch(await panel.shows('every command', '[data-fold=mode]'), /asks before/);
+  await world.configure({ 'capabilities.command': false });
+  await panel.has('[data-unasked]', 0);
+  await world.configure({ 'capabilities.command': true });
   await panel.press('ask-again');
   await tab.control.says(/Ask first/);
   await panel.shows('asks before', '[data-fold=mode]');
@@ -202,6 +205,7 @@ it('Jobs draws colours and the last state of a progress line, with secrets maske
   await panel.view('jobs');
   const text = await panel.shows(/^FAIL cart\n100%\n\S/, '[data-card=job] .output');
   assert.ok(!text.includes(secret));
+  assert.doesNotMatch((await panel.texts('[data-card=job]'))[0], /only the end/);
   assert.deepEqual(await panel.texts('.output .red.bold'), ['FAIL']);
   assert.deepEqual(await panel.texts('.output .green'), ['100%']);
 

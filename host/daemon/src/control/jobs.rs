@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use tabhand_protocol::error::Result;
 use tabhand_protocol::wire::ids::ChatId;
-use tabhand_shell::Until;
+use tabhand_shell::{Stream, Until};
 
 use super::colours::{self, Span};
 use super::{Methods, Request};
@@ -94,18 +94,21 @@ struct JobOutput {
     text: String,
     /// The same text in its colours. It is empty if it has none.
     spans: Vec<Span>,
-    /// The bytes printed before `text`.
+    /// The bytes printed before `text`, but for those that were drawn over.
     skipped: u64,
 }
 
 fn output(request: &Request, OfJob { id }: OfJob) -> Result<JobOutput> {
     let entry = request.daemon.jobs.find(id)?;
     let job = JobView::of(&entry);
-    let (text, end) = (entry.job).read(|log, _| (log.last(MAX_OUTPUT_BYTES), log.end()));
+    let (text, printed) = entry.job.read(|log, _| {
+        let printed = log.printed(Stream::Stdout) + log.printed(Stream::Stderr);
+        (log.last(MAX_OUTPUT_BYTES), printed)
+    });
     Ok(JobOutput {
         job,
         spans: colours::spans(&text, &entry.job.coloured_tails()),
-        skipped: end - text.len() as u64,
+        skipped: printed.saturating_sub(text.len() as u64),
         text,
     })
 }

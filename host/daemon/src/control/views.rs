@@ -39,10 +39,13 @@ impl Circumstances {
             self.note_approval(&worker.chat, &mut worker.activity);
         }
         if let Some(lead) = world.get(view.prime.as_ref().unwrap_or(&view.id)) {
-            view.access = Access {
-                limit: self.limit(&lead.folder, lead.mode),
-                unasked: self.unasked(&lead.id, lead.mode),
-            };
+            let limit = self.limit(&lead.folder, lead.mode);
+            let mut unasked = self.unasked(&lead.id, lead.mode);
+            // Each limit bars commands, whatever the user has answered before.
+            if limit.is_some() {
+                unasked.retain(|each| !matches!(each.kind, AskKind::Command | AskKind::Input));
+            }
+            view.access = Access { limit, unasked };
         }
         view
     }
