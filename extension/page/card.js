@@ -41,10 +41,11 @@ const STYLE = `
     border: solid; border-width: 0 1.5px 1.5px 0; opacity: 0.6; rotate: -45deg;
   }
   button[aria-expanded=true]::after { rotate: 45deg; }
-  .line { display: flex; gap: 8px; white-space: nowrap; }
+  .line { display: flex; flex-wrap: wrap; gap: 0 8px; white-space: nowrap; }
+  .line > * { max-width: 100%; overflow: hidden; text-overflow: ellipsis; }
   .title { font-weight: 600; }
   .target {
-    flex: 1; overflow: hidden; text-overflow: ellipsis; opacity: 0.8;
+    flex: 1 1 8em; opacity: 0.8;
     direction: ltr; unicode-bidi: isolate-override;
   }
   .reason { opacity: 0.8; overflow-wrap: anywhere; }

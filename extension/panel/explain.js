@@ -1,7 +1,7 @@
 // The host's errors and doctor's findings in the user's language. The host's own messages are in
 // English, and most are written for a model. The cards in the page use this too.
 
-/** @import { CallSummary, Cause, DoctorFinding, ErrorCode } from '../wire.js' */
+/** @import { CallSummary, Cause, DoctorCheck, DoctorFinding, ErrorCode } from '../wire.js' */
 
 /** @typedef {ErrorCode | 'FORBIDDEN' | 'NO_PAGE' | 'UNKNOWN_METHOD'} Code With the extension's own. */
 
@@ -14,6 +14,18 @@ const SAYS_NO_MORE = [
   'NO_PAGE',
   'QUEUE_FULL',
   'TIMEOUT',
+];
+
+/** The host's detail of these says the same as our words, in English. @type {DoctorFinding['type'][]} */
+const DETAIL_REPEATS = [
+  'no_display',
+  'display_unreachable',
+  'wayland',
+  'display_lacks',
+  'no_screen_recording',
+  'no_accessibility',
+  'screen_locked',
+  'program_elevated',
 ];
 
 /** @param {import('./text.js').MessageKey} key @param {Cause | DoctorFinding} [filling] */
@@ -54,8 +66,10 @@ export function explainRefusal({ code, cause, message }) {
   return ours && isWhole ? ours : `${ours}\n${message}`.trim();
 }
 
-/** @param {DoctorFinding} finding @returns {{summary: string, remedy: string}} */
-export function explainFinding(finding) {
+/** @param {DoctorCheck} check @returns {{summary: string, detail: string | null, remedy: string}} */
+export function explainCheck({ finding, cause, detail }) {
   const [summary, ...remedy] = words(`finding_${finding.type}`, finding).split('\n');
-  return { summary, remedy: remedy.join('\n') };
+  // Other details are paths, or another program's own words.
+  const own = DETAIL_REPEATS.includes(finding.type) ? null : detail;
+  return { summary, detail: cause ? explainCause(cause) : own, remedy: remedy.join('\n') };
 }

@@ -1,5 +1,5 @@
 import { useState } from '../../vendor/hooks.js';
-import { explainCause, explainFinding } from '../explain.js';
+import { explainCheck } from '../explain.js';
 import { call, useHost } from '../host.js';
 import { Button, useAction } from '../parts/actions.js';
 import { Card, download } from '../parts/layout.js';
@@ -15,16 +15,19 @@ import { t } from '../text.js';
 const VERDICTS = { ok: 'good', note: 'soft', warn: 'warn', fail: 'bad' };
 
 /** @param {{check: DoctorCheck}} props */
-function Check({ check: { verdict, finding, cause, detail } }) {
-  const { summary, remedy } = explainFinding(finding);
-  // Without a cause, the detail is a path or another program's own words.
-  const more = cause ? explainCause(cause) : detail;
-  return html`<${Finding} verdict=${VERDICTS[verdict]}>
+function Check({ check }) {
+  const { summary, detail, remedy } = explainCheck(check);
+  return html`<${Finding} verdict=${VERDICTS[check.verdict]}>
     <p>${visible(summary)}</p>
-    ${more && html`<small class="prose">${visible(more)}</small>`}
+    ${detail && html`<small class="prose">${visible(detail)}</small>`}
     ${remedy && html`<p class="note prose">${visible(remedy)}</p>`}
   <//>`;
 }
+
+/** Tabs that fare alike are told of once. @param {DoctorCheck[]} checks */
+const distinct = (checks) => [
+  ...new Map(checks.map((check) => [JSON.stringify(check), check])).values(),
+];
 
 function Doctor() {
   const [diagnosis, setDiagnosis] = useState(/** @type {Diagnosis | 'running' | null} */ (null));
@@ -48,7 +51,7 @@ function Doctor() {
       diagnosis &&
       diagnosis !== 'running' &&
       html`<ul class="stack">
-          ${diagnosis.checks.map((check) => html`<${Check} check=${check} />`)}
+          ${distinct(diagnosis.checks).map((check) => html`<${Check} check=${check} />`)}
         </ul>
         <div class="buttons">
           <${Button}

@@ -255,7 +255,10 @@ fn desktop_finding(cause: &Unavailable) -> Finding {
         path.display().to_string()
     };
     match cause {
-        Unavailable::NoDisplay | Unavailable::Unreachable { .. } => Finding::NoDisplay,
+        Unavailable::NoDisplay => Finding::NoDisplay,
+        Unavailable::Unreachable { display, cause } => {
+            Finding::DisplayUnreachable(display.clone(), cause.clone())
+        }
         Unavailable::Wayland => Finding::Wayland,
         Unavailable::XServerLacks(what) => Finding::DisplayLacks((*what).into()),
         Unavailable::NoAccessibilityBus(_) => Finding::NoAccessibilityBus,

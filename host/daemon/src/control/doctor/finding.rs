@@ -52,6 +52,8 @@ pub enum Finding {
     /// The part that was tried.
     DesktopOk(String),
     NoDisplay,
+    /// The display, and the system's words.
+    DisplayUnreachable(String, String),
     Wayland,
     DisplayLacks(String),
     NoAccessibilityBus,
