@@ -2,6 +2,7 @@
 
 import { focusTab } from '../background/tabs.js';
 import { CHATGPT } from '../page/site.js';
+import { parseRoute } from '../page/traffic/view.js';
 import { useEffect, useState } from '../vendor/hooks.js';
 import { t } from './text.js';
 
@@ -53,16 +54,23 @@ export function showChat(chat) {
 /** @param {{tab?: number | null, conversation: string | null}} chat */
 async function findTab({ tab, conversation }) {
   const tabs = await chrome.tabs.query({});
-  /** @param {chrome.tabs.Tab} each */
-  const named = (each) => /\/c\/([^/?#]+)/.exec(each.pendingUrl ?? each.url ?? '')?.[1];
-  // The host's tab may have moved on to another chat. A temporary chat's address names none.
+  // The host's tab may have moved on to another chat. The address of a new or temporary one names none.
   const own = tabs.find((each) => each.id === tab && each.url?.startsWith(`${CHATGPT}/`));
-  if (own && (!conversation || (named(own) ?? conversation) === conversation)) return own;
+  if (own && (!conversation || (conversationIn(own) ?? conversation) === conversation)) return own;
   if (!conversation) return undefined;
   const stored = (await chrome.storage.session.get(LAST_OPENED))[LAST_OPENED];
   const last = /** @type {{id: number, conversation: string} | undefined} */ (stored);
   /** @param {chrome.tabs.Tab} each */
   const isOnItsWay = (each) =>
     each.id === last?.id && last?.conversation === conversation && each.status === 'loading';
-  return tabs.find((each) => named(each) === conversation || (!each.url && isOnItsWay(each)));
+  return tabs.find(
+    (each) => conversationIn(each) === conversation || (!each.url && isOnItsWay(each)),
+  );
+}
+
+/** The conversation that a tab's address names. @param {chrome.tabs.Tab} tab */
+function conversationIn(tab) {
+  const url = URL.parse(tab.pendingUrl ?? tab.url ?? '');
+  const route = url?.origin === CHATGPT ? parseRoute(url.pathname) : null;
+  return route?.type === 'chat' ? route.id : null;
 }

@@ -170,6 +170,8 @@ it('after a hand-off the old tab points to the new chat, whose title it takes', 
   const old = await world.chat('a long task');
   await world.replied(old);
   const oldTab = await world.browser.tabShowing(old);
+  // The new chat's address holds a provisional id to the end.
+  world.chatgpt.onPageLoad = () => ({ provisionalUrlMs: 3_600_000 });
   await panel.press('compact');
   const next = await world.chatWith('The brief');
   await oldTab.control.says(new RegExp(`moved to a new chat: “${old.title}”`));
@@ -180,8 +182,10 @@ it('after a hand-off the old tab points to the new chat, whose title it takes', 
   await rename(oldTab, old, 'Left behind');
 
   await oldTab.control.click('show-new-chat');
-  await inFront(world, await world.browser.tabShowing(next));
-  assert.equal((await tabsOf(world, next)).length, 1);
+  const newTab = (await world.browser.tabs()).find((tab) => tab !== oldTab);
+  await inFront(world, newTab);
+  assert.ok(!newTab.page.url().includes(next.id));
+  assert.equal((await world.browser.tabs()).length, 2);
   await isCalled(world, panel, next.title);
 
   await oldTab.control.click('arm-again');
