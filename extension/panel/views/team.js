@@ -14,7 +14,9 @@ const LOOKS = { idle: '', working: 'good', waiting: 'warn', resting: '', trouble
 /** @param {{worker: import('../../wire.js').WorkerView}} props */
 function Worker({ worker }) {
   const { id, label, state, model, reasoning_effort, report, branch, conversation, tab } = worker;
-  const facts = [label && id, model, reasoning_effort, branch].filter(Boolean).join(' · ');
+  const title = useHost('chat.view', { chat: worker.chat }, ['chats']).value?.title;
+  const known = [title !== label && title, label && id, model, reasoning_effort, branch];
+  const facts = known.filter(Boolean).join(' · ');
   const { activity } = worker;
   const { mood, headline } = stateOf(worker);
   return html`<${Card} name="worker">
