@@ -100,7 +100,7 @@ it(
     await command.shows(/deletes 2 entries of 1 chat.*\[y\/N\]/);
     command.type('\n');
     await command.exits(1);
-    assert.match(await world.tabhand('log'), /An old chat/);
+    assert.match(await world.tabhand('log', '--json'), new RegExp(chat.id));
 
     for (const [name, wrong, words] of [
       ['recording.days', '-1', '“Days to keep” takes a whole number from 0 up'],
@@ -127,7 +127,7 @@ it(
     await panel.press('confirm-days');
     await panel.has('.confirm', 0);
     assert.equal(await days(), '2');
-    assert.doesNotMatch(await world.tabhand('log'), /An old chat/);
+    assert.doesNotMatch(await world.tabhand('log', '--json'), new RegExp(chat.id));
   },
 );
 

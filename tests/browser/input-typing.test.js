@@ -167,7 +167,7 @@ it('each chat keeps its text and its place, and History its search and open chat
   await panel.keyboard.type('second task');
   await panel.has('.excerpt', 1);
   await panel.press('read');
-  await panel.shows('Second task', '[data-card=recorded]');
+  await panel.shows('Second task', '[data-card=recorded] ~ * .timeline');
   await panel.view('chat');
 
   await front(0, 'First task');
@@ -176,7 +176,7 @@ it('each chat keeps its text and its place, and History its search and open chat
   await panel.has('[name=until]', 0);
   await scrolled(230);
   await panel.view('history');
-  await panel.shows('Second task', '[data-card=recorded]');
+  await panel.shows('Second task', '[data-card=recorded] ~ * .timeline');
   await panel.press('back');
   await holds(world, panel, '[name=query]', 'second task');
   await panel.has('.excerpt', 1);

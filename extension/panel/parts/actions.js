@@ -21,9 +21,9 @@ export const SightContext = createContext(
 
 const FailureContext = createContext(/** @type {(message: string) => void} */ (() => {}));
 
-/** A failure is drawn after all else, which may be past the end of the screen. @param {Element | null} failure */
-function bringIntoView(failure) {
-  failure?.scrollIntoView({ block: 'nearest' });
+/** A failure or a question may be drawn past the end of the screen. @param {Element | null} note */
+export function bringIntoView(note) {
+  note?.scrollIntoView({ block: 'nearest' });
 }
 
 /**

@@ -4,7 +4,7 @@ import { useLayoutEffect, useRef, useState } from '../../vendor/hooks.js';
 import { call } from '../host.js';
 import { html } from '../pieces/html.js';
 import { t } from '../text.js';
-import { Button, useAction } from './actions.js';
+import { Button, bringIntoView, useAction } from './actions.js';
 import { Row } from './setting.js';
 
 /** @import { Expiring, Size } from '../../wire.js' */
@@ -104,7 +104,7 @@ export function DaysToKeep({ value }) {
     />
     ${
       asked &&
-      html`<div key=${asked.days} class="note bad confirm" role="alert">
+      html`<div key=${asked.days} ref=${bringIntoView} class="note bad confirm" role="alert">
         <p>
           ${
             asked.entries > 0
