@@ -91,7 +91,7 @@ function Ended({ job, shown }) {
   const summary = html`<code class="clip grow">${visibleLine(job.command)}</code
     ><${State} job=${job} />`;
   return html`<li>
-    <${Disclosure} name="job" id="job ${job.id}" id="job ${job.id}" summary=${summary}>
+    <${Disclosure} name="job" id="job ${job.id}" summary=${summary}>
       <${Owner} job=${job} shown=${shown} />
       <pre>${visible(job.command)}</pre>
       <${JobOutput} job=${job} />
