@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use image::RgbImage;
 use image::codecs::png::{CompressionType, FilterType as PngFilter, PngEncoder};
 use image::imageops::{self, FilterType};
-use image::{DynamicImage, RgbImage};
 
 use crate::frame::Subject;
 use crate::geometry::Projection;
@@ -191,27 +191,18 @@ fn compose(pieces: Vec<Piece>, area: Rect, max_width: u32) -> RgbImage {
         let Some((source, place)) = places else {
             continue;
         };
-        let mut part = DynamicImage::ImageRgb8(image);
+        let mut part = image;
         if source != pixels {
-            part = part.crop_imm(
-                source.x as u32,
-                source.y as u32,
-                source.width,
-                source.height,
-            );
+            let (x, y) = (source.x as u32, source.y as u32);
+            part = imageops::crop_imm(&part, x, y, source.width, source.height).to_image();
         }
         if (source.width, source.height) != (place.width, place.height) {
-            part = part.resize_exact(place.width, place.height, FilterType::Triangle);
+            part = imageops::resize(&part, place.width, place.height, FilterType::Triangle);
         }
         if place == whole {
-            return part.into_rgb8();
+            return part;
         }
-        imageops::replace(
-            &mut canvas,
-            &part.into_rgb8(),
-            place.x.into(),
-            place.y.into(),
-        );
+        imageops::replace(&mut canvas, &part, place.x.into(), place.y.into());
     }
     canvas
 }

@@ -5,10 +5,10 @@
 use std::borrow::Cow;
 use std::time::{Duration, Instant};
 
-use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
+use similar::DiffTag;
 
-use crate::Fault;
 use crate::text::{UTF8_BOM, first_ending};
+use crate::{Fault, myers};
 
 /// Past this, a few unchanged lines of a file with mixed endings may be taken for new ones.
 const DIFF_TIME: Duration = Duration::from_millis(500);
@@ -108,8 +108,7 @@ fn with_endings_of<'a>(old: &[u8], text: &'a str) -> Cow<'a, str> {
         let [old_texts, new_texts] =
             [&old, &new].map(|lines| Vec::from_iter(lines.iter().map(|(text, _)| *text)));
         let deadline = Some(Instant::now() + DIFF_TIME);
-        let steps =
-            capture_diff_slices_deadline(Algorithm::Myers, &old_texts, &new_texts, deadline);
+        let steps = myers::steps(&old_texts, &new_texts, deadline);
         for step in steps.iter().filter(|step| step.tag() == DiffTag::Equal) {
             for (from, to) in step.old_range().zip(step.new_range()) {
                 if !old[from].1.is_empty() {

@@ -11,6 +11,7 @@ mod form;
 mod look_alike;
 mod masks;
 mod miss;
+mod myers;
 pub mod outline;
 mod patch;
 mod paths;

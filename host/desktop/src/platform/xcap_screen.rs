@@ -1,6 +1,7 @@
 //! Monitors and pixels on Windows and macOS.
 
-use image::{DynamicImage, RgbImage};
+use image::RgbImage;
+use image::buffer::ConvertBuffer;
 use xcap::{XCapError, XCapResult};
 
 use super::Monitor;
@@ -34,7 +35,7 @@ fn describe(monitor: &xcap::Monitor) -> XCapResult<Monitor> {
 pub(super) fn capture_monitor(monitor: &Monitor) -> Result<RgbImage, Error> {
     let center = monitor.bounds.center();
     let image = xcap::Monitor::from_point(center.x, center.y)?.capture_image()?;
-    Ok(DynamicImage::ImageRgba8(image).into_rgb8())
+    Ok(image.convert())
 }
 
 pub(super) fn capture_window(window: &Window) -> Result<Option<RgbImage>, Error> {
@@ -43,5 +44,5 @@ pub(super) fn capture_window(window: &Window) -> Result<Option<RgbImage>, Error>
         .iter()
         .find(|other| other.id().is_ok_and(|id| id == window.id));
     let image = found.and_then(|found| found.capture_image().ok());
-    Ok(image.map(|image| DynamicImage::ImageRgba8(image).into_rgb8()))
+    Ok(image.map(|image| image.convert()))
 }

@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
+use similar::DiffTag;
+
+use crate::myers;
 
 /// Past this, a comparison is still right, but no longer the shortest.
 const COMPARE_TIME: Duration = Duration::from_millis(500);
@@ -56,7 +58,7 @@ pub(super) fn compare(old: &[&[u8]], new: &[&[u8]]) -> Vec<Replacement> {
         if old == new {
             continue;
         }
-        for op in capture_diff_slices_deadline(Algorithm::Myers, old, new, deadline) {
+        for op in myers::steps(old, new, deadline) {
             let old = old_at..old_at + op.old_range().len();
             let new = new_at..new_at + op.new_range().len();
             (old_at, new_at) = (old.end, new.end);
