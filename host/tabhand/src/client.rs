@@ -22,6 +22,7 @@ const EXIT_TIMEOUT: Duration = Duration::from_secs(15);
 const PROMPT_ANSWER: Duration = Duration::from_secs(4);
 /// Above the time that a daemon is given to start.
 const PATIENT_ANSWER: Duration = Duration::from_secs(35);
+const DEATH_POLL: Duration = Duration::from_millis(10);
 /// What a stream reads ahead.
 const MAX_UNREAD: usize = 64;
 
@@ -47,9 +48,19 @@ impl fmt::Display for Silent {
 impl std::error::Error for Silent {}
 
 impl Silent {
-    pub fn kill(self) -> anyhow::Result<()> {
+    /// Returns once it no longer listens. Until then, a new connection would reach the dying daemon.
+    pub async fn kill(self, home: &Home) -> anyhow::Result<()> {
         let advice = "the daemon cannot be killed. End the `tabhand daemon` process yourself";
-        tabhand_ipc::kill(self.pid.context(advice)?).context(advice)
+        tabhand_ipc::kill(self.pid.context(advice)?).context(advice)?;
+        let gone = async {
+            while let Ok(stream) = tabhand_ipc::connect(&Endpoint::of(home)).await
+                && tabhand_ipc::peer_pid(&stream).is_none_or(|pid| Some(pid) == self.pid)
+            {
+                tokio::time::sleep(DEATH_POLL).await;
+            }
+        };
+        let ended = tokio::time::timeout(EXIT_TIMEOUT, gone).await;
+        ended.context(advice)
     }
 }
 

@@ -130,7 +130,7 @@ pub async fn stop(home: &Home) -> anyhow::Result<()> {
         Err(error) => match error.downcast::<Silent>() {
             Ok(silent) => {
                 note("The daemon does not answer, so it is killed.");
-                silent.kill()?;
+                silent.kill(home).await?;
                 // The next daemon ends the jobs that this one leaves.
                 Client::connect(home).await
             }
