@@ -214,7 +214,8 @@ it(
     ]) {
       await panel.view(view);
       await panel.unfold(line);
-      await panel.shows('<b>␛[2J⟨U+2066⟩');
+      // Jobs draws output as a terminal would, which leaves no trace of this escape.
+      await panel.shows(view === 'jobs' ? '<b>⟨U+2066⟩' : '<b>␛[2J⟨U+2066⟩');
       await panel.shows(spelt);
       await clean(panel.page);
     }
