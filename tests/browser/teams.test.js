@@ -40,6 +40,14 @@ for (const [size, shell] of [
         return turn.hold(everyone.opened);
       });
       const prime = await world.chat(TEAM_TASK);
+      // One wait for the whole task would make this a test of the machine's speed.
+      const isMended = (file) => world.project.read(file) !== 'broken\n';
+      for (let count = 1; count <= size; count++) {
+        await world.until(`${count} workers to start`, () => working >= count);
+      }
+      for (const file of Object.keys(brokenParts(size))) {
+        await world.until(`${file} to be mended`, () => isMended(file));
+      }
       await world.replied(prime, TEAM_VERDICT);
 
       const contents = Object.keys(brokenParts(size)).map((file) => world.project.read(file));

@@ -39,14 +39,16 @@ const WORKER_MOODS = {
 
 /**
  * The one wording of what a chat or a worker is doing.
- * @param {Pick<ChatView, 'activity'> & Partial<Pick<ChatView, 'held'>>} chat
+ * @param {Pick<ChatView, 'activity'> & Partial<Pick<ChatView, 'held' | 'workers'>>} chat
  * @returns {{mood: Mood, headline: string}}
  */
-export function stateOf({ activity, held }) {
+export function stateOf({ activity, held, workers = [] }) {
   if (activity.type === 'worker') {
     return { mood: WORKER_MOODS[activity.state], headline: t(`worker_${activity.state}`) };
   }
-  const headline = t(`activity_${activity.type}`);
+  const awaitsWorkers =
+    activity.type === 'idle' && workers.some(({ state }) => WORKER_MOODS[state] === 'working');
+  const headline = awaitsWorkers ? t('awaits_workers') : t(`activity_${activity.type}`);
   if (activity.type === 'paused' && activity.reason !== 'user') {
     return { mood: 'troubled', headline };
   }
