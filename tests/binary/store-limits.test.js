@@ -113,8 +113,7 @@ describe('the store', () => {
 
   test('records 1 GiB, and then drops the oldest entries', async (t) => {
     const { s, use } = await recorded(t);
-    const hasFirst = async () =>
-      (await s.tabhand('log', '--json', '--search', 'a task')).includes('a task');
+    const hasFirst = async () => !JSON.parse(await s.tabhand('log', '--json'))[0].partly_expired;
     await use('poster', { bytes: 6 * MiB });
     assert.ok(await hasFirst());
     // One row counts as 125 more such calls.

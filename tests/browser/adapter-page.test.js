@@ -68,9 +68,7 @@ for (const options of [{ shell: 'app' }, { controller: false }, { shell: 'classi
     rig.arm(tab, { addition_due: true });
     await tab.send('by click');
     await rig.replyTo('by click');
-    await tab.idle();
-    await tab.type('by key');
-    await tab.page.keyboard.press('Enter');
+    await tab.send('by key', { byKey: true });
     await rig.replyTo('by key');
     const texts = chatgpt.sends.map(({ text }) => text);
     assert.deepEqual(

@@ -137,14 +137,14 @@ it('a button that comes under the resting pointer does not take a click aimed be
   await world.replied(chat);
   await panel.shows('Ready for your next message', 'h1');
   // The chat is paused once beforehand, to learn where Continue will appear.
-  await world.tabhand('pause');
+  await world.tabhand('pause', '--chat', chat.id);
   await panel.has('[data-action=continue]');
   const at = await (await panel.page.$('[data-action=continue]')).clickablePoint();
-  await world.tabhand('chat', '--continue');
+  await world.tabhand('chat', '--continue', '--chat', chat.id);
   await panel.has('[data-action=pause]');
   await panel.page.mouse.move(at.x, at.y);
   const timestamp = Date.now() / 1000;
-  await world.tabhand('pause');
+  await world.tabhand('pause', '--chat', chat.id);
   await panel.has('[data-action=continue]');
   const under = ({ x, y }) => document.elementFromPoint(x, y).dataset.action;
   assert.equal(await panel.page.evaluate(under, at), 'continue');

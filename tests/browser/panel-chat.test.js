@@ -177,13 +177,16 @@ it('shows the team, goes to a worker, and compacts', async (world) => {
     action: 'spawn',
     workers: [{ task: 'Count the items', label: 'Counter', model: 'gpt-6-thinking' }],
   };
+  const counted = gate();
   world.chatgpt.model = (turn) => {
     if (turn.index > 0 || world.chatgpt.chats.length > 2) return 'Done.';
     return turn.chat === world.chatgpt.chats[0]
       ? turn.call('agents', spawn)
-      : 'There are two items.';
+      : turn.hold(counted.opened).then(() => 'There are two items.');
   };
   const prime = await world.chat('Lead');
+  await panel.shows('Waiting for its workers', 'h1');
+  counted.open();
   await panel.view('team');
   await panel.shows(/Counter.*Asleep.*gpt-6-thinking.*There are two items/s, '[data-card=worker]');
   await panel.press('show-tab');

@@ -214,8 +214,8 @@ it(
     ]) {
       await panel.view(view);
       await panel.unfold(line);
-      // Jobs draws output as a terminal would, which leaves no trace of this escape.
-      await panel.shows(view === 'jobs' ? '<b>⟨U+2066⟩' : '<b>␛[2J⟨U+2066⟩');
+      // A command's output is drawn as a terminal would, which leaves no trace of this escape.
+      await panel.shows(view === 'changes' ? '<b>␛[2J⟨U+2066⟩' : '<b>⟨U+2066⟩');
       await panel.shows(spelt);
       await clean(panel.page);
     }

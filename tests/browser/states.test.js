@@ -156,7 +156,7 @@ it('workers say that they wait or are paused, in their tabs and beside any site'
 
   await (await world.browser.tabShowing(prime)).page.bringToFront();
   await panel.view('chat');
-  await panel.shows('Waiting for its workers', 'h1');
+  await panel.has('[data-action=compact]');
   await panel.press('stop');
   await panel.view('team');
   await team('Paused', 'Asleep');

@@ -69,7 +69,10 @@ async function serve(chatgpt, assets, request, response) {
     return serveBackend(chatgpt, request, response, url);
   }
   const asset = assets.get(url.pathname);
-  if (asset) return response.writeHead(200, { 'content-type': asset.type }).end(asset.text);
+  if (asset) {
+    const headers = { 'content-type': asset.type, 'cache-control': 'max-age=3600' };
+    return response.writeHead(200, headers).end(asset.text);
+  }
 
   const options = await chatgpt.pageOptions(url);
   response.writeHead(200, {

@@ -20,7 +20,7 @@ const THROTTLING_FLAGS = [
 const THRIFTY_FLAGS = [
   '--force-prefers-reduced-motion',
   '--animation-duration-scale=0',
-  '--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI,InitialWebUI,SegmentationPlatform',
+  '--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI,InitialWebUI,SegmentationPlatform,SpareRendererForSitePerProcess',
 ];
 
 const MOST_REPEATED_RELOADS = 5;
@@ -75,7 +75,11 @@ export class Browser {
       timeout: PATIENCE_MS,
       // Puppeteer would exit at once, and leave the daemon and the scratch folder behind.
       handleSIGINT: !this.settings.outlivesSigint,
-      ignoreDefaultArgs: THROTTLING_FLAGS,
+      // Each tab loads a hundred modules of the extension, and no test watches them.
+      networkEnabled: false,
+      issuesEnabled: false,
+      // Shared memory on the disk is slow. Debian's launcher asks for it where /dev/shm is small.
+      ignoreDefaultArgs: [...THROTTLING_FLAGS, '--disable-dev-shm-usage'],
       args: [
         ...chatgpt.browserArgs,
         ...(extension

@@ -100,14 +100,18 @@ export class Tab {
     });
   }
 
-  /** Types `text` and clicks Send, again if the click found Send disabled. */
-  async send(text) {
+  /**
+   * Types `text` and clicks Send or presses Enter. Like a user, it does that again if Send was
+   * disabled, or the editor was being rebuilt.
+   */
+  async send(text, { byKey = false } = {}) {
     await this.idle();
     await this.type(text);
     const before = await this.posts();
     await waitFor('the message to leave', async () => {
       if ((await this.posts()) > before) return true;
-      await tryClick(this.page, '[data-standin=send]');
+      if (!byKey) await tryClick(this.page, '[data-standin=send]');
+      else if (await this.#focusEditor()) await this.page.keyboard.press('Enter');
     });
   }
 

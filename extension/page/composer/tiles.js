@@ -85,7 +85,8 @@ export class Tiles {
     let sawProgress = false;
     const present = () =>
       (sawProgress ||= this.uploading()) || this.#ourTiles().length >= attachments.length;
-    const uploaded = () => present() && !this.uploading();
+    // While the page rebuilds the composer, no upload shows.
+    const uploaded = () => dom.composer() !== null && present() && !this.uploading();
     if (await changes.until(() => interrupted() || present(), APPEAR_LIMIT_MS)) {
       await changes.until(() => interrupted() || uploaded(), limitMs);
     }
