@@ -215,10 +215,12 @@ fn is_full(error: &mpsc::error::TrySendError<Update>) -> bool {
 impl Listener {
     fn update_for(&self, event: &Event) -> Option<Update> {
         Some(match event {
-            Event::MessageSeen(seen) if seen.author == Author::Assistant => Update::Said {
-                worker: self.member(&seen.chat)?,
-                text: self.words_in(seen)?,
-            },
+            Event::MessageSeen(seen) if seen.author == Author::Assistant => {
+                let (worker, mut text) = (self.member(&seen.chat)?, self.words_in(seen)?);
+                let config = self.chats.read(|world| world.config().clone());
+                self.secrets.masking(&config).text(&mut text);
+                Update::Said { worker, text }
+            }
             Event::CallBegan {
                 chat,
                 number,

@@ -15,8 +15,8 @@ use super::calls::calls_in;
 use crate::services::approvals::User;
 use crate::store::journal;
 
-pub fn hear(relay: &Relay, page: &Attested, event: PageEvent) -> Result<()> {
-    let found = match &event {
+pub fn hear(relay: &Relay, page: &Attested, mut event: PageEvent) -> Result<()> {
+    let found = match &mut event {
         PageEvent::Evidence {
             conversation,
             request,
@@ -32,7 +32,11 @@ pub fn hear(relay: &Relay, page: &Attested, event: PageEvent) -> Result<()> {
             conversation,
             reply: Some(reply),
             ..
-        }) => read_reply(relay, conversation, reply)?,
+        }) => {
+            let found = read_reply(relay, conversation, reply)?;
+            mask_words(relay, &mut reply.text);
+            found
+        }
         _ => FoundCalls::default(),
     };
     relay.chats.handle(Input::Page {
@@ -69,6 +73,13 @@ pub fn hear(relay: &Relay, page: &Attested, event: PageEvent) -> Result<()> {
         _ => {}
     }
     Ok(())
+}
+
+/// The machine stores a reply's words, as an answer, a report or a brief. Its calls must be found
+/// first, since they run as they were written.
+fn mask_words(relay: &Relay, reply: &mut String) {
+    let config = relay.chats.read(|world| world.config().clone());
+    relay.secrets.masking(&config).text(reply);
 }
 
 fn chat_in(relay: &Relay, conversation: &ConversationId) -> Option<Chat> {
@@ -149,9 +160,10 @@ fn record_accepted(relay: &Relay, conversation: ConversationId, message: Message
 }
 
 /// Takes a reply that the user has pasted, and gives the number of its calls.
-pub fn pasted(relay: &Relay, _by: &User, id: &ChatId, text: String) -> Result<usize> {
+pub fn pasted(relay: &Relay, _by: &User, id: &ChatId, mut text: String) -> Result<usize> {
     let chat = relay.chats.read(|world| world.known(id).cloned())?;
     let (calls, slips) = calls_in(relay, &chat, &text, Ending::Finished);
+    mask_words(relay, &mut text);
     let (count, caller) = (calls.len(), Identity::Vouched(id.clone()));
     let paste = UserAction::Paste {
         text,
