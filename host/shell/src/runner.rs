@@ -67,7 +67,7 @@ struct Login {
 pub struct Runner {
     login: Arc<SetOnce<Login>>,
     reading_login: AbortHandle,
-    trees: Trees,
+    trees: Arc<Trees>,
     confiner: Confiner,
 }
 
@@ -111,7 +111,7 @@ impl Runner {
         Self {
             login,
             reading_login: reading.abort_handle(),
-            trees: Trees::open(ledger),
+            trees: Arc::new(Trees::open(ledger)),
             confiner: Confiner::default(),
         }
     }
@@ -176,7 +176,8 @@ impl Runner {
         } = Invocation::new(&shell, &spec.script, options).map_err(failed)?;
         let mut launch = Launch::new(shell.path.clone(), args, spec.cwd.clone(), environment);
         launch.verbatim = verbatim;
-        let start = |launch: Launch| launch.start(&self.trees, spec.wiring);
+        let (trees, wiring) = (self.trees.clone(), spec.wiring);
+        let start = move |launch: Launch| launch.start(&trees, wiring);
         let process = match &spec.sandbox {
             None => start(launch),
             Some(sandbox) => {
@@ -230,7 +231,8 @@ impl Runner {
             .ok_or_else(|| Error::ProgramNotFound(spec.program.clone()))?;
         let args = spec.args.iter().map(Into::into).collect();
         let launch = Launch::new(program.clone(), args, cwd.clone(), environment);
-        let start = |launch| Helper::start(launch, &self.trees);
+        let trees = self.trees.clone();
+        let start = move |launch| Helper::start(launch, &trees);
         let helper = match &spec.sandbox {
             None => start(launch),
             Some(sandbox) => {

@@ -1,7 +1,5 @@
-//! Linux. bubblewrap gives the command its own view of files, processes and the network. Unix
-//! sockets pass through a read-only mount, so a seccomp filter keeps it from making any.
+//! Linux. bubblewrap gives the command its own view of files, processes and the network.
 
-use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Write};
@@ -9,12 +7,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use seccompiler::{
-    BackendError, BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition,
-    SeccompFilter, SeccompRule,
-};
-
 use super::layout::{Access, Layout, existing};
+pub(super) use super::seccomp::restricted;
 use super::{Found, Network, Sandbox, Unavailable};
 pub(super) use crate::process::Namespaces;
 use crate::process::{Inheritance, Launch};
@@ -24,10 +18,6 @@ pub(super) const NAME: &str = "bubblewrap";
 /// Looked at before the `PATH`, which may have a folder that confined commands can write.
 const SYSTEM_PROGRAM: &str = "/usr/bin/bwrap";
 const TMP: &str = "/tmp";
-/// Set in the number of a system call made through the x32 interface.
-const X32_BIT: i64 = 0x4000_0000;
-/// The bits of a socket's type that are not flags.
-const SOCKET_TYPE_MASK: u64 = 0xf;
 
 pub(super) fn find(environment: &Environment) -> Result<PathBuf, Unavailable> {
     let system = Some(PathBuf::from(SYSTEM_PROGRAM)).filter(|path| path.is_file());
@@ -109,13 +99,17 @@ fn stand_in(found: &Found, hidden: &PathBuf) -> io::Result<PathBuf> {
     Ok(path)
 }
 
-/// Since 0.10, and in the security updates of older versions.
-fn binds_open_files(program: &Path) -> bool {
-    static DOES: OnceLock<bool> = OnceLock::new();
-    *DOES.get_or_init(|| {
+/// `--perms` came with 0.5, and `--ro-bind-fd` with 0.10 and the security updates of older versions.
+fn has_option(program: &Path, option: &str) -> bool {
+    static HELP: OnceLock<String> = OnceLock::new();
+    let help = HELP.get_or_init(|| {
         let help = std::process::Command::new(program).arg("--help").output();
-        help.is_ok_and(|help| String::from_utf8_lossy(&help.stdout).contains("--ro-bind-fd"))
-    })
+        help.map_or_else(
+            |_| String::new(),
+            |help| String::from_utf8_lossy(&help.stdout).into(),
+        )
+    });
+    help.contains(option)
 }
 
 fn mounts(program: &Path, layout: &Layout, given: &mut Inheritance) -> io::Result<Vec<OsString>> {
@@ -160,16 +154,26 @@ fn mounts(program: &Path, layout: &Layout, given: &mut Inheritance) -> io::Resul
                 pins.into_iter().for_each(|pin| add("--tmpfs", &[pin]));
                 add("--bind", &[path, path]);
             }
-            Access::Read if layout.contested.contains(path) && binds_open_files(program) => {
+            Access::Read
+                if layout.contested.contains(path) && has_option(program, "--ro-bind-fd") =>
+            {
                 add("--ro-bind-fd", &[given.hold(path)?.as_ref(), path]);
             }
             Access::Read | Access::Pipes => add("--ro-bind", &[path, path]),
             Access::None if path.is_dir() => {
+                // A write there must fail, and not vanish. A mode costs less than a second mount.
+                if has_option(program, "--perms") {
+                    add("--perms", &["0555".as_ref()]);
+                } else {
+                    emptied.push(path);
+                }
                 add("--tmpfs", &[path]);
-                emptied.push(path);
             }
             Access::None => add("--ro-bind", &[&stand_in(&layout.found, path)?, path]),
         }
+    }
+    for (link, target) in &layout.links {
+        add("--symlink", &[target, link]);
     }
     // Last, since a worktree's mount point may have to be made in one of them.
     for path in emptied {
@@ -217,66 +221,4 @@ fn env_sets_signals() -> bool {
         .args(["--default-signal=INT", "true"])
         .output()
         .is_ok_and(|output| output.status.success())
-}
-
-/// Calls `spawn` on a thread that is under the filter, which its child inherits. Unlike a hook
-/// between `fork` and `exec`, this leaves std free to use `posix_spawn`.
-pub(super) fn restricted<T: Send>(spawn: impl FnOnce() -> io::Result<T> + Send) -> io::Result<T> {
-    let runtime = tokio::runtime::Handle::current();
-    let filtered = || {
-        let _runtime = runtime.enter();
-        seccompiler::apply_filter(&filter().map_err(io::Error::other)?)
-            .map_err(io::Error::other)?;
-        spawn()
-    };
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().spawn_scoped(scope, filtered)?;
-        thread
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
-}
-
-fn filter() -> Result<BpfProgram, BackendError> {
-    let when = |argument, test, value: u64| {
-        SeccompRule::new(vec![SeccompCondition::new(
-            argument,
-            SeccompCmpArgLen::Dword,
-            test,
-            value,
-        )?])
-    };
-    let family = |family: i32| when(0, SeccompCmpOp::Eq, family as u64);
-    let kind = |kind: i32| when(1, SeccompCmpOp::MaskedEq(SOCKET_TYPE_MASK), kind as u64);
-    let mut denied = BTreeMap::from([
-        (
-            libc::SYS_socket,
-            vec![family(libc::AF_UNIX)?, family(libc::AF_VSOCK)?],
-        ),
-        // A stream pair is only a pipe, but a datagram pair can be pointed at any address.
-        (
-            libc::SYS_socketpair,
-            vec![kind(libc::SOCK_DGRAM)?, kind(libc::SOCK_RAW)?],
-        ),
-        // A ring makes sockets without the calls above.
-        (libc::SYS_io_uring_setup, vec![]),
-    ]);
-    if cfg!(target_arch = "x86_64") {
-        let twins: Vec<_> = denied.keys().map(|call| (call | X32_BIT, vec![])).collect();
-        denied.extend(twins);
-    }
-    // Types into the terminal of a daemon that was started in one. Its type differs between C libraries.
-    #[allow(clippy::unnecessary_cast)]
-    denied.insert(
-        libc::SYS_ioctl,
-        vec![when(1, SeccompCmpOp::Eq, libc::TIOCSTI as u64)?],
-    );
-    let refuse = SeccompAction::Errno(libc::EPERM as u32);
-    SeccompFilter::new(
-        denied,
-        SeccompAction::Allow,
-        refuse,
-        std::env::consts::ARCH.try_into()?,
-    )?
-    .try_into()
 }

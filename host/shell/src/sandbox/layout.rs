@@ -34,6 +34,9 @@ pub(super) struct Layout {
     /// The folder that stands in for `/tmp`.
     #[cfg(target_os = "linux")]
     pub own_tmp: Option<PathBuf>,
+    /// Links to make in a hidden folder, each with what it names. They cost less than a mount.
+    #[cfg(target_os = "linux")]
+    pub links: Vec<(PathBuf, PathBuf)>,
     #[cfg_attr(not(unix), allow(dead_code))]
     pub network: Network,
 }
@@ -179,10 +182,21 @@ impl Layout {
 
     /// Shows `apply_patch` and the job's own channel. Other jobs' channels stay hidden.
     pub fn admit(&mut self, patches: &PatchAccess) {
-        for path in existing([&patches.names, &patches.program]) {
-            if self.access(&path) == Access::None {
-                self.rules.insert(path, Access::Read);
-            }
+        let hidden = |layout: &Self, path| {
+            let found = existing([path]).pop();
+            found.filter(|path| layout.access(path) == Access::None)
+        };
+        if let Some(names) = hidden(self, &patches.names) {
+            #[cfg(target_os = "linux")]
+            self.links.extend(
+                crate::syntax::PATCH_PROGRAMS
+                    .map(|name| (names.join(name), patches.program.clone())),
+            );
+            #[cfg(not(target_os = "linux"))]
+            self.rules.insert(names, Access::Read);
+        }
+        if let Some(program) = hidden(self, &patches.program) {
+            self.rules.insert(program, Access::Read);
         }
         let channel = existing(&patches.channel).pop();
         self.rules.extend(channel.map(|path| (path, Access::Pipes)));

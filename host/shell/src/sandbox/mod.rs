@@ -19,6 +19,8 @@ mod places;
 mod repository;
 #[cfg(any(target_os = "macos", all(test, unix)))]
 mod seatbelt;
+#[cfg(target_os = "linux")]
+mod seccomp;
 
 #[cfg(target_os = "linux")]
 use bubblewrap as system;
@@ -142,13 +144,13 @@ impl Confiner {
     }
 
     /// The outer error says that nothing can be confined, the inner that this process did not start.
-    pub async fn start<T: Send>(
+    pub async fn start<T: Send + 'static>(
         &self,
         sandbox: &Sandbox,
         patches: Option<&PatchAccess>,
         mut launch: Launch,
         wiring: Wiring,
-        start: impl FnOnce(Launch) -> io::Result<T> + Send,
+        start: impl FnOnce(Launch) -> io::Result<T> + Send + 'static,
     ) -> Result<io::Result<T>, Unavailable> {
         let program = self.program(&launch.environment).await?;
         let temp = self.temp()?;
@@ -168,7 +170,7 @@ impl Confiner {
             (tokio::time::timeout(TRIAL_LIMIT, made).await).map_err(io::Error::from)??;
         }
         system::wrap(program, &layout, &mut launch, wiring)?;
-        Ok(system::restricted(|| start(launch)))
+        Ok(system::restricted(move || start(launch)))
     }
 
     async fn program(&self, environment: &Environment) -> Result<&Path, Unavailable> {
@@ -217,7 +219,7 @@ async fn trial(program: &Path, environment: &Environment) -> Result<(), Unavaila
         reason,
     };
     let child =
-        system::restricted(|| command.spawn()).map_err(|error| refused(error.to_string()))?;
+        system::restricted(move || command.spawn()).map_err(|error| refused(error.to_string()))?;
     match tokio::time::timeout(TRIAL_LIMIT, child.wait_with_output())
         .await
         .map_err(io::Error::from)??
