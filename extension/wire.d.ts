@@ -582,7 +582,7 @@ text: string,
  */
 spans: Array<Span>,
 /**
- * The bytes printed before `text`.
+ * The bytes printed before `text`, but for those that were drawn over.
  */
 skipped: number, };
 

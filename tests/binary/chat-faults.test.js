@@ -9,6 +9,7 @@ import { call, turnOn } from '../support/connector.js';
 import { MiB, tree } from '../support/files.js';
 import { PlayedChat } from '../support/played-chat.js';
 import { scratch } from '../support/scratch.js';
+import { sql } from '../support/store.js';
 import { waitFor } from '../support/wait.js';
 
 const ADD_FILE = '*** Begin Patch\n*** Add File: new.txt\n+x\n*** End Patch';
@@ -89,12 +90,13 @@ test('a clock that jumps ends no job, stalls no chat, and keeps undo in order', 
   await chat.round(['start_command', 'sleep 600']);
   for (const offset of ['+10y', '-10y']) {
     setClock(offset);
-    const [write, date] = await chat.round(
-      ['write', { path: 'a' }, offset],
-      ['run_command', 'date +%Y'],
+    const results = await chat.round(['write', { path: 'a' }, offset], ['run_command', 'true']);
+    assert.deepEqual(
+      results.map(({ outcome }) => outcome),
+      ['ok', 'ok'],
     );
-    assert.equal(write.outcome, 'ok');
-    assert.ok(Math.abs(/\b20\d\d\b/.exec(date.text)[0] - new Date().getFullYear()) >= 9, date.text);
+    const [time] = /\d+/.exec(sql(s, 'SELECT time FROM changes ORDER BY id DESC LIMIT 1'));
+    assert.ok(Math.abs(new Date(Number(time)).getFullYear() - new Date().getFullYear()) >= 9);
     assert.equal((await s.status()).jobs.length, 1);
   }
   await s.tabhand('undo');

@@ -133,7 +133,7 @@ describe('the connector', { concurrency: 3 }, () => {
     const pid = await waitFor('the program to start', () => s.user.lines('starts')[0]);
     await clock.expect('its end', 30 * SECOND, () => !isAlive(pid));
     const { stdout, stderr } = await clock.runUntil('the command to end', ended);
-    assert.match(stdout + stderr, /no URL within 30/);
+    assert.match(stdout + stderr, /did not connect within 30/);
   });
 
   test('an answer that could not be delivered is kept for 2 minutes', async (t) => {
