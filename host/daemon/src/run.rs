@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context as _;
+use futures::future::LocalBoxFuture;
 use tabhand_ipc::{DaemonLock, Endpoint, Home};
 use tabhand_protocol::event::Event;
 use tokio::time::Instant;
@@ -22,7 +23,13 @@ const MAX_LOG_BYTES: u64 = 4 << 20;
 /// Lets the answer to `stop` leave before the socket closes.
 const LAST_WORDS: Duration = Duration::from_millis(30);
 
-pub async fn run(home: Home) -> anyhow::Result<()> {
+/// An `async fn` is compiled in the crate that awaits it, with all that only it calls. The box keeps
+/// the daemon's code in this crate, which a release optimises.
+pub fn run(home: Home) -> LocalBoxFuture<'static, anyhow::Result<()>> {
+    Box::pin(serve(home))
+}
+
+async fn serve(home: Home) -> anyhow::Result<()> {
     let Some(lock) = DaemonLock::acquire(&home).context("cannot lock Tabhand's folder")? else {
         return Ok(());
     };

@@ -44,7 +44,7 @@ pub use paths::{
 };
 pub use read::{
     Content, Expansion, FileList, FolderEntry, Found, Image, Kind, Listing, MAX_GLOB_ENTRIES,
-    MAX_GLOB_MATCHES, MAX_IMAGE_BYTES, Span, Text, expand_glob, list_files, load_image, read,
+    MAX_GLOB_MATCHES, MAX_IMAGE_BYTES, Rows, Span, Text, expand_glob, list_files, load_image, read,
     read_image,
 };
 pub use search::{Cut, Findings, Hit, PassedOver, Reason, Search, Target, search};

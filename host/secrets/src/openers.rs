@@ -5,7 +5,13 @@
 
 /// Texts are told apart by this many bytes at first, so none may be shorter.
 pub const MIN_BYTES: usize = 3;
-const TABLE_BITS: u32 = 17;
+const TABLE_BITS: u32 = 16;
+/// So many places are ruled out at once, with no branch between them.
+const BLOCK: usize = 8;
+/// The bits of a slot: a text starts with these three bytes, has only them, or starts with these four.
+const THREE: u8 = 1;
+const ONLY_THREE: u8 = 2;
+const FOUR: u8 = 4;
 /// UTF-8 never holds this byte, so it can stand for the end of a text.
 const END: u8 = 0xff;
 
@@ -15,8 +21,8 @@ pub struct Openers<T> {
     starts: Starts,
 }
 
-/// Two bits for each text: one for its first three bytes, and one for its first four.
-struct Starts(Box<[u64; 1 << (TABLE_BITS - 6)]>);
+/// Each text sets two slots: one for its first three bytes, and one for its first four.
+struct Starts(Box<[u8; 1 << TABLE_BITS]>);
 
 fn first_four(bytes: &[u8]) -> u32 {
     u32::from_le_bytes(match bytes.first_chunk() {
@@ -25,43 +31,52 @@ fn first_four(bytes: &[u8]) -> u32 {
     })
 }
 
-fn first_three(four: u32) -> u32 {
-    four & 0x00ff_ffff
+fn slot(start: u32) -> usize {
+    (start.wrapping_mul(0x9e37_79b1) >> (32 - TABLE_BITS)) as usize
 }
 
-fn slot(start: u32) -> (usize, u64) {
-    let hash = start.wrapping_mul(0x9e37_79b1) >> (32 - TABLE_BITS);
-    (hash as usize >> 6, 1 << (hash & 63))
+fn slot_of_three(four: u32) -> usize {
+    slot(four << 8)
 }
 
 impl Starts {
     fn add(&mut self, text: &str) {
         let four = first_four(text.as_bytes());
-        for (word, bit) in [four, first_three(four)].map(slot) {
-            self.0[word] |= bit;
+        self.0[slot_of_three(four)] |= THREE;
+        match text.len() {
+            MIN_BYTES => self.0[slot(four << 8 | u32::from(END))] |= ONLY_THREE,
+            _ => self.0[slot(four)] |= FOUR,
         }
     }
 
-    fn has(&self, start: u32) -> bool {
-        let (word, bit) = slot(start);
-        self.0[word] & bit != 0
+    fn may_start(&self, bytes: &[u8]) -> bool {
+        let four = first_four(bytes);
+        self.0[slot_of_three(four)] & THREE != 0
+            && (self.0[slot(four)] & FOUR != 0
+                || self.0[slot(four << 8 | u32::from(END))] & ONLY_THREE != 0)
     }
 
-    fn may_start(&self, four: u32) -> bool {
-        let three = first_three(four);
-        self.has(three) && (self.has(four) || self.has(three | u32::from(END) << 24))
+    fn rules_out(&self, block: &[u8; BLOCK + MIN_BYTES]) -> bool {
+        let bits = (0..BLOCK).map(|at| self.0[slot_of_three(first_four(&block[at..]))]);
+        bits.fold(0, |all, bits| all | bits) & THREE == 0
     }
 
     /// The first place from `from` on at which a text may start. Every byte of every result passes
     /// here, and inlined into a large caller this loop is several times slower.
     #[inline(never)]
-    fn next(&self, haystack: &[u8], from: usize) -> Option<usize> {
-        let last = haystack.len().checked_sub(MIN_BYTES)?;
-        let mut fours = haystack.get(from..)?.windows(4);
-        match fours.position(|four| self.may_start(first_four(four))) {
-            Some(offset) => Some(from + offset),
-            None => (from <= last && self.may_start(first_four(&haystack[last..]))).then_some(last),
+    fn next(&self, haystack: &[u8], mut from: usize) -> Option<usize> {
+        let end = haystack.len().checked_sub(MIN_BYTES - 1)?;
+        while from < end {
+            let block = haystack[from..].first_chunk();
+            if !block.is_some_and(|block| self.rules_out(block))
+                && let Some(at) =
+                    (from..end.min(from + BLOCK)).find(|at| self.may_start(&haystack[*at..]))
+            {
+                return Some(at);
+            }
+            from += BLOCK;
         }
+        None
     }
 }
 
@@ -102,8 +117,10 @@ mod tests {
     fn finds_each_text_at_every_place_up_to_the_last_byte() {
         let texts = ["abc", "abca", "bcab", "cabca"];
         let openers = Openers::new(texts.map(|text| (text.into(), ())).into());
-        for length in 0..12 {
-            let haystack = &"abcabcaxbabc"[..=length];
+        for (padding, length) in
+            (0..3 * BLOCK).flat_map(|padding| (0..20).map(move |length| (padding, length)))
+        {
+            let haystack = " ".repeat(padding) + &"abcabcaxbabc        "[..=length];
             let mut found = Vec::new();
             openers.find(haystack.as_bytes(), |at, text, ()| found.push((at, text)));
             let pairs = (0..haystack.len()).flat_map(|at| texts.map(|text| (at, text)));

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use tabhand_desktop::Desktop;
-use tabhand_files::Seen;
+use tabhand_files::{Scope, Seen};
 use tabhand_protocol::cause::Cause;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::text::clip;
@@ -61,6 +61,8 @@ pub struct Context {
     pub terms: Terms,
     /// The other projects that the call tried to read, and has no leave to.
     pub(super) refused_projects: Arc<Mutex<BTreeSet<PathBuf>>>,
+    /// The scope in which the call has read, which takes as long to make again as a small read.
+    pub(super) read_scope: Arc<OnceLock<Scope>>,
     caller: Caller,
 }
 
@@ -76,6 +78,7 @@ impl Context {
             rights,
             terms,
             refused_projects: Arc::default(),
+            read_scope: Arc::default(),
             caller,
         })
     }

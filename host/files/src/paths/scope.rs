@@ -57,9 +57,14 @@ impl Scope {
     /// Roots that no longer exist are left out.
     pub fn new(spec: ScopeSpec) -> Self {
         let real = |path: PathBuf| super::resolve::real_so_far(&path);
+        let mut real_base = None;
         let mut roots: Vec<_> = (spec.roots.into_iter())
             .filter_map(|Root { path, writable }| {
+                let is_base = spec.base.as_ref() == Some(&path);
                 let path = path.canonicalize().ok()?;
+                if is_base {
+                    real_base = Some(path.clone());
+                }
                 Some(RealRoot {
                     caseless: caseless_path(&path),
                     path,
@@ -71,7 +76,7 @@ impl Scope {
         roots.sort_by_key(|root| (root.caseless.len(), !root.writable));
         Self {
             roots,
-            base: spec.base.map(real),
+            base: real_base.or_else(|| spec.base.map(real)),
             hidden: spec.hidden,
             own: spec
                 .own

@@ -33,6 +33,52 @@ pub struct Text {
     pub bad_bytes: bool,
 }
 
+/// Lines as a model is shown them: each after its number and a tab.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Rows {
+    pub text: String,
+    /// The number of the first line that is not whole in `text`.
+    pub next: u64,
+    /// The row of that line, if it is the one that did not fit.
+    pub overflow: Option<String>,
+}
+
+impl Text {
+    /// As many lines as fit in `room` bytes, the first of which is line `first`.
+    pub fn rows(&self, first: u64, room: usize) -> Rows {
+        let mut text = String::with_capacity(room.min(self.text.len() + self.text.len() / 4 + 200));
+        let (mut next, mut start, mut number) = (first, 0, itoa::Buffer::new());
+        let ends = memchr_iter(b'\n', self.text.as_bytes()).map(|at| at + 1);
+        for end in ends.chain([self.text.len()]) {
+            let line = &self.text[start..end];
+            if line.is_empty() {
+                break;
+            }
+            let bare = line.strip_suffix('\n');
+            let bare = bare.map_or(line, |line| line.strip_suffix('\r').unwrap_or(line));
+            let fitting = text.len();
+            text.push_str(number.format(next));
+            text.push('\t');
+            text.push_str(bare);
+            text.push('\n');
+            if text.len() > room {
+                let overflow = Some(text.split_off(fitting));
+                return Rows {
+                    text,
+                    next,
+                    overflow,
+                };
+            }
+            (next, start) = (next + 1, end);
+        }
+        Rows {
+            text,
+            next,
+            overflow: None,
+        }
+    }
+}
+
 /// The text has the masks of `scope`, also for a secret that begins or ends outside the span.
 pub(super) fn take(
     mut reader: impl BufRead,

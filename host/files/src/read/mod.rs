@@ -14,7 +14,7 @@ pub use self::folder::{
     Expansion, FolderEntry, Kind, Listing, MAX_GLOB_ENTRIES, MAX_GLOB_MATCHES, expand_glob,
 };
 pub use self::image::{Image, MAX_IMAGE_BYTES, load_image, read_image};
-pub use self::lines::{Span, Text};
+pub use self::lines::{Rows, Span, Text};
 pub use self::tree::{FileList, list_files};
 use crate::error::At;
 use crate::paths::Last;

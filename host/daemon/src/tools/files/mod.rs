@@ -149,10 +149,10 @@ fn reading_scope(context: &Context, paths: &[String]) -> Result<Scope> {
             || path.iter().any(|part| part == ".agents")
     };
     if (paths.iter()).any(|path| path != "/" && is_elsewhere(Path::new(path))) {
-        scope_with_skills(context)
-    } else {
-        scope(context)
+        return scope_with_skills(context);
     }
+    let scope = scope(context)?;
+    Ok(context.read_scope.get_or_init(|| scope).clone())
 }
 
 /// Notes that the caller is shown this file, as it is now.

@@ -7,7 +7,7 @@ use std::time::Instant;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tabhand_files::{
-    Content, Fault, Found, MAX_GLOB_ENTRIES, MAX_GLOB_MATCHES, Scope, Span, Text, slashed,
+    Content, Fault, Found, MAX_GLOB_ENTRIES, MAX_GLOB_MATCHES, Rows, Scope, Span, Text, slashed,
 };
 use tabhand_protocol::config::Toolset;
 use tabhand_protocol::error::{Code, Error, Result};
@@ -265,25 +265,19 @@ impl Reading<'_> {
     }
 
     fn add_text(&mut self, found: &Found, text: &Text, span: Span, is_whole: bool) -> Result<()> {
-        let mut rows =
-            String::with_capacity(self.room.min(text.text.len() + text.text.len() / 4 + 200));
-        let (mut next, mut more, mut line_cut) = (span.first, text.more, text.line_cut);
-        for line in text.text.lines() {
-            let fitting = rows.len();
-            _ = write!(rows, "{next}\t");
-            rows.extend([line, "\n"]);
-            if rows.len() > self.room {
-                // A line that no call could hold is shown in part, or reading would stall on it.
-                (more, line_cut) = (true, fitting == 0 && self.room == MAX_CALL_BYTES);
-                rows.truncate(if line_cut {
-                    rows.floor_char_boundary(self.room)
-                } else {
-                    fitting
-                });
-                next += u64::from(line_cut);
-                break;
+        let Rows {
+            text: mut rows,
+            mut next,
+            overflow,
+        } = text.rows(span.first, self.room);
+        let (mut more, mut line_cut) = (text.more, text.line_cut);
+        if let Some(row) = overflow {
+            // A line that no call could hold is shown in part, or reading would stall on it.
+            (more, line_cut) = (true, rows.is_empty() && self.room == MAX_CALL_BYTES);
+            if line_cut {
+                rows.push_str(&row[..row.floor_char_boundary(self.room)]);
+                next += 1;
             }
-            next += 1;
         }
         self.room -= rows.len();
         let total =

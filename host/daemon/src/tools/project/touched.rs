@@ -54,11 +54,18 @@ pub fn instructions(context: &Context, written: &[String]) -> Vec<Guidance> {
         return Vec::new();
     }
     let may_read = rights.require(Capability::Read);
-    let Ok(scope) = may_read.and_then(|()| files::scope(context)) else {
+    let read_scope = context.read_scope.get().cloned();
+    let Ok(scope) = may_read.and_then(|()| read_scope.map_or_else(|| files::scope(context), Ok))
+    else {
         return Vec::new();
     };
-    let paths = resolved.iter().chain(written);
-    let paths = BTreeSet::from_iter(paths.filter_map(|path| scope.locate(path)));
+    // A resolved path that is relative has no link in it, and need not be followed again.
+    let real = resolved.iter().filter_map(|path| match scope.base() {
+        Some(base) if Path::new(path).is_relative() => Some(base.join(path)),
+        _ => scope.locate(path),
+    });
+    let paths =
+        BTreeSet::from_iter(real.chain(written.iter().filter_map(|path| scope.locate(path))));
     let roots = Vec::from_iter(scope.roots().map(|root| root.path));
     let folders = BTreeSet::from_iter(paths.iter().flat_map(|path| folders_down_to(path, &roots)));
     // A relayed chat has those of its own folder from the primer, also after a restart.
