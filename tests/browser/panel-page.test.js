@@ -179,7 +179,10 @@ it(
     const spelt = '<img src=x>⟨U+202E⟩gnp.txt';
     const patch = `*** Begin Patch\n*** Add File: ${name}\n+<b>\x1b[2J\u2066\n*** End Patch`;
     world.chatgpt.model = steps(
-      (turn) => turn.call('apply_patch', patch),
+      (turn) => {
+        turn.chat.title = `Make ${name}`;
+        return turn.call('apply_patch', patch);
+      },
       (turn) =>
         turn.call('exec_command', `cat '${name}' # \x1b[1A\n${'\n'.repeat(80)}echo the end`),
     );
