@@ -88,9 +88,9 @@ test('the manual explains every error code and every setting', async (t) => {
   );
 });
 
-test('the config and the store of 0.1.0 open whole', async (t) => {
-  const s = scratch(t, { files: { 'a.txt': 'one\r\n2\r\n', 'new.txt': 'made\n' } });
-  const fixture = (name) => repository.read(path.join('tests/fixtures/0.1.0', name));
+/** Puts a release's config and store in place, and checks that each of its settings holds. */
+async function restore(s, release) {
+  const fixture = (name) => repository.read(path.join('tests/fixtures', release, name));
   s.home.write('config.toml', fixture('config.toml'));
   fs.mkdirSync(s.home.path('store'));
   const load = 'import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.stdin.read())';
@@ -101,6 +101,11 @@ test('the config and the store of 0.1.0 open whole', async (t) => {
   const settings = (await s.tabhand('config', 'get')).split('\n');
   for (const line of fixture('config-get.txt').split('\n'))
     assert.ok(settings.includes(line), line);
+}
+
+test('the config and the store of 0.1.0 open whole', async (t) => {
+  const s = scratch(t, { files: { 'a.txt': 'one\r\n2\r\n', 'new.txt': 'made\n' } });
+  await restore(s, '0.1.0');
   const { folders, chats } = await s.status();
   assert.deepEqual(folders, [{ path: s.project.dir, read_only: false }]);
   const prime = chats.find(({ conversation }) => conversation === 'fixture-conversation');
@@ -126,5 +131,27 @@ test('the config and the store of 0.1.0 open whole', async (t) => {
   assert.deepEqual(
     [s.project.read('a.txt'), s.project.read('new.txt')],
     ['one\r\n3\r\n', 'made\n'],
+  );
+});
+
+test("a store of format 2 opens whole, with its masks and a command's changes", async (t) => {
+  const secret = 'FIXTURE_TOKEN=made-up-Zq81xv40LmT7\n';
+  const s = scratch(t, { files: { 'a.txt': 'one\r\n2\r\n', 'new.txt': 'made\n', '.env': secret } });
+  await restore(s, 'format-2');
+  const mask = 'FIXTURE_TOKEN=[masked:FIXTURE_TOKEN:35a774]';
+  const log = await s.tabhand('log', 'fixture-conv');
+  assert.match(log, /Messages: 3[^]*a task[^]*apply_patch: done[^]*All done\./);
+  assert.ok(log.includes(mask), log);
+  assert.match(await s.tabhand('diff'), /^change 1 [^]*\+2[^]*\$ echo made[^]*-old[^]*\+made/);
+
+  const chat = await PlayedChat.show(s, { conversation: 'fixture-conversation' });
+  chat.tag = 'r1fmgp';
+  await chat.send('go on');
+  const [{ text }] = await chat.round(['exec_command', { cmd: 'cat .env; echo 3 >> new.txt' }]);
+  assert.ok(text.includes(mask) && text.includes('Files changed: M new.txt.'), text);
+  await s.tabhand('undo', '--chat', 'fixture-conv');
+  assert.deepEqual(
+    [s.project.read('a.txt'), s.project.read('gone.txt'), s.project.has('new.txt')],
+    ['one\r\ntwo\r\n', 'old\n', false],
   );
 });
