@@ -217,8 +217,7 @@ impl Listener {
         Some(match event {
             Event::MessageSeen(seen) if seen.author == Author::Assistant => {
                 let (worker, mut text) = (self.member(&seen.chat)?, self.words_in(seen)?);
-                let config = self.chats.read(|world| world.config().clone());
-                self.secrets.masking(&config).text(&mut text);
+                self.secrets.masking(&self.chats.settings()).text(&mut text);
                 Update::Said { worker, text }
             }
             Event::CallBegan {
@@ -246,8 +245,8 @@ impl Listener {
             } => {
                 let worker = self.member(chat)?;
                 // The dispatcher, which masks all other calls, has not seen this one.
-                let config = self.chats.read(|world| world.config().clone());
-                let (masking, mut output) = (self.secrets.masking(&config), (**output).clone());
+                let masking = self.secrets.masking(&self.chats.settings());
+                let mut output = (**output).clone();
                 masking.output(&mut output);
                 Update::CallEnded {
                     worker,

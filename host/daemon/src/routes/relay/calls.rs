@@ -20,8 +20,7 @@ pub fn calls_in(
     text: &str,
     ending: Ending,
 ) -> (Vec<WrittenCall>, Option<String>) {
-    let last_good = || relay.chats.read(|world| world.config().clone());
-    let config = relay.catalogue.settings().unwrap_or_else(|_| last_good());
+    let config = (relay.catalogue.settings()).unwrap_or_else(|_| relay.chats.settings());
     let signature = |name: &str| {
         let tool = relay.catalogue.find(&config, name).ok()?;
         let schema = tool.schema();

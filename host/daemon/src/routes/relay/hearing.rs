@@ -78,8 +78,7 @@ pub fn hear(relay: &Relay, page: &Attested, mut event: PageEvent) -> Result<()> 
 /// The machine stores a reply's words, as an answer, a report or a brief. Its calls must be found
 /// first, since they run as they were written.
 fn mask_words(relay: &Relay, reply: &mut String) {
-    let config = relay.chats.read(|world| world.config().clone());
-    relay.secrets.masking(&config).text(reply);
+    relay.secrets.masking(&relay.chats.settings()).text(reply);
 }
 
 fn chat_in(relay: &Relay, conversation: &ConversationId) -> Option<Chat> {

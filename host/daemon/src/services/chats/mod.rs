@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use tabhand_chats::Armed;
 use tabhand_chats::machine::{Answer, Effect, Input, Moment, World, Write};
+use tabhand_protocol::config::Config;
 use tabhand_protocol::error::{Code, Error, Result};
 use tabhand_protocol::event::Event;
 use tabhand_protocol::identity::Identity;
@@ -85,6 +86,11 @@ impl Chats {
 
     pub fn read<T>(&self, look: impl FnOnce(&World) -> T) -> T {
         look(&self.world.lock())
+    }
+
+    /// The last valid settings, which the chats keep to while `config.toml` is broken.
+    pub fn settings(&self) -> Arc<Config> {
+        self.read(|world| world.config().clone())
     }
 
     pub fn armed(&self, caller: &Identity) -> Result<Option<Armed>> {
