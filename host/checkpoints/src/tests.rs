@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use proptest::prelude::*;
@@ -6,7 +6,7 @@ use rusqlite::Connection;
 use tempfile::TempDir;
 
 use crate::contents::{self, Hashed};
-use crate::{Baseline, Database, Difference, Limits, SCHEMA, State, Terms, head};
+use crate::{Baseline, Database, Difference, Limits, SCHEMA, State, Terms, folder_identity, head};
 
 const TERMS: Terms = Terms {
     limits: Limits {
@@ -246,4 +246,20 @@ proptest! {
         let told = told.into_iter().map(|(path, state)| (path, project.shown(&state)));
         prop_assert_eq!(BTreeMap::from_iter(told), files);
     }
+}
+
+#[test]
+fn folders_made_together_are_told_apart_under_any_name() {
+    let parent = TempDir::new().unwrap();
+    let folders = Vec::from_iter((0..100).map(|number| parent.path().join(number.to_string())));
+    for folder in &folders {
+        fs::create_dir(folder).unwrap();
+    }
+    let identity = |folder| folder_identity(folder).unwrap();
+    let identities = BTreeSet::from_iter(folders.iter().map(|folder| identity(folder)));
+    assert_eq!(identities.len(), folders.len());
+
+    let (before, renamed) = (identity(&folders[0]), parent.path().join("renamed"));
+    fs::rename(&folders[0], &renamed).unwrap();
+    assert_eq!(identity(&renamed), before);
 }

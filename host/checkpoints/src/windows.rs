@@ -64,5 +64,9 @@ pub(crate) fn never_block(_: &mut std::fs::OpenOptions) {}
 /// Stays the same when a folder is renamed, and differs for one that is made in its place.
 pub fn folder_identity(folder: &Path) -> Option<String> {
     let metadata = (folder.symlink_metadata().ok()).filter(|metadata| metadata.is_dir())?;
-    Some(metadata.creation_time().to_string())
+    // Folders that are made together, as by a clone or from an archive, share their time.
+    let handle = winapi_util::Handle::from_path_any(folder).ok()?;
+    let index = winapi_util::file::information(&handle).ok()?.file_index();
+    // A network drive may give every folder the number 0.
+    (index != 0).then(|| format!("{index}-{}", metadata.creation_time()))
 }
