@@ -43,9 +43,13 @@ mod system {
         if after == before {
             return Ok(());
         }
-        let mut value = after.to_reg_value();
-        value.vtype = RegType::REG_EXPAND_SZ;
-        key.set_raw_value("Path", &value)?;
+        if after.is_empty() {
+            key.delete_value("Path")?;
+        } else {
+            let mut value = after.to_reg_value();
+            value.vtype = RegType::REG_EXPAND_SZ;
+            key.set_raw_value("Path", &value)?;
+        }
         // Explorer then reads it again, and hands it to the terminals that it starts.
         // SAFETY: the text is a constant that ends in NUL.
         unsafe {

@@ -10,10 +10,9 @@ const s = new Installation();
 delete s.env.TABHAND_HOME;
 after(() => s.remove());
 
-const userPath = () =>
-  /^\s*Path\s+REG_\w+\s+(.*?)\r?$/im.exec(s.output('reg', ['query', 'HKCU\\Environment']))?.[1] ??
-  '';
-const pathBefore = userPath();
+const userVariables = () => s.output('reg', ['query', 'HKCU\\Environment']);
+const userPath = () => /^ *Path +REG_\w+ *(.*?)\r?$/im.exec(userVariables())?.[1] ?? '';
+const [variablesBefore, pathBefore] = [userVariables(), userPath()];
 
 test("setup puts the command on the user's PATH, once", async () => {
   await s.tabhand('setup', native(s.project.dir), '--no-open');
@@ -41,5 +40,5 @@ test("a daemon outlives the job of the client that started it, with the user's v
 
 test('uninstall leaves the PATH as it was', async () => {
   await s.tabhand('uninstall', '--purge');
-  assert.equal(userPath(), pathBefore);
+  assert.equal(userVariables(), variablesBefore);
 });
