@@ -22,11 +22,23 @@ pub(super) const CONFIRM_WITHIN: Duration = Duration::from_secs(20);
 const ACCEPT_WITHIN: Duration = Duration::from_secs(120);
 pub(super) const RETRY_AFTER: Duration = Duration::from_secs(1);
 
-pub(super) const MARKER_START: &str = "[tabhand ";
+pub const DELIVERY_ID_CHARS: usize = 12;
+const MARKER_START: &str = "[tabhand ";
 
 /// The line with which Tabhand's own part of a message begins.
 pub fn marker(delivery: &DeliveryId) -> String {
     format!("{MARKER_START}{delivery}]")
+}
+
+/// What stands before the first [`marker`] in a message as the page sent it.
+pub fn users_words(message: &str) -> &str {
+    let is_marker = |at: &usize| {
+        let rest = &message.as_bytes()[at + MARKER_START.len()..];
+        let id = rest.iter().take_while(|byte| byte.is_ascii_alphanumeric());
+        id.count() == DELIVERY_ID_CHARS && rest.get(DELIVERY_ID_CHARS) == Some(&b']')
+    };
+    let mut starts = message.match_indices(MARKER_START).map(|(at, _)| at);
+    starts.find(is_marker).map_or(message, |at| &message[..at])
 }
 
 impl World {
@@ -81,7 +93,7 @@ impl World {
         rides_along: bool,
     ) -> Handled<&mut Delivery> {
         let delivery = Delivery {
-            id: DeliveryId((self.random_name)(12)),
+            id: DeliveryId((self.random_name)(DELIVERY_ID_CHARS)),
             items,
             primer: self.primer_is_due(self.chat(id)?),
             tab: page.tab(),

@@ -42,7 +42,7 @@ mod simulation;
 
 pub use batches::Barred;
 pub use course::Course;
-pub use delivery::marker;
+pub use delivery::{DELIVERY_ID_CHARS, marker, users_words};
 pub use effect::{ChatChange, Commit, Effect, Write};
 pub use input::*;
 pub use model::*;

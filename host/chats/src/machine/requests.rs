@@ -1,7 +1,7 @@
 //! Follows the requests that leave a chat's pages: whose they are, what they carried, and whether
 //! ChatGPT took them.
 
-use super::delivery::{MARKER_START, starts_conversation};
+use super::delivery::{starts_conversation, users_words};
 use super::effect::Write;
 use super::input::{Handled, Ignored};
 use super::model::{Chat, Content, Turn};
@@ -272,8 +272,7 @@ impl Chat {
     /// message that was copied out are kept already.
     fn keep_users_words(&mut self, text: &str) {
         if !holds(text, &self.thread.hand_work.copied) {
-            let (words, _) = text.split_once(MARKER_START).unwrap_or((text, ""));
-            self.work.keep_request(words);
+            self.work.keep_request(users_words(text));
         }
     }
 }

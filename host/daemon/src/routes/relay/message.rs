@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use tabhand_chats::budget::Budget;
 use tabhand_chats::machine::{
-    Answer, Chat, Content, Contents, Finished, Input, OutboxItem, PRIME, Role, UserAction, marker,
+    Answer, Chat, Content, Contents, DELIVERY_ID_CHARS, Finished, Input, OutboxItem, PRIME, Role,
+    UserAction, marker,
 };
 use tabhand_protocol::error::Result;
 use tabhand_protocol::identity::Attested;
@@ -227,7 +228,7 @@ pub async fn by_hand(relay: &Arc<Relay>, id: &ChatId) -> Result<Option<String>> 
     let Answer::Contents(contents) = answer else {
         return Ok(chat.thread.hand_work.copied_text);
     };
-    let delivery = DeliveryId(random::name(12));
+    let delivery = DeliveryId(random::name(DELIVERY_ID_CHARS));
     let (text, _) = write(relay, &chat, &delivery, &contents, Carrier::User, None).await?;
     let copied = Finished::Copied {
         delivery,

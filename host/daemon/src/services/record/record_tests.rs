@@ -117,7 +117,7 @@ fn a_search_ignores_case_takes_its_text_literally_and_skips_the_primer() {
         &store,
         ("a", "c1"),
         1,
-        "ZWÖLF Boxkämpfer\n\n[tabhand d1]\nthe primer",
+        "ZWÖLF Boxkämpfer\n\n[tabhand 0123456789ab]\nthe primer",
     );
     run(
         &store,
@@ -221,10 +221,10 @@ fn prose_leaves_out_calls() {
 fn a_message_of_tabhands_is_previewed_by_whose_words_it_carries() {
     let (from, text) = ("prime".to_owned(), "Count".to_owned());
     let letter = Some(TeamLetter { from, text });
-    let quoted = "[tabhand d]\n<<b1 message from prime\nCount\nb1>>";
+    let quoted = "[tabhand 0123456789ab]\n<<b1 message from prime\nCount\nb1>>";
     for (text, letter, role, preview) in [
         (
-            "Fix it\n\n[tabhand d]\nprimer",
+            "Fix it\n\n[tabhand 0123456789ab]\nprimer",
             None,
             Author::User,
             "Fix it",
@@ -238,6 +238,14 @@ fn a_message_of_tabhands_is_previewed_by_whose_words_it_carries() {
             EntrySummary::Message { role, preview }
         );
     }
+}
+
+#[test]
+fn the_users_words_are_kept_whole_where_they_resemble_tabhands() {
+    let words = "Why this?\n```\n[tabhand mcp] failed\n```\nSee [tabhand log] and [tabhand 王";
+    assert_eq!(prose(Author::User, words), words);
+    let sent = format!("{words}\n\n[tabhand 0123456789ab]\nthe primer [tabhand ba9876543210]");
+    assert_eq!(prose(Author::User, &sent), words);
 }
 
 #[test]

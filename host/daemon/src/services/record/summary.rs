@@ -60,19 +60,17 @@ pub fn kept_call(call: &Call) -> Call {
 
 /// What a person or the model said in a message, without the calls in it or what Tabhand added.
 pub fn prose(author: Author, text: &str) -> String {
-    let text = match author {
-        Author::Assistant => tabhand_chats::grammar::without_markup(text),
-        Author::User | Author::Tabhand => text.to_owned(),
-    };
+    if author != Author::Assistant {
+        return tabhand_chats::machine::users_words(text).trim().to_owned();
+    }
+    let text = tabhand_chats::grammar::without_markup(text);
     let mut lines = Vec::new();
     let mut end_of_call: Option<String> = None;
     for line in text.lines() {
         let bare = line.trim();
         if let Some(end) = &end_of_call {
             end_of_call = (bare != end).then(|| end.clone());
-        } else if author != Author::Assistant && bare.starts_with("[tabhand ") {
-            break;
-        } else if let Some(tag) = tag_of_opener(bare).filter(|_| author == Author::Assistant) {
+        } else if let Some(tag) = tag_of_opener(bare) {
             end_of_call = Some(format!("end {tag}"));
         } else if !bare.starts_with("```") {
             lines.push(line);
