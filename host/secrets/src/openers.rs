@@ -7,7 +7,7 @@
 pub const MIN_BYTES: usize = 3;
 const TABLE_BITS: u32 = 16;
 /// So many places are ruled out at once, with no branch between them.
-const BLOCK: usize = 8;
+const BLOCK: usize = 4;
 /// The bits of a slot: a text starts with these three bytes, has only them, or starts with these four.
 const THREE: u8 = 1;
 const ONLY_THREE: u8 = 2;
@@ -61,17 +61,25 @@ impl Starts {
         bits.fold(0, |all, bits| all | bits) & THREE == 0
     }
 
-    /// The first place from `from` on at which a text may start. Every byte of every result passes
-    /// here, and inlined into a large caller this loop is several times slower.
+    /// Passes the blocks in which no text starts. Every byte of every result comes here, and inlined
+    /// into a larger caller this loop is much slower.
     #[inline(never)]
+    fn skip(&self, haystack: &[u8], mut from: usize) -> usize {
+        while let Some(block) = haystack.get(from..).and_then(<[u8]>::first_chunk)
+            && self.rules_out(block)
+        {
+            from += BLOCK;
+        }
+        from
+    }
+
+    /// The first place from `from` on at which a text may start.
     fn next(&self, haystack: &[u8], mut from: usize) -> Option<usize> {
         let end = haystack.len().checked_sub(MIN_BYTES - 1)?;
         while from < end {
-            let block = haystack[from..].first_chunk();
-            if !block.is_some_and(|block| self.rules_out(block))
-                && let Some(at) =
-                    (from..end.min(from + BLOCK)).find(|at| self.may_start(&haystack[*at..]))
-            {
+            from = self.skip(haystack, from);
+            let mut places = from..end.min(from + BLOCK);
+            if let Some(at) = places.find(|at| self.may_start(&haystack[*at..])) {
                 return Some(at);
             }
             from += BLOCK;
