@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { getEncoding } from 'js-tiktoken';
 import { proseOf, tagIn } from '../standin/protocol.js';
 import { call, turnOn } from '../support/connector.js';
@@ -234,4 +235,19 @@ test('the connector, stdio and catdesk_instruction tell of the project too', asy
   holds((await mcp.ok('catdesk_instruction')).structured.instructionText, ...all);
   const { structured } = await mcp.ok('read', { paths: ['api/a.js'] });
   holds(structured.supplemental_context, 'api/CLAUDE.md:\nApi rule.');
+});
+
+test('instructions that are written after their folder was seen are told', async (t) => {
+  const s = scratch(t, { files: { 'new/a.js': 'a', 'blank/b.js': 'b', 'blank/AGENTS.md': '' } });
+  const mcp = await connect(t, s);
+  const read = async () => (await mcp.ok('read', { paths: ['new/a.js', 'blank/b.js'] })).text;
+  // Nothing is remembered of a folder that has changed within the last 50 ms.
+  await sleep(100);
+  assert.doesNotMatch(await read(), /instructions/);
+  s.project.write('new/CLAUDE.md', 'New rule.');
+  s.project.write('blank/AGENTS.md', 'Late rule.');
+  holds(await read(), 'Late rule.', 'New rule.');
+
+  const cmd = 'mkdir made && echo Made rule. > made/AGENTS.md';
+  holds((await mcp.ok('exec_command', { cmd })).text, 'made/AGENTS.md:\nMade rule.');
 });

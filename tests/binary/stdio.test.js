@@ -60,10 +60,17 @@ test('revision 2026-07-28 needs no handshake', async (t) => {
     'io.modelcontextprotocol/clientCapabilities': {},
     'io.modelcontextprotocol/clientInfo': { name: 'script', version: '1' },
   };
-  const lines = [request(1, 'server/discover', { _meta }), request(2, 'tools/list', { _meta })];
-  const [discovered, listed] = await exchange(scratch(t), lines.join('\n'));
+  const lines = [
+    request(1, 'server/discover', { _meta }),
+    request(2, 'tools/list', { _meta }),
+    request(3, 'tools/call', { _meta, name: 'read', arguments: { paths: ['/'] } }),
+  ];
+  const answers = await exchange(scratch(t), lines.join('\n'));
+  const [discovered, listed, called] = answers.toSorted((a, b) => a.id - b.id);
   assert.ok(discovered.result.supportedVersions.includes('2026-07-28'));
   assert.equal(listed.result.resultType, 'complete');
+  assert.equal(called.result.resultType, 'complete');
+  assert.match(called.result.content[0].text, /the approved folders/);
 });
 
 test('with no input it prints nothing and succeeds', async (t) => {

@@ -160,6 +160,7 @@ impl Daemon {
         let program = std::env::current_exe().unwrap_or_else(|_| home.binary());
         let for_tools = ToolServices {
             approvals: approvals.clone(),
+            bare_folders: Default::default(),
             catalogue: catalogue.clone(),
             changes: changes.clone(),
             chats: chats.clone(),

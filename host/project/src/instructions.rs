@@ -28,6 +28,11 @@ pub struct Instructions {
     text: String,
 }
 
+/// Whether an entry has such a name, whatever it holds and whoever may read it.
+pub fn is_named_in(folder: &Path) -> bool {
+    (NAMES.iter()).any(|name| folder.join(name).symlink_metadata().is_ok())
+}
+
 pub fn in_folder(scope: &Scope, folder: &Path) -> Option<Instructions> {
     NAMES.iter().find_map(|name| {
         let file = folder.join(name);

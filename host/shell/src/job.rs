@@ -152,6 +152,11 @@ impl Job {
         self.read(|_, status| status)
     }
 
+    /// Whether any process is left.
+    pub fn is_alive(&self) -> bool {
+        self.state.borrow().gone.is_none()
+    }
+
     /// Looks at the output and the status of one and the same moment.
     pub fn read<T>(&self, look: impl FnOnce(&Log, Status) -> T) -> T {
         let state = self.state.borrow();

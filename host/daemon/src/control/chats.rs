@@ -17,7 +17,6 @@ use super::{Methods, Request, modes};
 use crate::daemon::Daemon;
 use crate::folders;
 use crate::routes::relay;
-use crate::store;
 
 /// A hand-off goes on past this; only the command stops waiting for it.
 const COMPACT_WAIT: Duration = Duration::from_secs(240);
@@ -248,7 +247,7 @@ pub(super) fn arming(
 ) -> Result<Arming> {
     daemon.config.load()?;
     let folder = folders::resolve(folder)?;
-    if folders::holding(&daemon.store.read(store::folders::all)?, &folder).is_none() {
+    if folders::holding(&daemon.store.approved_folders()?, &folder).is_none() {
         let message = format!(
             "{0} is not approved. Run `tabhand allow {0}` first.",
             folder.display()

@@ -70,7 +70,7 @@ fn get(request: &Request, _: Nothing) -> Result<Settings> {
         problem: config.as_ref().err().map(Error::to_string),
         cause: config.as_ref().err().and_then(|error| error.cause.clone()),
         config: config.ok().as_deref().cloned(),
-        folders: request.daemon.store.read(store::folders::all)?,
+        folders: request.daemon.store.approved_folders()?,
     })
 }
 

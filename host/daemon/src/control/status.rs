@@ -10,7 +10,6 @@ use super::jobs::JobView;
 use super::views::Circumstances;
 use super::{Methods, Nothing, Request};
 use crate::folders::Folder;
-use crate::store;
 
 pub fn register(methods: &mut Methods) {
     methods.add("status", status);
@@ -64,7 +63,7 @@ fn status(request: &Request, _: Nothing) -> Result<Status> {
         version: tabhand_protocol::wire::VERSION.to_owned(),
         pid: std::process::id(),
         browsers,
-        folders: daemon.store.read(store::folders::all)?,
+        folders: daemon.store.approved_folders()?,
         chats,
         closed_chats,
         set_aside: daemon.chats.set_aside()?,

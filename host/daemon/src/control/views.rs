@@ -28,7 +28,7 @@ impl Circumstances {
         Self {
             approvals: daemon.approvals.pending(),
             config: daemon.config.load().ok(),
-            folders: daemon.store.read(store::folders::all).ok(),
+            folders: daemon.store.approved_folders().ok(),
             remembered: daemon.store.read(store::approvals::all).unwrap_or_default(),
         }
     }

@@ -204,6 +204,7 @@ fn protocol_error(error: Error) -> ErrorData {
     ErrorData::internal_error(error.to_string(), None)
 }
 
+/// For each request rmcp copies a future as large as the largest of these, so their work is boxed.
 pub struct Server<R>(pub R);
 
 impl<R: McpRoute> ServerHandler for Server<R> {
@@ -228,7 +229,7 @@ impl<R: McpRoute> ServerHandler for Server<R> {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = self.0.listing().tools().await;
+        let tools = Box::pin(self.0.listing().tools()).await;
         let mut tools = tools.map_err(protocol_error)?;
         self.0.adorn(&mut tools);
         Ok(ListToolsResult::with_all_items(tools))
@@ -249,11 +250,12 @@ impl<R: McpRoute> ServerHandler for Server<R> {
             tool: params.name.into_owned(),
             arguments: params.arguments.unwrap_or_default(),
         };
+        let answer = |progress| Box::pin(self.0.answer(call, &request, progress));
         let Some(token) = request.meta.get_progress_token() else {
-            return Ok(self.0.answer(call, &request, None).await.into());
+            return Ok(answer(None).await.into());
         };
         let (progress, mut steps) = tokio::sync::mpsc::channel(PROGRESS_BACKLOG);
-        let mut answer = std::pin::pin!(self.0.answer(call, &request, Some(progress)));
+        let mut answer = answer(Some(progress));
         loop {
             tokio::select! {
                 biased;
@@ -317,7 +319,7 @@ impl<R: McpRoute> ServerHandler for Server<R> {
         let announce = || context.sink().notify_tool_list_changed();
         tokio::select! {
             () = context.cancelled() => {}
-            () = self.0.listing().follow(announce), if wanted => {}
+            () = Box::pin(self.0.listing().follow(announce)), if wanted => {}
         }
         Ok(())
     }

@@ -128,7 +128,7 @@ impl Policy {
         // With the home, the settings have gone too, and the defaults may be wider.
         self.store.check_present()?;
         let config = self.config.load()?;
-        let folders = self.store.read(store::folders::all)?;
+        let folders = self.store.approved_folders()?;
         if let Some(chat) = self.chats.armed(caller.identity())? {
             return self.with_leave(Rights::of_chat(config, folders, chat));
         }

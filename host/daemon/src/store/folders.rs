@@ -8,7 +8,7 @@ use crate::folders::{Folder, holding};
 pub const SCHEMA: &str = "
 CREATE TABLE folders (path TEXT PRIMARY KEY, read_only INTEGER NOT NULL);";
 
-pub fn all(store: &Connection) -> Result<Vec<Folder>> {
+pub(super) fn all(store: &Connection) -> Result<Vec<Folder>> {
     let mut query = store.prepare_cached("SELECT path, read_only FROM folders ORDER BY rowid")?;
     let rows = query.query_map([], |row| {
         let path = row.get::<_, String>(0)?.into();

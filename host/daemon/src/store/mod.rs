@@ -25,6 +25,7 @@ use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
 use tabhand_protocol::error::{Code, Error, Result};
 
 use self::witness::{Evidence, Witness};
+use crate::folders::Folder;
 
 /// Entry N takes a store from format N to N + 1. A released entry is never edited.
 const MIGRATIONS: &[&[&str]] = &[
@@ -55,6 +56,8 @@ const MIGRATIONS: &[&[&str]] = &[
 pub struct Store {
     writer: Mutex<Connection>,
     witness: Witness,
+    /// The approved folders, and how many rows the store had changed when they were read.
+    folders: Mutex<Option<(u64, Vec<Folder>)>>,
 }
 
 impl Store {
@@ -73,6 +76,7 @@ impl Store {
         let store = Self {
             writer: Mutex::new(connection),
             witness: Witness::new(path, count),
+            folders: Mutex::default(),
         };
         if format < MIGRATIONS.len() {
             store.commit(|transaction| {
@@ -123,6 +127,16 @@ impl Store {
 
     pub fn read<T>(&self, query: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
         query(&self.writer.lock())
+    }
+
+    /// Every call needs them, so they are read again only after a write.
+    pub fn approved_folders(&self) -> Result<Vec<Folder>> {
+        self.read(|store| {
+            let (changes, mut known) = (store.total_changes(), self.folders.lock());
+            let current = known.take().filter(|(read_at, _)| *read_at == changes);
+            let approved = current.map_or_else(|| folders::all(store), |(_, same)| Ok(same))?;
+            Ok(known.insert((changes, approved)).1.clone())
+        })
     }
 
     /// One transaction, on the disk when this returns.

@@ -15,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::Catalogue;
 use super::files::Scopes;
-use super::project::Told;
+use super::project::{BareFolders, Told};
 use crate::services::approvals::{Approvals, Need};
 use crate::services::changes::{Changes, Watch};
 use crate::services::chats::Chats;
@@ -36,6 +36,7 @@ const MAX_WATCHED_COMMAND_CHARS: usize = 300;
 /// caller are not among them.
 pub struct ToolServices {
     pub approvals: Arc<Approvals>,
+    pub bare_folders: BareFolders,
     pub catalogue: Arc<Catalogue>,
     pub changes: Arc<Changes>,
     pub chats: Arc<Chats>,

@@ -56,7 +56,10 @@ impl Dispatcher {
         let number = self.calls.fetch_add(1, Ordering::Relaxed);
         let steps = async {
             let began = Instant::now();
-            let output = self.identify_and_record(number, caller, call, terms).await;
+            let output = (self
+                .identify_and_record(number, caller, call, terms)
+                .boxed())
+            .await;
             tracing::debug!(
                 verdict = ?output.verdict,
                 code = output.code.map(tracing::field::display),
@@ -123,7 +126,7 @@ impl Dispatcher {
         }
         let outcome = AssertUnwindSafe(async {
             learnt?;
-            let outcome = self.permit_and_run(call, context).await;
+            let outcome = self.permit_and_run(call, context).boxed().await;
             // A command may have made the hidden file that it prints.
             if look == Look::Whole {
                 secrets.learn(&rights, look).await?;

@@ -1,6 +1,6 @@
 //! Loading an image, decoded in full first: one that ChatGPT cannot decode ends its turn.
 
-use std::io::{self, Cursor, Read};
+use std::io::{Cursor, Read};
 use std::sync::{Mutex, PoisonError};
 
 use image::{ImageError, ImageFormat, ImageReader};
@@ -72,10 +72,8 @@ pub fn load_image(file: impl Read, path: String) -> Result<Image, Fault> {
     })
 }
 
-pub(super) fn starts_like_one(file: impl Read) -> io::Result<bool> {
-    let mut start = Vec::with_capacity(16);
-    file.take(16).read_to_end(&mut start)?;
-    Ok(image::guess_format(&start).is_ok_and(|format| FORMATS.contains(&format)))
+pub(super) fn starts_like_one(start: &[u8]) -> bool {
+    image::guess_format(start).is_ok_and(|format| FORMATS.contains(&format))
 }
 
 impl From<ImageError> for Fault {

@@ -5,9 +5,10 @@ mod image;
 mod lines;
 mod tree;
 
-use std::io::{BufReader, Read, Seek};
+use std::io::{BufRead, BufReader, Read};
 use std::time::{Instant, SystemTime};
 
+use cap_std::fs::{File, Metadata};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 pub use self::folder::{
@@ -48,13 +49,15 @@ pub enum Content {
 /// Reads `span` of a text file, or says what else is at `path`.
 pub fn read(scope: &Scope, path: &str, span: Span, deadline: Instant) -> Result<Found, FileError> {
     let place = scope.resolve(path, Last::CONTENT)?;
-    let Some(metadata) = place.metadata().at(path)? else {
-        return Err(scope.not_found(&place).at(path));
+    let opened = place.open_file();
+    let metadata = match &opened {
+        Ok((_, metadata)) => metadata.clone(),
+        Err(_) => (place.metadata().at(path)?).ok_or_else(|| scope.not_found(&place).at(path))?,
     };
     let (content, version) = if metadata.is_dir() {
         (Content::Folder(folder::list(scope, &place).at(path)?), None)
     } else {
-        read_file(scope, &place, span, deadline).at(path)?
+        read_file(scope, &place, opened.at(path)?, span, deadline).at(path)?
     };
     Ok(Found {
         path: scope.show(&place.path),
@@ -68,14 +71,14 @@ pub fn read(scope: &Scope, path: &str, span: Span, deadline: Instant) -> Result<
 fn read_file(
     scope: &Scope,
     place: &Place,
+    (file, metadata): (File, Metadata),
     span: Span,
     deadline: Instant,
 ) -> Result<(Content, Option<Version>), Fault> {
-    let (mut file, metadata) = place.open_file()?;
-    if image::starts_like_one(&mut file)? {
+    let mut file = BufReader::with_capacity(HEAD_BYTES, file);
+    if image::starts_like_one(file.fill_buf()?) {
         return Ok((Content::Image, None));
     }
-    file.rewind()?;
     let mut file = Digesting::new(file, metadata.len() <= MAX_EDIT_BYTES);
     let mut decoded = DecodeReaderBytesBuilder::new()
         .utf8_passthru(true)

@@ -13,7 +13,6 @@ use tabhand_shell::{JobSpec, Runner, Script, Until};
 
 use super::{Check, Finding, Verdict};
 use crate::daemon::Daemon;
-use crate::store;
 
 /// Room for a slow login shell and a first start of PowerShell.
 const SHELL_LIMIT: Duration = Duration::from_secs(20);
@@ -115,7 +114,7 @@ fn store(daemon: &Daemon) -> Check {
 }
 
 fn folders(daemon: &Daemon) -> Check {
-    let approved = match daemon.store.read(store::folders::all) {
+    let approved = match daemon.store.approved_folders() {
         Ok(approved) => approved,
         Err(error) => {
             return Check::fail(

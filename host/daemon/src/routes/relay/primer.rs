@@ -13,7 +13,6 @@ use tabhand_protocol::wire::views::Mode;
 use super::Relay;
 use crate::services::policy::Rights;
 use crate::services::secrets::Look;
-use crate::store;
 use crate::tools::{AnyTool, Audience};
 
 const PROTOCOL: &str = r#"Tabhand, a program on my computer, reads your replies, runs the calls in them and sends the results as my next message. Calls look like this:
@@ -61,7 +60,7 @@ fn rights(relay: &Relay, chat: &Chat) -> tabhand_protocol::error::Result<Rights>
         .read(|world| (world.config().clone(), world.as_armed(chat)));
     Ok(Rights::of_chat(
         config,
-        relay.store.read(store::folders::all)?,
+        relay.store.approved_folders()?,
         armed?,
     ))
 }

@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use futures::future::BoxFuture;
 use rmcp::model::{
-    ClientJsonRpcMessage, ClientNotification, ClientRequest, JsonRpcMessage, RequestId,
+    CallToolRequest, CallToolRequestMethod, CallToolRequestParams, ClientJsonRpcMessage,
+    ClientNotification, ClientRequest, JsonRpcMessage, JsonRpcVersion2_0, RequestId,
     ServerJsonRpcMessage,
 };
 use rmcp::transport::Transport;
@@ -96,7 +97,7 @@ impl Lines {
                         self.ended = true;
                         continue;
                     }
-                    json => serde_json::from_slice(json).map_err(|error| unreadable(json, &error)),
+                    json => message_in(json).map_err(|error| unreadable(json, &error)),
                 },
             };
             match parsed {
@@ -137,6 +138,30 @@ impl Lines {
             JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_) => {}
         }
     }
+}
+
+/// Nearly every message is a tool call. rmcp would copy it several times over, and try a dozen other
+/// requests first.
+fn message_in(json: &[u8]) -> serde_json::Result<ClientJsonRpcMessage> {
+    #[derive(serde::Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct ToolCall {
+        #[serde(rename = "jsonrpc")]
+        _version: JsonRpcVersion2_0,
+        #[serde(rename = "method")]
+        _method: CallToolRequestMethod,
+        id: RequestId,
+        params: CallToolRequestParams,
+    }
+    let Ok(ToolCall { id, mut params, .. }) = serde_json::from_slice(json) else {
+        return serde_json::from_slice(json);
+    };
+    let meta = params.meta.take();
+    let mut request = CallToolRequest::new(params);
+    if let Some(meta) = meta {
+        request.extensions.insert(meta);
+    }
+    Ok(JsonRpcMessage::request(request.into(), id))
 }
 
 /// The refusal goes under the request's id where one can be made out, so that its sender hears it.

@@ -8,7 +8,6 @@ use tabhand_protocol::wire::ids::ChatId;
 use super::checkpoints::Checkpoints;
 use crate::services::events::Subscriber;
 use crate::services::policy::{Capability, Policy, Rights};
-use crate::store;
 
 pub struct HeadStart {
     pub policy: Arc<Policy>,
@@ -24,7 +23,7 @@ impl HeadStart {
             chats,
         } = &*self.policy;
         let chat = chats.read(|world| world.as_armed(world.get(chat)?).ok())?;
-        let folders = store.read(store::folders::all).ok()?;
+        let folders = store.approved_folders().ok()?;
         let rights = Rights::of_chat(config.load().ok()?, folders, chat);
         rights.require(Capability::Command).ok()?;
         (self.checkpoints).prepare(rights.workspace().ok()?, rights.chat.as_ref()?);

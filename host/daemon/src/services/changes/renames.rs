@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use tabhand_checkpoints::folder_identity;
 use tabhand_protocol::error::Result;
 
+use crate::store::Store;
 use crate::store::changes::homes::{self, Home};
-use crate::store::{self, Store};
 
 /// How many entries beside a folder's old place are looked at.
 const MAX_NEIGHBOURS: usize = 2000;
@@ -14,7 +14,7 @@ const MAX_NEIGHBOURS: usize = 2000;
 /// Looks for each folder that has left its place: at and above `hint`, among the approved folders,
 /// and beside where it was.
 pub fn follow(store: &Store, hint: Option<&Path>) -> Result<()> {
-    let approved = store.read(store::folders::all)?;
+    let approved = store.approved_folders()?;
     let known = hint.into_iter().flat_map(Path::ancestors);
     let known = Vec::from_iter(known.chain(approved.iter().map(|folder| &*folder.path)));
     for home in store.read(homes::all)? {

@@ -44,7 +44,7 @@ const IDS_RESERVED: u32 = 100;
 pub struct Jobs {
     pub runner: Arc<Runner>,
     seen: Arc<Seen<Owner>>,
-    sandboxes: Arc<Sandboxes>,
+    sandboxes: Sandboxes,
     store: Arc<Store>,
     events: Events,
     stopping: CancellationToken,
@@ -81,7 +81,7 @@ impl Jobs {
         Self {
             runner,
             seen,
-            sandboxes: Arc::new(Sandboxes::new(home)),
+            sandboxes: Sandboxes::new(home),
             store,
             events,
             stopping,
@@ -100,7 +100,7 @@ impl Jobs {
         let entries = self.entries.lock();
         entries
             .values()
-            .filter(|entry| entry.job.status().alive)
+            .filter(|entry| entry.job.is_alive())
             .cloned()
             .collect()
     }
@@ -147,7 +147,7 @@ impl Jobs {
 
     /// Kills the jobs whose folder is no longer approved, and a chat's whose folder is now read-only.
     fn end_revoked<'a>(&self, jobs: impl IntoIterator<Item = &'a Arc<TrackedJob>>) {
-        let Ok(approved) = self.store.read(store::folders::all) else {
+        let Ok(approved) = self.store.approved_folders() else {
             return;
         };
         for entry in jobs {
@@ -218,12 +218,9 @@ impl Jobs {
         let config = &rights.config;
         spec.shell = spec.shell.or_else(|| config.shell.clone());
         if confinement == Confinement::Usual && sandbox::confines(rights) {
-            let (sandboxes, rights, cwd) =
-                (self.sandboxes.clone(), rights.clone(), spec.cwd.clone());
             // One that ends during the survey may have moved something first.
             let is_contested = self.running().iter().any(|entry| entry.sandbox.is_some());
-            let sandbox =
-                tokio::task::spawn_blocking(move || sandboxes.of(&rights, &cwd)).await??;
+            let sandbox = tokio::task::block_in_place(|| self.sandboxes.of(rights, &spec.cwd))?;
             spec.sandbox = Some(Sandbox {
                 is_contested,
                 ..sandbox
@@ -290,7 +287,7 @@ async fn announce(events: Events, entry: Arc<TrackedJob>) {
     });
     entry.job.wait(Until::Ended).await;
     entry.own_edits.settle(entry.job.status());
-    if entry.job.status().alive {
+    if entry.job.is_alive() {
         events.publish(Event::JobOutlived { job });
     }
     entry.job.wait(Until::Gone).await;

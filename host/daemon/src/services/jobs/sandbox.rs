@@ -26,7 +26,7 @@ const MAX_KEPT: usize = 64;
 struct SurveyKey {
     root: PathBuf,
     approved: Vec<PathBuf>,
-    patterns: Vec<String>,
+    hidden: Vec<String>,
 }
 
 pub struct Sandboxes {
@@ -143,13 +143,13 @@ impl Sandboxes {
                 .iter()
                 .map(|folder| folder.path.clone())
                 .collect(),
-            patterns: rights.config.hidden_patterns(),
+            hidden: rights.config.hidden.clone(),
         };
         let mut surveys = self.surveys.lock();
         if let Some(survey) = surveys.get(&key) {
             return Ok(survey.clone());
         }
-        let hidden = Hidden::new(&key.patterns).map_err(|error| {
+        let hidden = Hidden::new(&rights.config.hidden_patterns()).map_err(|error| {
             let message =
                 format!("in `hidden`, {error}. Nothing ran; the user must mend config.toml.");
             Error::new(Code::ConfigInvalid, message)

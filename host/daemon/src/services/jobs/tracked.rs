@@ -172,7 +172,7 @@ impl TrackedJob {
 
     /// Kills it, with all that it started.
     pub fn stop(&self, cause: StopCause) {
-        if self.job.status().alive {
+        if self.job.is_alive() {
             self.stop_cause.get_or_init(|| cause);
         }
         self.job.cancel();
@@ -277,7 +277,7 @@ impl TrackedJob {
                 tokio::spawn(async move {
                     entry.job.wait(Until::Ended).await;
                     entry.settle().await;
-                    let is_outlived = entry.job.status().alive;
+                    let is_outlived = entry.job.is_alive();
                     if !entry.is_reported() {
                         chats.job_ended(&chat, &id, report(&entry));
                     }

@@ -14,8 +14,8 @@ use super::notebook::{self, Notebook};
 use super::read::{BAD_BYTES, BINARY, MAX_CALL_BYTES};
 use super::read_results::{add_listing, judge, next_image};
 use super::{
-    Explain, blocking, counted, note_read, parts, reading_scope, scan_deadline, size, view_image,
-    within,
+    Explain, blocking_unless, counted, is_one_small_file, note_read, parts, reading_scope,
+    scan_deadline, size, view_image, within,
 };
 use crate::services::policy::Capability;
 use crate::tools::{Context, Effect, Spec, Surface, Tool};
@@ -66,7 +66,8 @@ impl Tool for ReadWhole {
             start_line.unwrap_or(1),
             1..=u64::from(u32::MAX),
         )?;
-        blocking(context, move |context| {
+        let is_small = is_one_small_file(&context, &paths);
+        blocking_unless(is_small, context, move |context| {
             let scope = reading_scope(context, &paths)?;
             let (mut output, mut files, mut failures) = (Output::default(), Vec::new(), Vec::new());
             for (path, found) in read_all(&scope, &paths, start_line, context) {

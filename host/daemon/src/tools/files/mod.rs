@@ -47,6 +47,7 @@ const SCAN_TIME: Duration = Duration::from_secs(10);
 /// Turns a caller's rights into the scope that the file engine enforces.
 pub struct Scopes {
     home: Home,
+    own_dirs: Vec<PathBuf>,
     secrets: Arc<Secrets>,
     /// The `hidden` setting and its compiled form, which takes longer to make than a read.
     hidden: Mutex<Option<(Vec<String>, Hidden)>>,
@@ -56,6 +57,7 @@ impl Scopes {
     pub fn new(home: Home, secrets: Arc<Secrets>) -> Self {
         let hidden = Mutex::default();
         Self {
+            own_dirs: home.own_dirs(),
             home,
             secrets,
             hidden,
@@ -114,7 +116,7 @@ impl Scopes {
             roots: roots.collect(),
             base,
             hidden: self.hidden(&rights.config)?,
-            own: self.home.own_dirs(),
+            own: self.own_dirs.clone(),
             replica,
         })
     }
@@ -169,6 +171,39 @@ async fn blocking(
     body: impl FnOnce(&Context) -> Result<Output> + Send + 'static,
 ) -> Result<Output> {
     tokio::task::spawn_blocking(move || body(&context)).await?
+}
+
+/// As [`blocking`]. One small file is read in less time than the way to another thread and back takes.
+async fn blocking_unless(
+    is_small: bool,
+    context: Context,
+    body: impl FnOnce(&Context) -> Result<Output> + Send + 'static,
+) -> Result<Output> {
+    if is_small {
+        return body(&context);
+    }
+    blocking(context, body).await
+}
+
+/// Whether `paths` is one small file of the caller's own folder.
+#[cfg(unix)]
+fn is_one_small_file(context: &Context, paths: &[String]) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    const SMALL_BYTES: u64 = 16 << 10;
+    let (Ok(own), [path]) = (context.rights.workspace(), paths) else {
+        return false;
+    };
+    // A file with no blocks may have to come from a cloud drive first.
+    let is_small =
+        |file: std::fs::Metadata| file.is_file() && file.len() <= SMALL_BYTES && file.blocks() > 0;
+    let path = own.join(path);
+    path.starts_with(own) && path.symlink_metadata().is_ok_and(is_small)
+}
+
+/// On Windows a virus scanner may hold up the opening of any file.
+#[cfg(not(unix))]
+fn is_one_small_file(_: &Context, _: &[String]) -> bool {
+    false
 }
 
 fn scan_deadline(context: &Context) -> Instant {

@@ -15,8 +15,8 @@ use tabhand_protocol::output::{Output, Rest};
 
 use super::read_results::{add_listing, judge, next_image, over};
 use super::{
-    Explain, blocking, note_read, notebook, parts, reading_scope, scan_deadline, size, view_image,
-    within,
+    Explain, blocking_unless, is_one_small_file, note_read, notebook, parts, reading_scope,
+    scan_deadline, size, view_image, within,
 };
 use crate::services::policy::Capability;
 use crate::tools::{Context, Effect, Spec, Surface, Tool};
@@ -77,7 +77,8 @@ impl Tool for Read {
             arguments.end_line,
             max_bytes,
         )?;
-        blocking(context, move |context| {
+        let is_small = is_one_small_file(&context, &arguments.paths);
+        blocking_unless(is_small, context, move |context| {
             let (scope, deadline, output) = (
                 reading_scope(context, &arguments.paths)?,
                 scan_deadline(context),

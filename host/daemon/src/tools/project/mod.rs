@@ -1,6 +1,7 @@
 //! Tells a caller of its project: at its start, and when it first touches a folder that has
 //! instructions of its own. It gets only what it could read.
 
+mod bare;
 mod introduction;
 mod named;
 mod told;
@@ -14,6 +15,7 @@ use tabhand_protocol::output::{Guidance, Output};
 use super::{Context, Surface};
 use crate::services::secrets::Look;
 
+pub use bare::BareFolders;
 pub use introduction::introduce;
 pub use named::{Named, named_in};
 pub use told::Told;
@@ -44,7 +46,7 @@ pub async fn guide(call: &Call, context: Context, output: &mut Output) {
         let parts = parts.into_iter().map(|text| Guidance { text, short: None });
         output.guidance.extend(parts);
     }
-    let written = touched::written_in(call);
+    let written = touched::written_in(call, rights.workspace().ok());
     // This is a few `stat`s as a rule, which take less time than the way to another thread and back.
     (output.guidance).extend(touched::instructions(&context, &written));
 }

@@ -19,7 +19,7 @@ const MAX_COMMAND_WORDS: usize = 40;
 const MAX_FILES: usize = 8;
 
 /// What may be paths in a call's arguments. Reads and changes note theirs as they resolve them.
-pub fn written_in(call: &Call) -> Vec<String> {
+pub fn written_in(call: &Call, own: Option<&Path>) -> Vec<String> {
     let texts = |keys: [&str; 3]| {
         let values = keys
             .map(|key| call.arguments.get(key))
@@ -37,8 +37,16 @@ pub fn written_in(call: &Call) -> Vec<String> {
         .flat_map(|command| command.split(|c: char| c.is_whitespace() || ";&|<>()=\"'".contains(c)))
         .filter(|word| !word.is_empty() && !word.starts_with('-'))
         .take(MAX_COMMAND_WORDS)
-        .map(|word| tabhand_files::slashed(&Path::new(folder).join(word)));
+        .map(|word| Path::new(folder).join(word))
+        // Most words name nothing, which is far quicker to tell than where a path leads.
+        .filter(|path| path.starts_with("~") || !own.is_some_and(|own| is_missing(path, own)))
+        .map(|path| tabhand_files::slashed(&path));
     words.chain(places.into_iter().map(String::from)).collect()
+}
+
+/// Says so only of a relative path. Looking at any other could reach a network share.
+fn is_missing(path: &Path, own: &Path) -> bool {
+    !path.has_root() && !own.join(path).exists()
 }
 
 /// Those that the caller has not been told of, the outermost first.
@@ -75,7 +83,7 @@ pub fn instructions(context: &Context, written: &[String]) -> Vec<Guidance> {
     let (told, owner) = (&services.told, &rights.owner);
     (folders.into_iter())
         .filter(|folder| !is_in_primer(folder) && !told.knows_folder(owner, folder))
-        .filter(|folder| folder.is_dir())
+        .filter(|folder| !services.bare_folders.include(folder))
         .filter_map(|folder| instructions::in_folder(&scope, folder))
         .filter(|found| told.tell(owner, &found.file))
         .filter(|found| {
