@@ -2,7 +2,6 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
-import path from 'node:path';
 import { describe, test } from 'node:test';
 import { EDITORS, MiB, fileTests, patch } from '../support/files.js';
 import { connect } from '../support/mcp.js';
@@ -122,11 +121,10 @@ test('a confined job of an installed Tabhand sees its own channel and no other',
   await s.configure({ sandbox: 'workspace' });
   const mcp = await connect(t, s);
   await mcp.ok('exec_command', { cmd: 'echo up; sleep 999', wait_for: 'up' });
-  const look = 'echo $TABHAND_PATCH_CHANNEL > own; ls $TABHAND_PATCH_CHANNEL/.. > shown';
+  const look = `find /dev /tmp '${s.home.dir}' -type p -name requests > shown || :`;
   await mcp.ok(...EDITORS.codex.command(`${heredoc(...bump('app/n.txt'))}${look}`));
   assert.equal(s.project.read('app/n.txt'), '2\n');
-  const own = path.basename(s.project.lines('own')[0]);
-  assert.deepEqual(s.project.lines('shown').sort(), [own, 'bin'].sort());
+  assert.deepEqual(s.project.lines('shown'), ['/dev/tabhand/requests']);
 });
 
 test('in ask mode it asks for a guarded file, for as long as it waits', async (t) => {

@@ -157,8 +157,9 @@ describe('in the sandbox', () => {
   test("Tabhand's files, its daemon and its command line are out of reach", async () => {
     const config = s.home.read('config.toml');
     const { pid } = await s.status();
-    const shown = await succeeds(String.raw`find $TABHAND_HOME ! -type d -printf '%f\n' | sort`);
-    assert.equal(shown, 'answers\napply_patch\napplypatch\nrequests\n');
+    assert.equal(await succeeds(`find '${s.home.dir}'`), `${s.home.dir}\n`);
+    const ofPatches = await succeeds('ls $TABHAND_PATCH_CHANNEL');
+    assert.equal(ofPatches, 'answers\napply_patch\napplypatch\nrequests\n');
     assert.doesNotMatch(await succeeds(reach({ path: s.home.path('run/daemon.sock') })), /reached/);
     for (const cmd of [
       'echo > $TABHAND_HOME/config.toml',

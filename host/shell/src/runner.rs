@@ -10,7 +10,7 @@ use tokio::task::AbortHandle;
 
 use crate::invocation::{Invocation, StartOptions};
 use crate::process::{Launch, Trees};
-use crate::sandbox::{Confiner, Unavailable};
+use crate::sandbox::{Confiner, Unavailable, patches_inside};
 use crate::{
     Environment, Error, Filters, Helper, HelperSpec, Job, PatchAccess, Sandbox, Script, Shell,
     Wiring,
@@ -159,15 +159,19 @@ impl Runner {
             environment.remove(name);
         }
         let patches = spec.patches.as_ref();
-        if let Some(patches) = patches {
-            patches.announce(&mut environment);
+        let announced = match spec.sandbox {
+            Some(_) => patches.map(patches_inside),
+            None => patches.cloned(),
+        };
+        if let Some(announced) = &announced {
+            announced.announce(&mut environment);
         }
         let temp = std::env::temp_dir();
         let options = StartOptions {
             login: spec.login,
             terminal: spec.wiring == Wiring::Terminal,
             temp: &temp,
-            first_on_path: patches.map(|patches| patches.names.as_path()),
+            first_on_path: announced.as_ref().map(|patches| patches.names.as_path()),
         };
         let Invocation {
             args,

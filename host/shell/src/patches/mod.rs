@@ -11,7 +11,7 @@ mod system;
 
 use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{fs, io};
 
 pub use client::run_if_called;
@@ -29,6 +29,9 @@ pub struct PatchCommand {
     program: PathBuf,
     /// The first job pays for that, so that a daemon starts no slower.
     is_installed: Mutex<bool>,
+    /// Open, and waiting for the next job. On some disks, making and removing a channel takes half
+    /// as long as a short command.
+    spare: Mutex<Option<system::Server>>,
 }
 
 /// What a job needs to use the program.
@@ -37,6 +40,7 @@ pub struct PatchAccess {
     /// Holds the program's names, and nothing else.
     pub(crate) names: PathBuf,
     pub(crate) program: PathBuf,
+    /// On Linux this folder holds the names too.
     pub(crate) channel: Option<PathBuf>,
 }
 
@@ -59,15 +63,16 @@ impl PatchCommand {
             folder,
             program,
             is_installed: Mutex::new(false),
+            spare: Mutex::default(),
         }
     }
 
     /// Call it inside a tokio runtime. A job runs even if it gets no channel, since on a full disk
     /// it may be the one to make room; the program then says that it applied nothing.
     pub fn open(&self) -> (PatchAccess, Option<Channel>) {
-        let name = format!("{:016x}", random());
-        let server = (self.install())
-            .and_then(|()| system::Server::open(&self.folder, &name))
+        let spare = self.spare().take();
+        let server = (spare.filter(|spare| spare.address().exists()))
+            .map_or_else(|| self.new_server(), Ok)
             .inspect_err(|error| tracing::warn!(%error, "a job has no channel for patches"))
             .ok();
         let access = PatchAccess {
@@ -78,6 +83,30 @@ impl PatchCommand {
         (access, server.map(Channel))
     }
 
+    /// Closes a job's channel, and leaves its place to a later job. No process of this one may be
+    /// left, since a confined one would see that job's channel.
+    pub fn hand_on(&self, Channel(server): Channel) {
+        let renewed = server.renewed(&random_name());
+        *self.spare() = renewed;
+    }
+
+    fn spare(&self) -> MutexGuard<'_, Option<system::Server>> {
+        self.spare.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn new_server(&self) -> io::Result<system::Server> {
+        self.install()?;
+        let server = system::Server::open(&self.folder, &random_name())?;
+        // One mount then gives a confined job both.
+        #[cfg(target_os = "linux")]
+        self.link_names(server.address())?;
+        Ok(server)
+    }
+
+    fn link_names(&self, folder: &Path) -> io::Result<()> {
+        (PATCH_PROGRAMS.iter()).try_for_each(|name| system::link(&self.program, &folder.join(name)))
+    }
+
     fn install(&self) -> io::Result<()> {
         let mut is_installed = self
             .is_installed
@@ -86,9 +115,7 @@ impl PatchCommand {
         if !*is_installed || !self.folder.exists() {
             _ = fs::remove_dir_all(&self.folder);
             fs::create_dir_all(self.names())?;
-            for name in PATCH_PROGRAMS {
-                system::link(&self.program, &self.names().join(name))?;
-            }
+            self.link_names(&self.names())?;
             *is_installed = true;
         }
         Ok(())
@@ -135,12 +162,10 @@ impl Channel {
             _ = self.0.answer(&record::encode([&id, verdict, text])).await;
         }
     }
+}
 
-    /// Closes it, and leaves its place to a later job. No process of this one may be left, since a
-    /// confined one would see that job's channel.
-    pub fn hand_on(self) {
-        self.0.hand_on();
-    }
+fn random_name() -> String {
+    format!("{:016x}", random())
 }
 
 fn random() -> u64 {

@@ -19,9 +19,6 @@ use super::record;
 
 const REQUESTS: &str = "requests";
 const ANSWERS: &str = "answers";
-/// A folder that waits, with its FIFOs, for the next job. On some disks, making and removing them
-/// takes half as long as a short command.
-const SPARE: &str = "spare";
 /// How often each side of a call that waits looks whether the other is still there.
 const LOOK_EVERY: Duration = Duration::from_millis(100);
 
@@ -49,16 +46,15 @@ impl Drop for Removed {
 impl Server {
     pub fn open(parent: &Path, name: &str) -> io::Result<Self> {
         let path = parent.join(name);
-        let is_new = fs::rename(parent.join(SPARE), &path).is_err();
-        if is_new {
-            fs::DirBuilder::new().mode(0o700).create(&path)?;
-        }
+        fs::DirBuilder::new().mode(0o700).create(&path)?;
         let folder = Removed(path);
+        make_fifo(&folder.0.join(REQUESTS))?;
+        make_fifo(&folder.0.join(ANSWERS))?;
+        Self::in_folder(folder)
+    }
+
+    fn in_folder(folder: Removed) -> io::Result<Self> {
         let requests = folder.0.join(REQUESTS);
-        if is_new {
-            make_fifo(&requests)?;
-            make_fifo(&folder.0.join(ANSWERS))?;
-        }
         Ok(Self {
             requests: BufReader::new(pipe::OpenOptions::new().open_receiver(&requests)?),
             kept_open: open_to_write(&requests)?,
@@ -66,11 +62,13 @@ impl Server {
         })
     }
 
-    pub fn hand_on(self) {
+    /// The same FIFOs, emptied, under a new name.
+    pub fn renewed(self, name: &str) -> Option<Self> {
         // A FIFO forgets what it holds once nobody has it open.
         drop((self.requests, self.kept_open));
-        let folder = &self.folder.0;
-        _ = fs::rename(folder, folder.with_file_name(SPARE));
+        let path = self.folder.0.with_file_name(name);
+        fs::rename(&self.folder.0, &path).ok()?;
+        Self::in_folder(Removed(path)).ok()
     }
 
     pub fn address(&self) -> &Path {

@@ -40,8 +40,10 @@ impl Server {
         })
     }
 
-    /// A pipe leaves nothing behind.
-    pub fn hand_on(self) {}
+    /// A pipe leaves nothing that could be used again.
+    pub fn renewed(self, _name: &str) -> Option<Self> {
+        None
+    }
 
     pub fn address(&self) -> &Path {
         &self.address

@@ -12,12 +12,22 @@ pub(super) use super::seccomp::restricted;
 use super::{Found, Network, Sandbox, Unavailable};
 pub(super) use crate::process::Namespaces;
 use crate::process::{Inheritance, Launch};
-use crate::{Environment, Wiring};
+use crate::{Environment, PatchAccess, Wiring};
 
 pub(super) const NAME: &str = "bubblewrap";
 /// Looked at before the `PATH`, which may have a folder that confined commands can write.
 const SYSTEM_PROGRAM: &str = "/usr/bin/bwrap";
 const TMP: &str = "/tmp";
+/// Where a job finds `apply_patch` and its channel. `/dev` is new in each sandbox, so it has room.
+const PATCHES: &str = "/dev/tabhand";
+
+pub(super) fn patches_inside(patches: &PatchAccess) -> PatchAccess {
+    PatchAccess {
+        names: PATCHES.into(),
+        program: patches.program.clone(),
+        channel: patches.channel.as_ref().map(|_| PATCHES.into()),
+    }
+}
 
 pub(super) fn find(environment: &Environment) -> Result<PathBuf, Unavailable> {
     let system = Some(PathBuf::from(SYSTEM_PROGRAM)).filter(|path| path.is_file());
@@ -172,8 +182,8 @@ fn mounts(program: &Path, layout: &Layout, given: &mut Inheritance) -> io::Resul
             Access::None => add("--ro-bind", &[&stand_in(&layout.found, path)?, path]),
         }
     }
-    for (link, target) in &layout.links {
-        add("--symlink", &[target, link]);
+    if let Some(patches) = &layout.patches {
+        add("--ro-bind", &[patches, PATCHES.as_ref()]);
     }
     // Last, since a worktree's mount point may have to be made in one of them.
     for path in emptied {

@@ -15,6 +15,7 @@ pub(super) enum Access {
     Write,
     Read,
     /// As `Read`, and the FIFOs in it can be written to.
+    #[cfg_attr(target_os = "linux", allow(dead_code))]
     Pipes,
     None,
 }
@@ -34,9 +35,9 @@ pub(super) struct Layout {
     /// The folder that stands in for `/tmp`.
     #[cfg(target_os = "linux")]
     pub own_tmp: Option<PathBuf>,
-    /// Links to make in a hidden folder, each with what it names. They cost less than a mount.
+    /// The folder with `apply_patch` and the job's channel, which is shown in another place.
     #[cfg(target_os = "linux")]
-    pub links: Vec<(PathBuf, PathBuf)>,
+    pub patches: Option<PathBuf>,
     #[cfg_attr(not(unix), allow(dead_code))]
     pub network: Network,
 }
@@ -50,6 +51,7 @@ impl Layout {
         };
         let folder = sandbox.folder.canonicalize()?;
         let mut writable: Vec<PathBuf> = sandbox.writable.iter().filter_map(expand).collect();
+        writable.retain(|path| path.exists());
         let git_link = repository::link_above(&folder);
         if sandbox.folder_writable {
             writable.push(sandbox.folder.clone());
@@ -78,7 +80,7 @@ impl Layout {
             found: sandbox.found.clone(),
             ..Self::default()
         };
-        for path in existing(outermost) {
+        for path in outermost.filter_map(|path| path.canonicalize().ok()) {
             layout
                 .rules
                 .extend((!is_hidden(&path)).then_some((path, Access::Write)));
@@ -182,24 +184,26 @@ impl Layout {
 
     /// Shows `apply_patch` and the job's own channel. Other jobs' channels stay hidden.
     pub fn admit(&mut self, patches: &PatchAccess) {
-        let hidden = |layout: &Self, path| {
-            let found = existing([path]).pop();
-            found.filter(|path| layout.access(path) == Access::None)
-        };
-        if let Some(names) = hidden(self, &patches.names) {
-            #[cfg(target_os = "linux")]
-            self.links.extend(
-                crate::syntax::PATCH_PROGRAMS
-                    .map(|name| (names.join(name), patches.program.clone())),
-            );
-            #[cfg(not(target_os = "linux"))]
-            self.rules.insert(names, Access::Read);
+        self.show(&patches.program);
+        #[cfg(target_os = "linux")]
+        {
+            let folder = patches.channel.as_ref().unwrap_or(&patches.names);
+            self.patches = folder.exists().then(|| folder.clone());
         }
-        if let Some(program) = hidden(self, &patches.program) {
-            self.rules.insert(program, Access::Read);
+        #[cfg(not(target_os = "linux"))]
+        {
+            self.show(&patches.names);
+            let channel = existing(&patches.channel).pop();
+            self.rules.extend(channel.map(|path| (path, Access::Pipes)));
         }
-        let channel = existing(&patches.channel).pop();
-        self.rules.extend(channel.map(|path| (path, Access::Pipes)));
+    }
+
+    fn show(&mut self, path: &Path) {
+        if let Ok(real) = path.canonicalize()
+            && self.access(&real) == Access::None
+        {
+            self.rules.insert(real, Access::Read);
+        }
     }
 
     pub fn access(&self, path: &Path) -> Access {

@@ -197,6 +197,14 @@ impl Confiner {
     }
 }
 
+/// The paths by which a confined job reaches `patches`.
+pub(crate) fn patches_inside(patches: &PatchAccess) -> PatchAccess {
+    #[cfg(target_os = "linux")]
+    return system::patches_inside(patches);
+    #[cfg(not(target_os = "linux"))]
+    patches.clone()
+}
+
 fn private_folder() -> io::Result<TempDir> {
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]

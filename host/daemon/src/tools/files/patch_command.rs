@@ -34,7 +34,11 @@ pub async fn serve_patches(mut channel: Channel, job: Arc<TrackedJob>, mut conte
         () = job.job.wait(Until::Gone) => Ok(()),
     };
     match served {
-        Ok(()) => channel.hand_on(),
+        Ok(()) => {
+            // The call that waits for this job goes first.
+            tokio::task::yield_now().await;
+            context.services.patch_command.hand_on(channel);
+        }
         Err(error) => tracing::warn!(job = job.id, %error, "a job's channel for patches broke"),
     }
 }
