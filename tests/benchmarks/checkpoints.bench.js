@@ -83,9 +83,10 @@ await withChats([FILES, FILES / 10, 1], async (large, tenth, tiny) => {
   writeProject(copy, FILES);
   const pass = shadowOf(scratch, copy);
   pass();
-  const cmd = 'echo hi';
-  const [inLarge, inTiny] = [await tabhand(scratch), await tabhand(tiny.scratch)];
-  const echo = (server) => () => server.time('exec_command', { cmd }, (text) => /^hi$/m.test(text));
+  // This comes first, while both chats are of one length.
+  const reply = await interleave({ ours: large.read, peer: tiny.read }, { rounds: 100 });
+  ratio('A reply with no command', reply.ours, 'one file', reply.peer, { atMost: 1.1 });
+
   const ms = await interleave({
     large: large.command,
     tenth: tenth.command,
@@ -99,13 +100,18 @@ await withChats([FILES, FILES / 10, 1], async (large, tenth, tiny) => {
   });
   ratio('Added to one command', ms.large - ms.read, 'two passes', ms.peer, { atMost: 1 });
   ratio('  ten times the files', ms.large - ms.read, '1,000', ms.tenth - ms.read, { atMost: 10 });
-  // Each pair runs alone, since a short sample is slowed by what its predecessor leaves to finish.
-  for (const [label, ours, peer] of [
-    ['A reply with no command', large.read, tiny.read],
-    ['A command on stdio', echo(inLarge), echo(inTiny)],
+
+  const cmd = 'echo hi';
+  const echo = (server) => () => server.time('exec_command', { cmd }, (text) => /^hi$/m.test(text));
+  const echoes = { ours: echo(await tabhand(scratch)), peer: echo(await tabhand(tiny.scratch)) };
+  // Masks need a look at each folder for new hidden files, which is no cost of checkpoints.
+  for (const [label, mask_secrets, atMost] of [
+    ['A command on stdio, without masks', false, 1.1],
+    ['  with masks, as by default', true],
   ]) {
-    const pair = await interleave({ ours, peer }, { rounds: 100 });
-    ratio(label, pair.ours, 'one file', pair.peer, { atMost: 1.1 });
+    for (const side of [large, tiny]) await side.scratch.configure({ mask_secrets });
+    const pair = await interleave(echoes, { rounds: 100 });
+    ratio(label, pair.ours, 'one file', pair.peer, { atMost });
   }
 
   const kept = scratch.project.read(EDITED);
