@@ -95,7 +95,7 @@ pub enum Owner {
 
 /// A caller on the connector that is no armed chat.
 #[derive(Clone, Debug)]
-pub struct Stranger {
+pub struct UnarmedCaller {
     /// Set if it is proven.
     pub conversation: Option<ConversationId>,
 }
@@ -110,7 +110,7 @@ pub struct Rights {
     /// Those of them that are other projects, which the chat has no leave to read yet.
     pub closed: Vec<PathBuf>,
     pub chat: Option<Armed>,
-    pub stranger: Option<Stranger>,
+    pub unarmed: Option<UnarmedCaller>,
     /// `None`: the global settings alone.
     pub mode: Option<Mode>,
     pub owner: Owner,
@@ -132,12 +132,12 @@ impl Policy {
         if let Some(chat) = self.chats.armed(caller.identity())? {
             return self.with_leave(Rights::of_chat(config, folders, chat));
         }
-        let (owner, folder, held_to, stranger) = match caller.identity() {
+        let (owner, folder, held_to, unarmed) = match caller.identity() {
             Identity::Unproven(unproven) => (
                 unproven.owner.clone(),
                 unproven.folder.clone(),
                 unproven.held_to,
-                (unproven.is_remote).then_some(Stranger { conversation: None }),
+                (unproven.is_remote).then_some(UnarmedCaller { conversation: None }),
             ),
             // The global settings alone would be wider than the mode that the chat had.
             Identity::Conversation(id)
@@ -150,7 +150,7 @@ impl Policy {
                     format!("conversation {id}"),
                     None,
                     None,
-                    Some(Stranger { conversation }),
+                    Some(UnarmedCaller { conversation }),
                 )
             }
             Identity::Conversation(_) | Identity::Vouched(_) => {
@@ -167,13 +167,13 @@ impl Policy {
         let workspace = folder
             .filter(|folder| folders::holding(&folders, folder).is_some())
             .or(only);
-        let of_connector = stranger.as_ref().map(|_| config.connector.mode);
+        let of_connector = unarmed.as_ref().map(|_| config.connector.mode);
         Ok(Rights {
             config,
             folders,
             closed: Vec::new(),
             chat: None,
-            stranger,
+            unarmed,
             mode: held_to.into_iter().chain(of_connector).min(),
             owner: Owner::Other(owner),
             workspace,
@@ -233,7 +233,7 @@ impl Rights {
             folders,
             closed,
             chat: Some(chat),
-            stranger: None,
+            unarmed: None,
             mode,
             owner,
             workspace,
@@ -260,7 +260,7 @@ impl Rights {
 
     /// Whether each change to a file does, and not only one to a guarded file.
     pub fn asks_for_every_change(&self) -> bool {
-        self.stranger.is_some() && self.config.connector.mode.asks()
+        self.unarmed.is_some() && self.config.connector.mode.asks()
     }
 
     /// The folders that it reads unasked, its own first.

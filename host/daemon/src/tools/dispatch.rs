@@ -182,7 +182,7 @@ impl Dispatcher {
         let config = &context.rights.config;
         let tool = self.services.catalogue.find(config, &call.tool)?;
         let (spec, rights) = (tool.spec(), &context.rights);
-        if rights.stranger.is_some() && spec.check(config, None).is_ok() {
+        if rights.unarmed.is_some() && spec.check(config, None).is_ok() {
             let cause = "`connector.mode` is `read-only` and no armed chat made this call";
             (spec.check(config, Some(config.connector.mode))).map_err(|_| {
                 disabled(cause, "arm the chat, or change that setting")

@@ -104,7 +104,7 @@ fn subject(rights: &Rights) -> Option<(ChatId, Option<&ConversationId>, String)>
             slashed(&chat.folder),
         ));
     }
-    let conversation = rights.stranger.as_ref()?.conversation.as_ref();
+    let conversation = rights.unarmed.as_ref()?.conversation.as_ref();
     let id = conversation.map_or("unproven".to_owned(), |id| format!("unarmed-{id}"));
     Some((
         ChatId(id),
