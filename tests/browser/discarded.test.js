@@ -5,12 +5,15 @@ import { grace, inMidCall, ledger, mark, outcomes, release } from '../support/le
 import { gate } from '../support/wait.js';
 import { worldTests } from '../support/world.js';
 
-const it = worldTests();
+const inWorld = worldTests();
+/** The driver opens no more tabs after `discard`, so each test needs a world of its own. */
+const it = (name, body) => inWorld(name, { spoils: true }, body);
 
 /** Discards the chat's tab as Chrome does when memory is short, and gives its new id. */
 async function discard(world, chat) {
   await world.browser.tabShowing(chat);
   await world.browser.hideTabs();
+  await world.browser.ignoreNewTabs();
   return world.browser.worker.evaluate(async (conversation) => {
     const [{ id }] = await chrome.tabs.query({ url: `https://chatgpt.com/c/${conversation}` });
     return (await chrome.tabs.discard(id)).id;
@@ -52,7 +55,9 @@ it('a tab that no chat needs stays discarded, and doctor finds no fault in it', 
   const id = await discard(world, await world.chatWith('hello'));
   await grace();
   assert.doesNotMatch((await world.run(['doctor'])).stdout, /^FAIL +Can (read|send)/m);
-  assert.ok(
-    await world.browser.worker.evaluate(async (id) => (await chrome.tabs.get(id)).discarded, id),
+  const { discarded, status } = await world.browser.worker.evaluate(
+    (id) => chrome.tabs.get(id),
+    id,
   );
+  assert.deepEqual([discarded, status], [true, 'unloaded']);
 });

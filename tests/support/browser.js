@@ -134,6 +134,20 @@ export class Browser {
     await (await this.driver.newPage()).bringToFront();
   }
 
+  /**
+   * Keeps the driver off new tabs for good. A discarded tab counts as a new one, and Chromium loads
+   * it as soon as a driver attaches.
+   */
+  async ignoreNewTabs() {
+    const session = await this.driver.target().createCDPSession();
+    await session.connection().send('Target.setAutoAttach', {
+      autoAttach: true,
+      waitForDebuggerOnStart: true,
+      flatten: true,
+      filter: [{ type: 'page', exclude: true }, { type: 'tab', exclude: true }, {}],
+    });
+  }
+
   /** Leaves one blank tab. */
   async closeTabs() {
     const pages = await this.driver.pages();
