@@ -48,7 +48,7 @@ async function carriedOn(world, tab, chat) {
   await tab.control.click('continue');
   await world.replied(chat);
   await world.activity(chat, 'idle');
-  await world.until('the badge to clear', async () => (await world.browser.badge()).text === '');
+  await world.badgeClears(chat);
   return chat.sent[count];
 }
 

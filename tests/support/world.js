@@ -131,6 +131,16 @@ export class World extends Scratch {
 
   /** Does `cause` while the toolbar shows no trouble, and waits until it says that `chat` needs the user. */
   async badgeWarnsAfter(chat, cause) {
+    await this.badgeClears(chat);
+    await cause();
+    await this.until('the badge to show trouble', async () => {
+      const { text, title } = await this.browser.badge();
+      return text === '!' && /need you/.test(title);
+    });
+  }
+
+  /** Waits until the badge shows no trouble of `chat`. It disarms the others. */
+  async badgeClears(chat) {
     // An earlier test may have closed its tab with a message on its way, which is trouble too.
     const others = (await this.status()).chats.filter((one) => one.conversation !== chat.id);
     const { page } = await ExtensionPage.open(this.browser, 'panel/welcome.html');
@@ -140,11 +150,6 @@ export class World extends Scratch {
     }, others);
     await page.close();
     await this.until('a clear badge', async () => (await this.browser.badge()).text === '');
-    await cause();
-    await this.until('the badge to show trouble', async () => {
-      const { text, title } = await this.browser.badge();
-      return text === '!' && /need you/.test(title);
-    });
   }
 
   /** Kills the process that the browser started as its native host. */
