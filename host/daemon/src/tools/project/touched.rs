@@ -1,7 +1,7 @@
 //! The instructions of the folders that a call has touched.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Component, Path};
 
 use tabhand_project::instructions;
 use tabhand_protocol::call::Call;
@@ -44,9 +44,11 @@ pub fn written_in(call: &Call, own: Option<&Path>) -> Vec<String> {
     words.chain(places.into_iter().map(String::from)).collect()
 }
 
-/// Says so only of a relative path. Looking at any other could reach a network share.
+/// Looks only at the first name of a relative path, and follows no link. More could reach a network
+/// share, which only the resolver may admit.
 fn is_missing(path: &Path, own: &Path) -> bool {
-    !path.has_root() && !own.join(path).exists()
+    let first = path.components().find(|part| *part != Component::CurDir);
+    matches!(first, Some(Component::Normal(name)) if own.join(name).symlink_metadata().is_err())
 }
 
 /// Those that the caller has not been told of, the outermost first.
