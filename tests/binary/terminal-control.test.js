@@ -42,7 +42,7 @@ test('`approve` shows a card whole, and needs a terminal or the id', async (t) =
 
 test('on a terminal a wait asks, and the first answer from either place holds', async (t) => {
   const s = scratch(t, { files: { '.rc': 'old\n' } });
-  const chat = await PlayedChat.arm(s, { mode: 'ask' });
+  const chat = (await PlayedChat.arm(s, { mode: 'ask' })).keepUp();
   await chat.report(chat.replyOf('Ready.'));
   const command = Command.inTerminal(s, 'echo piped | "$T" chat --continue --wait go > answer');
   assert.match(await chat.next(), /^go\n\npiped/);

@@ -13,11 +13,13 @@ import { waitFor } from '../support/wait.js';
 
 const MANUAL = fs.readFileSync(path.join(REPOSITORY, 'docs/terminal.md'), 'utf8');
 const add = (name) => ['apply_patch', patch(`*** Add File: ${name}`, '+new')];
+const arm = async (s) => (await PlayedChat.arm(s)).keepUp();
+const show = async (s, options) => (await PlayedChat.show(s, options)).keepUp();
 
 /** Starts `tabhand chat`, and plays the tab that it opens. */
 async function begin(s, args, options) {
   await s.tabhand('allow', s.project.dir);
-  const browser = await PlayedChat.show(s);
+  const browser = await show(s);
   const command = Command.start(s, ['chat', '--mode', 'auto', ...args], options);
   const chat = await browser.opened(2, options?.level);
   chat.id = (await chat.call('chat.of_tab', { tab: 2 })).id;
@@ -126,7 +128,7 @@ test('the events are those of the manual, and a wait lasts until the workers hav
 test('each way to end has its exit code and its reason', async (t) => {
   const s = scratch(t);
   await s.configure({ 'relay.max_auto_messages': 1 });
-  const chat = await PlayedChat.arm(s);
+  const chat = await arm(s);
   const ends = async (command, code, reason) => {
     const outcome = await command.outcome(code);
     assert.deepEqual([outcome.reason, outcome.exit_code], [reason, code]);
@@ -183,7 +185,7 @@ test('each way to end has its exit code and its reason', async (t) => {
 
 test('a wait survives the daemon, and ends quietly when its reader does', async (t) => {
   const s = scratch(t);
-  const before = await PlayedChat.arm(s);
+  const before = await arm(s);
   const [command, unread] = [await watch(s), await watch(s)];
   unread.child.stdout.destroy();
   await before.report(before.callsOf(['exec_command', untilReleased('never')]));
@@ -191,7 +193,7 @@ test('a wait survives the daemon, and ends quietly when its reader does', async 
   await command.shows(/call_started/);
   await s.killDaemon();
   await command.shows(/"call_ended".*"unknown"/);
-  const chat = await PlayedChat.show(s, { conversation: before.conversation });
+  const chat = await show(s, { conversation: before.conversation });
   assert.match(await chat.next(), /OUTCOME_UNKNOWN/);
   await chat.report(chat.replyOf('It was lost.'));
   assert.equal((await command.outcome(0)).answer, 'It was lost.');
@@ -201,14 +203,14 @@ test('a wait survives the daemon, and ends quietly when its reader does', async 
 
 test('--continue finds the newest chat, opens its tab, queues, and keeps pictures', async (t) => {
   const s = scratch(t, { files: { 'deep/a.png': png(2, 2), 'bad.png': 'text' } });
-  const older = await PlayedChat.arm(s);
+  const older = await arm(s);
   const newer = await older.armAnother(2);
   const queued = await s.run(['chat', '--continue', '--image', 'a.png', 'look'], {
     cwd: s.project.path('deep'),
   });
   assert.match(queued.stdout, new RegExp(`^Queued. Chat ${newer.conversation}`));
   await s.killDaemon();
-  const chat = await PlayedChat.show(s, { conversation: newer.conversation, tab: 2 });
+  const chat = await show(s, { conversation: newer.conversation, tab: 2 });
   await chat.report(Object.assign(chat, { asked: newer.asked }).replyOf('First.'));
   const { attachments } = await waitFor('the message', () => chat.ordered('page.send')?.params);
   assert.deepEqual(
@@ -240,9 +242,44 @@ test('--continue finds the newest chat, opens its tab, queues, and keeps picture
   assert.deepEqual((await s.status()).chats, []);
 });
 
+for (const [args, queued] of [
+  [['chat', '--continue', 'now?'], false],
+  [['watch'], true],
+]) {
+  test(`${args[0]} opens a tab that was closed just before it, though the browser says so late`, async (t) => {
+    const s = scratch(t);
+    const chat = await PlayedChat.arm(s);
+    const reply = chat.replyOf('Ready.');
+    if (queued) await chat.call('chat.queue', { chat: chat.id, text: 'now?' });
+    else await chat.report(reply);
+    Command.start(s, args);
+    await chat.catchUp(() => chat.closeTab());
+    assert.equal(chat.ordered('page.send'), undefined);
+    await chat.port.answer('tab.open', 2);
+    await chat.reopen(2);
+    await chat.report(reply);
+    assert.match(await chat.next(), /^now\?/);
+  });
+}
+
+test('a tab that is closed during a wait stays closed, and a silent one holds nothing up', async (t) => {
+  const s = scratch(t);
+  const clock = await Clock.daemon(s);
+  const chat = await PlayedChat.arm(s);
+  const command = Command.start(s, ['watch', '--json']);
+  await waitFor('the question', () => chat.ordered('page.catch_up'));
+  await clock.expect('the first event', 10 * SECOND, () => command.stdout, SECOND);
+  await chat.closeTab();
+  await clock.expectEnd('the end', 30 * SECOND, command.exits(3), SECOND);
+  assert.deepEqual(
+    [command.events.at(-1).reason, chat.port.ordered('tab.open')],
+    ['no_tab', undefined],
+  );
+});
+
 test('a pipe that stays silent sends nothing, unless `-` asks to wait for it', async (t) => {
   const s = scratch(t);
-  const chat = await PlayedChat.arm(s);
+  const chat = await arm(s);
   await chat.report(chat.replyOf('Ready.'));
   const patient = Command.start(s, ['chat', '--continue', '-'], { input: null });
   const silent = Command.start(s, ['chat', '--continue', 'never'], { input: null });
@@ -261,7 +298,7 @@ test('a pipe that stays silent sends nothing, unless `-` asks to wait for it', a
 test('a wait gives a page, a job and a browser their time, and no more', async (t) => {
   const s = scratch(t);
   const clock = await Clock.daemon(s);
-  const chat = await PlayedChat.arm(s);
+  const chat = await arm(s);
   const hasEnded = (command) => () => command.child.exitCode !== null;
   const job = (name, args) => ['exec_command', args, `echo up; ${untilReleased(name)}`];
   const start = async (call) => {

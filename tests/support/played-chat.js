@@ -166,6 +166,12 @@ export class PlayedChat {
     return IN_A_TURN;
   }
 
+  /** From now on, each tab of its browser says at once that the host has heard all. */
+  keepUp() {
+    this.port.routine.set('page.catch_up', true);
+    return this;
+  }
+
   /** Answers the host's next question whether it has heard all, after doing `meanwhile`. */
   catchUp(meanwhile) {
     return this.port.answer('page.catch_up', true, { tab: this.source.tab, meanwhile });

@@ -18,6 +18,8 @@ export class Port {
   frames = [];
   /** Bytes of stdout that are no whole frame. */
   rest = Buffer.alloc(0);
+  /** Each order that is answered as soon as it comes, with its result. */
+  routine = new Map();
   #lastId = 0;
   #answered = new Set();
   #closed;
@@ -61,8 +63,13 @@ export class Port {
     const { id, params } = await waitFor(order, () => this.ordered(order, tab));
     this.#answered.add(id);
     await meanwhile?.();
-    this.stdin.write(frame(JSON.stringify({ jsonrpc: '2.0', id, result })));
+    this.#respond(id, result);
     return params;
+  }
+
+  #respond(id, result) {
+    this.#answered.add(id);
+    this.stdin.write(frame(JSON.stringify({ jsonrpc: '2.0', id, result })));
   }
 
   /** The text of the first `fault` notice. */
@@ -98,8 +105,12 @@ export class Port {
       const size = this.rest.readUInt32LE();
       const end = HEADER_BYTES + size;
       if (this.rest.length < end) return;
-      this.frames.push({ size, message: JSON.parse(this.rest.subarray(HEADER_BYTES, end)) });
+      const message = JSON.parse(this.rest.subarray(HEADER_BYTES, end));
+      this.frames.push({ size, message });
       this.rest = this.rest.subarray(end);
+      if (this.routine.has(message.method)) {
+        this.#respond(message.id, this.routine.get(message.method));
+      }
     }
   }
 }

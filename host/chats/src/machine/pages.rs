@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::effect::Effect;
 use super::input::{Handled, Ignored};
-use super::model::{Chat, Lease, Role};
+use super::model::{Chat, Lease, Role, SendProgress};
 use super::site;
 use super::timers::Timer;
 use super::world::{Page, World};
@@ -39,7 +39,7 @@ impl World {
         for id in self.all_ids(|chat| leased(chat).is_some()) {
             self.roster.reopen(&id);
             if (self.get(&id).and_then(leased)).is_some_and(|tab| !tabs.contains(&tab)) {
-                self.lose_tab(&id);
+                self.lose_closed_tab(&id);
                 if let Ok(chat) = self.edit(&id) {
                     chat.in_hand.retry_at = retry_at;
                 }
@@ -107,7 +107,7 @@ impl World {
         });
         if document.is_none() {
             for id in self.live_ids(|chat| chat.is_leased_to(browser, tab)) {
-                self.lose_tab(&id);
+                self.lose_closed_tab(&id);
                 self.give_up(&id, "its tab was closed");
             }
         }
@@ -204,6 +204,11 @@ impl World {
         leased.or_else(|| showing.next().filter(|_| chat.conversation.is_some()))
     }
 
+    /// The document that Tabhand's next message to the chat would go to.
+    pub fn page_of(&self, id: &ChatId) -> Option<Attested> {
+        Some(self.leaseholder(self.get(id)?)?.id.clone())
+    }
+
     pub(super) fn is_paired(&self, chat: &Chat) -> bool {
         self.browser_of(chat).is_some()
     }
@@ -228,6 +233,17 @@ impl World {
         if chat.conversation.is_none() && chat.thread.launch.is_none() {
             self.disarm(id);
         }
+    }
+
+    /// A closed tab sends nothing more, however long its order takes to end. So the next history
+    /// load settles the message that it had.
+    fn lose_closed_tab(&mut self, id: &ChatId) {
+        if let Ok(chat) = self.edit(id)
+            && (chat.delivery.as_ref()).is_some_and(|own| Some(own.tab) == chat.thread.lease.tab)
+        {
+            chat.in_hand.send = SendProgress::Unanswered;
+        }
+        self.lose_tab(id);
     }
 
     /// Closes the chat's tab if that is Tabhand's own, and tells whether it was.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::json;
 use tabhand_chats::grammar::without_marks;
 use tabhand_chats::machine::{Course, Input, UserAction};
-use tabhand_protocol::error::{Code, Error, Result};
+use tabhand_protocol::error::Result;
 use tabhand_protocol::event::{Event, SeenMessage};
 use tabhand_protocol::wire::follow::{Conclusion, Halt, TeamState, UPDATE_METHOD, Update};
 use tabhand_protocol::wire::ids::ChatId;
@@ -18,7 +18,7 @@ use tokio::time::Instant;
 use super::chats::OneChat;
 use super::starting::until_sent;
 use super::views::Circumstances;
-use super::{Methods, Request};
+use super::{Methods, Request, catch_up};
 use crate::daemon::Daemon;
 use crate::services::browsers::Link;
 use crate::services::chats::Chats;
@@ -33,11 +33,7 @@ const MAX_UNSENT: usize = 4096;
 
 pub fn register(methods: &mut Methods) {
     methods.add_async("chat.follow", async |request: Request, OneChat { chat }| {
-        let left = || Error::new(Code::Disconnected, "the command has ended.");
-        (request.link.closed)
-            .run_until_cancelled(follow(&request, chat))
-            .await
-            .ok_or_else(left)?
+        request.unless_left(follow(&request, chat)).await?
     });
 }
 
@@ -67,6 +63,8 @@ async fn follow(request: &Request, chat: ChatId) -> Result<Conclusion> {
     });
     if is_unsent {
         until_sent(request, chat.clone()).await?;
+    } else {
+        catch_up::with_tab_of(daemon, &chat).await;
     }
     let mut follower = Follower {
         daemon,

@@ -3,6 +3,7 @@
 //! call the others.
 
 mod cards;
+mod catch_up;
 mod changes;
 mod chats;
 pub mod choosing;
@@ -94,6 +95,12 @@ impl Request {
         self.browser
             .as_ref()
             .ok_or_else(|| Error::invalid("only the extension can ask this."))
+    }
+
+    /// Gives up `work` if the client leaves first, as a command does at Ctrl-C.
+    async fn unless_left<T>(&self, work: impl Future<Output = T>) -> Result<T> {
+        let done = self.link.closed.run_until_cancelled(work).await;
+        done.ok_or_else(|| Error::new(Code::Disconnected, "the command has ended."))
     }
 
     pub fn attest(&self, source: Source) -> Result<Attested> {

@@ -14,7 +14,7 @@ use tabhand_protocol::wire::page::Obstacle;
 use tabhand_protocol::wire::views::{Activity, ChatView, Goal, Mode, Pause};
 
 use super::chats::{OneChat, act, add_chat, arming, view};
-use super::{Methods, Request, modes};
+use super::{Methods, Request, catch_up, modes};
 use crate::daemon::Daemon;
 use crate::routes::images;
 use crate::services::browsers;
@@ -119,10 +119,13 @@ struct WriteToChat {
 }
 
 async fn write(request: Request, to: WriteToChat) -> Result<()> {
+    request.user()?;
     images::check_fit(&to.pictures)?;
     if let Some(mode) = to.mode {
         modes::check(&request.daemon, mode).await?;
     }
+    let caught_up = catch_up::with_tab_of(&request.daemon, &to.chat);
+    request.unless_left(caught_up).await?;
     let writing = Writing {
         text: to.text,
         pictures: to.pictures,

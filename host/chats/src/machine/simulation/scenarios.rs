@@ -312,6 +312,18 @@ fn a_request_for_a_brief_is_not_sent_again_once_the_hand_off_is_cancelled() {
 }
 
 #[test]
+fn a_new_tab_settles_a_message_whose_order_to_a_closed_tab_has_not_ended() {
+    let (mut simulation, prime) = Simulation::calm();
+    let conversation = simulation.conversation_of(&prime);
+    simulation.user(&prime, UserAction::Queue("go on".into()));
+    simulation.close(simulation.tab_of(&prime));
+    let new = simulation.open(0, None, Some(conversation));
+    simulation.hear_out(new);
+    simulation.pass(5);
+    assert!(simulation.was_told(&prime, "go on"));
+}
+
+#[test]
 fn an_answer_in_another_tab_confirms_a_message() {
     let (mut simulation, prime) = Simulation::calm();
     let own = simulation.tab_of(&prime);

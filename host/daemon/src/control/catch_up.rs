@@ -1,0 +1,23 @@
+//! Hears from a chat's tab before a command acts on what the tab is known to show.
+
+use std::time::Duration;
+
+use tabhand_protocol::wire::browser::CatchUp;
+use tabhand_protocol::wire::ids::ChatId;
+
+use crate::daemon::Daemon;
+
+/// A tab takes milliseconds, and seconds on a machine that is very busy.
+const CATCH_UP_WITHIN: Duration = Duration::from_secs(10);
+
+/// A command can overtake the browser's word that the tab was closed. Its message would then go to
+/// a page that is gone, and the tab would seem to have been closed on purpose, and stay closed.
+pub(super) async fn with_tab_of(daemon: &Daemon, chat: &ChatId) {
+    let Some(page) = daemon.chats.read(|world| world.page_of(chat)) else {
+        return;
+    };
+    let order = CatchUp { tab: page.tab() };
+    // The browser reports a lost page before it refuses the order, so the answer adds nothing.
+    let answer = daemon.browsers.order(page.browser(), &order);
+    let _ = tokio::time::timeout(CATCH_UP_WITHIN, answer).await;
+}
