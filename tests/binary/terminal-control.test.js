@@ -145,6 +145,15 @@ test('a daemon that does not answer is reported, and `stop` ends it with its job
   assert.equal((await s.status()).chats[0].activity.type, 'paused');
 });
 
+test('`disarm --all` passes over a chat that has gone meanwhile', async (t) => {
+  const s = scratch(t);
+  const chat = await PlayedChat.arm(s);
+  for (let tab = 2; tab <= 12; tab++) await chat.armAnother(tab);
+  const told = await Promise.all([1, 2, 3].map(() => s.tabhand('disarm', '--all')));
+  assert.equal(told.join('').match(/^Disarmed/gm).length, 12);
+  assert.deepEqual((await s.status()).chats, []);
+});
+
 test('a cap of 0 from 0.1.0 stays a cap, and a new 0 lifts it openly', async (t) => {
   const s = scratch(t);
   s.home.write('config.toml', '[relay]\nmax_auto_messages = 0 # mine\n');

@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tabhand_daemon::shared::{Nothing, Stop};
 use tabhand_ipc::{DaemonLock, Endpoint, Home, Stream};
+use tabhand_protocol::error::{Code, Error};
 use tabhand_protocol::wire::rpc::{self, Message, Opening, Route};
 use tabhand_protocol::wire::{VERSION, frame};
 use tokio::sync::mpsc;
@@ -78,6 +79,11 @@ impl Heard {
             None => Self::Answer(message.into_result()?),
         })
     }
+}
+
+/// Whether the daemon refused because what was named is not there, or no longer.
+pub fn is_not_found(error: &anyhow::Error) -> bool {
+    (error.downcast_ref::<Error>()).is_some_and(|error| error.code == Code::NotFound)
 }
 
 /// Tells the daemon what a new connection is for.

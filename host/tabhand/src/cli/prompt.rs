@@ -7,12 +7,11 @@ use std::time::{Duration, Instant};
 use console::Style;
 use serde_json::json;
 use tabhand_ipc::Home;
-use tabhand_protocol::error::{Code, Error};
 use tokio::task::JoinHandle;
 
 use super::card::{Card, Choice};
 use super::terminal::{Stream, note, note_raw};
-use crate::client::Client;
+use crate::client::{Client, is_not_found};
 
 /// An answer that comes this soon after a card has replaced another was meant for that other.
 const SETTLE: Duration = Duration::from_secs(1);
@@ -103,13 +102,8 @@ pub async fn give(home: &Home, id: u64, answer: &str) -> anyhow::Result<bool> {
     let given = client.call::<()>("approvals.answer", json!({ "id": id, "answer": answer }));
     match given.await {
         Ok(()) => Ok(true),
-        Err(error) => match error.downcast_ref::<Error>() {
-            Some(Error {
-                code: Code::NotFound,
-                ..
-            }) => Ok(false),
-            _ => Err(error),
-        },
+        Err(error) if is_not_found(&error) => Ok(false),
+        Err(error) => Err(error),
     }
 }
 

@@ -9,7 +9,7 @@ use super::choice;
 use super::exit::Exit;
 use super::terminal::{one_line, print, waiting};
 use super::wait::{self, Subject};
-use crate::client::Client;
+use crate::client::{Client, is_not_found};
 
 #[derive(clap::Args)]
 #[command(after_help = wait::EXIT_CODES)]
@@ -68,9 +68,11 @@ impl Which {
             print("No chat is armed.")?;
         }
         for chat in &chats {
-            client
-                .call::<()>(method, json!({ "chat": chat.id }))
-                .await?;
+            match client.call::<()>(method, json!({ "chat": chat.id })).await {
+                // One that has gone meanwhile must not keep the others from being stopped.
+                Err(error) if self.all && is_not_found(&error) => continue,
+                acted => acted?,
+            }
             let row = format!("{done} {}  {}", choice::name(chat), chat.title);
             print(one_line(row.trim_end()))?;
         }
