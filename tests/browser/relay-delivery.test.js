@@ -159,10 +159,9 @@ it(
     const first = await inMidCall(world, 'first');
     const second = await inMidCall(world, 'second');
     world.chatgpt.options.rateLimited = true;
-    release(world, 'first');
+    await world.badgeWarnsAfter(() => release(world, 'first'));
     await first.tab.control.shows('pause_rate_limit');
     await second.tab.control.shows('pause_rate_limit');
-    await world.until('the badge to say so', async () => (await world.browser.badge()).text);
     world.chatgpt.options.rateLimited = false;
     release(world, 'second');
     await grace();
@@ -249,9 +248,10 @@ for (const [name, [options, activity]] of Object.entries(BROKEN_PAGES)) {
   it(`${name} is sent nothing, and the result is kept`, async (world) => {
     const { chat, tab } = await inMidCall(world);
     world.chatgpt.onPageLoad = () => options;
-    await tab.reload();
-    release(world, 'work');
-    await world.until('the badge to show trouble', async () => (await world.browser.badge()).text);
+    await world.badgeWarnsAfter(async () => {
+      await tab.reload();
+      release(world, 'work');
+    });
     if (activity) await world.activity(chat, activity);
     await world.until('"cannot send"', async () => !(await world.view(chat)).can_send);
     assert.equal(world.chatgpt.sends.length, 1);

@@ -48,7 +48,7 @@ async function carriedOn(world, tab, chat) {
   await tab.control.click('continue');
   await world.replied(chat);
   await world.activity(chat, 'idle');
-  await world.badgeClears(chat);
+  await world.badgeClears();
   return chat.sent[count];
 }
 

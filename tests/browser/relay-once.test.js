@@ -171,7 +171,7 @@ for (const [name, cause] of Object.entries({ ...BREAKS, 'a killed daemon': killD
 for (const crash of [false, true]) {
   it(`a browser that ${crash ? 'crashes' : 'quits'} while the call runs`, async (world) => {
     const { chat } = await inMidCall(world, 'once');
-    await world.badgeWarnsAfter(chat, async () => {
+    await world.badgeWarnsAfter(async () => {
       await world.browser.restart({ crash });
       release(world, 'once');
       await world.activity(chat, 'no_tab');

@@ -4,7 +4,6 @@ import fs from 'node:fs';
 import { after, test } from 'node:test';
 import { ChatGPT } from '../standin/chatgpt.js';
 import { Browser } from './browser.js';
-import { ExtensionPage } from './panel.js';
 import { kill, processesIn } from './processes.js';
 import { Scratch } from './scratch.js';
 import { waitFor, within } from './wait.js';
@@ -51,8 +50,9 @@ export class World extends Scratch {
     return browser;
   }
 
-  /** Readies a used world for another test: no tabs, a new account, a new project and config. */
+  /** Readies a used world for another test: no chats or tabs, and a new account, project and config. */
   async reset({ files = {}, config = {}, chatgpt } = {}) {
+    await this.tabhand('disarm', '--all');
     await this.browser.closeTabs();
     this.browser.console.length = 0;
     this.chatgpt.reset(chatgpt);
@@ -129,9 +129,9 @@ export class World extends Scratch {
     );
   }
 
-  /** Does `cause` while the toolbar shows no trouble, and waits until it says that `chat` needs the user. */
-  async badgeWarnsAfter(chat, cause) {
-    await this.badgeClears(chat);
+  /** Does `cause` while the toolbar shows no trouble, and waits until it says that a chat needs the user. */
+  async badgeWarnsAfter(cause) {
+    await this.badgeClears();
     await cause();
     await this.until('the badge to show trouble', async () => {
       const { text, title } = await this.browser.badge();
@@ -139,17 +139,8 @@ export class World extends Scratch {
     });
   }
 
-  /** Waits until the badge shows no trouble of `chat`. It disarms the others. */
-  async badgeClears(chat) {
-    // An earlier test may have closed its tab with a message on its way, which is trouble too.
-    const others = (await this.status()).chats.filter((one) => one.conversation !== chat.id);
-    const { page } = await ExtensionPage.open(this.browser, 'panel/welcome.html');
-    await page.evaluate(async (others) => {
-      const { call } = await import(`${location.origin}/panel/host.js`);
-      for (const { id, prime } of others) if (!prime) await call('chat.disarm', { chat: id });
-    }, others);
-    await page.close();
-    await this.until('a clear badge', async () => (await this.browser.badge()).text === '');
+  badgeClears() {
+    return this.until('a clear badge', async () => (await this.browser.badge()).text === '');
   }
 
   /** Kills the process that the browser started as its native host. */
