@@ -260,13 +260,6 @@ describe('the connector', { concurrency: 3 }, () => {
     assert.match(rows.text, /row 0[^]*cut to fit/);
   });
 
-  test('a result keeps just within 10,000 tokens', async (t) => {
-    const { urls } = await start(t, { files: { dense: '漢字 a1 b2;\n'.repeat(5000) } });
-    const text = await call(urls.core, 'read', { paths: ['dense'] });
-    const tokens = getEncoding('o200k_base').encode(text).length;
-    assert.ok(tokens <= 10_000 && tokens > 9700, `${tokens} tokens`);
-  });
-
   test('a re-sent call joins its twin; another owner, or a later call, runs anew', async (t) => {
     const { s, urls } = await start(t);
     const send = (session, args = HELD) => call(urls.core, 'exec_command', args, as(session));
@@ -348,4 +341,12 @@ describe('the connector', { concurrency: 3 }, () => {
     });
     assert.equal(result._meta, undefined);
   });
+});
+
+// Counting blocks this process for seconds, in which the connector drops other tests' idle connections.
+test('a result keeps just within 10,000 tokens', async (t) => {
+  const { urls } = await start(t, { files: { dense: '漢字 a1 b2;\n'.repeat(5000) } });
+  const text = await call(urls.core, 'read', { paths: ['dense'] });
+  const tokens = getEncoding('o200k_base').encode(text).length;
+  assert.ok(tokens <= 10_000 && tokens > 9700, `${tokens} tokens`);
 });
