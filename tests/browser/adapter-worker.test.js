@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { adapterTests } from '../support/adapter.js';
-import { gate, waitFor } from '../support/wait.js';
+import { BULK_WAIT, gate, waitFor } from '../support/wait.js';
 
 const it = adapterTests();
 
@@ -116,10 +116,9 @@ it('takes a message of 64 MiB, and drops the port over a longer one', {}, async 
     const frame = JSON.stringify({ jsonrpc: '2.0', ...message }).length;
     return { pad: 'x'.repeat(chars - frame) };
   };
-  await host.order('tab.list', order(host.nextId, 64 << 20));
-  await host.pairAgain(() =>
-    host.post({ id: 0, method: 'tab.list', params: order(0, (64 << 20) + 1) }),
-  );
+  await host.order('tab.list', order(host.nextId, 64 << 20), BULK_WAIT);
+  const tooLong = { id: 0, method: 'tab.list', params: order(0, (64 << 20) + 1) };
+  await host.pairAgain(() => host.post(tooLong), BULK_WAIT);
 });
 
 it('offers the mode `sandboxed` only where it is enforced, and says why not', {}, async (rig) => {

@@ -13,7 +13,7 @@ import {
   settledLedger,
   untilReleased,
 } from '../support/ledger.js';
-import { gate } from '../support/wait.js';
+import { BULK_WAIT, gate } from '../support/wait.js';
 import { worldTests } from '../support/world.js';
 
 const it = worldTests();
@@ -306,8 +306,7 @@ it(
       turn.call('view_image', { path: 'large.png' }).repeat(10),
     );
     const chat = await world.chat('Look at the pictures');
-    await world.replied(chat);
-    const { attachments, text } = chat.sent[1];
+    const { attachments, text } = await world.until('the pictures', () => chat.sent[1], BULK_WAIT);
     assert.deepEqual([attachments.length, text.match(/An image is left out/g).length], [4, 6]);
   },
 );

@@ -75,18 +75,18 @@ export class ScriptedHost {
     return this.#lastId + 1;
   }
 
-  order(method, params) {
+  order(method, params, wait) {
     const id = ++this.#lastId;
     const answer = new Promise((resolve, reject) => this.#pending.set(id, { resolve, reject }));
     this.post({ id, method, params });
-    return within(`the answer to ${method}`, answer);
+    return within(`the answer to ${method}`, answer, wait);
   }
 
   /** Does `disrupt`, by default dropping the port, and waits for the next hello. */
-  async pairAgain(disrupt = () => this.#socket.destroy()) {
+  async pairAgain(disrupt = () => this.#socket.destroy(), wait) {
     const hellos = this.paramsOf('hello').length;
     await disrupt();
-    await waitFor('the extension to pair', () => this.paramsOf('hello').length > hellos);
+    await waitFor('the extension to pair', () => this.paramsOf('hello').length > hellos, wait);
   }
 
   async close() {

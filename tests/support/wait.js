@@ -3,6 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 /** Generous, because it only ever elapses in a test that fails. */
 export const PATIENCE_MS = Number(process.env.TABHAND_TEST_PATIENCE_MS ?? 90_000);
+/** For tens of megabytes through Chromium's native port, which a busy machine slows twentyfold. */
+export const BULK_WAIT = { timeout: 3 * PATIENCE_MS };
 const LONGEST_PAUSE_MS = 200;
 
 /**
