@@ -135,6 +135,8 @@ class ContentScript {
     this.#status.submit.heard(event);
     this.#sender.heard(event);
     if (!this.#parts.tap.repeating) this.#report(event);
+    // The host takes this page to show that chat now, so it must hear if the user has moved on.
+    if (event.type === 'accepted') this.#shown = '';
   }
 
   /** @param {PageEvent} event */

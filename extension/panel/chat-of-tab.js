@@ -9,8 +9,8 @@ import { useSettled } from './parts/settled.js';
  */
 export function useChatOfTab(tab) {
   const { value, error } = useHost('chat.of_tab', tab === null ? undefined : { tab }, ['chats']);
-  // A new chat has no tab between its stream naming it and the page reporting that name. Bridging
-  // the instant keeps the view, and what the user is typing into it.
+  // A chat has no tab between a new pairing and its page's first report. Bridging the instant keeps
+  // the view, and what the user is typing into it.
   const last = useRef({ tab, chat: value });
   const settled = useSettled(value === null);
   if (last.current.tab !== tab || value !== null || settled || !last.current.chat) {

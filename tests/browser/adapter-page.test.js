@@ -299,6 +299,21 @@ it('follows a temporary chat by its stream', {}, async (rig) => {
   await rig.host.shown(({ place }) => place.type === 'new');
 });
 
+it('says its place again when a chat that the user has left is accepted', {}, async (rig) => {
+  const left = gate();
+  rig.chatgpt.onSend = () => left.opened;
+  const tab = await rig.open();
+  await tab.send('first');
+  await tab.switchTo(undefined);
+  await tab.type('another');
+  await rig.host.shown(({ obstacle }) => obstacle === 'draft');
+  left.open();
+  await rig.host.event('accepted');
+  const types = () => rig.host.paramsOf('page.event').map(({ event }) => event.type);
+  await waitFor('its place', () => types().lastIndexOf('shown') > types().indexOf('accepted'));
+  assert.deepEqual(rig.host.events('shown').at(-1).place, { type: 'new' });
+});
+
 it('misses nothing and clicks no second time across a reload of the extension', {}, async (rig) => {
   const { browser, chatgpt, host } = rig;
   const held = gate();

@@ -10,7 +10,7 @@ use super::timers::Timer;
 use super::world::{Page, World};
 use tabhand_protocol::identity::Attested;
 use tabhand_protocol::wire::browser::{OpenTab, TabDiscarded};
-use tabhand_protocol::wire::ids::{BrowserId, ChatId, DocumentId, TabId};
+use tabhand_protocol::wire::ids::{BrowserId, ChatId, ConversationId, DocumentId, TabId};
 use tabhand_protocol::wire::page::{PageState, Place};
 
 /// Tabs open, and conversations start, at least this far apart, since a burst earns a rate limit.
@@ -92,6 +92,16 @@ impl World {
                 id: id.clone(),
                 state,
             });
+        }
+    }
+
+    /// A new chat's page has got its conversation. The page reports its place next, and until then
+    /// its tab would seem to show no armed chat.
+    pub(super) fn name_new_page(&mut self, id: &Attested, conversation: &ConversationId) {
+        let is_new = |page: &&mut Page| page.id == *id && page.state.place == Place::New;
+        if let Some(page) = self.pages.iter_mut().find(is_new) {
+            let conversation = conversation.clone();
+            page.state.place = Place::Chat { conversation };
         }
     }
 

@@ -125,6 +125,7 @@ impl World {
             };
             if as_meant {
                 self.delivered(&id, conversation)?;
+                self.name_new_page(page, conversation);
             } else {
                 self.went_astray(&id, Some(conversation));
             }

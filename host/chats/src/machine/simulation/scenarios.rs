@@ -10,7 +10,7 @@ use tabhand_protocol::wire::page::{Ending, PageEvent};
 use tabhand_protocol::wire::views::{Pause, WorkerState};
 
 use super::Simulation;
-use super::browsers::TabKey;
+use super::browsers::{TabKey, browser_id};
 use super::user::{goal, start};
 use crate::machine::{Input, Moment, UserAction};
 
@@ -309,6 +309,22 @@ fn a_request_for_a_brief_is_not_sent_again_once_the_hand_off_is_cancelled() {
     simulation.pass(5);
     assert!(simulation.chat(&prime).delivery.is_none());
     assert!(!simulation.was_told(&prime, "BriefRequest"));
+}
+
+#[test]
+fn a_new_chat_keeps_its_tab_while_its_stream_names_it() {
+    let mut simulation = Simulation::new(0);
+    simulation.start_task(0, None);
+    simulation.finish_tasks();
+    let tab = simulation.browsers.reporting()[0];
+    let prime = simulation.primes().remove(0);
+    while !simulation.browsers.reporting().is_empty() {
+        simulation.report_event(tab);
+        simulation.finish_tasks();
+        let shown = simulation.world().in_tab(&browser_id(tab.0), tab.1);
+        assert_eq!(shown.map(|chat| &chat.id), Some(&prime));
+    }
+    assert!(simulation.chat(&prime).conversation.is_some());
 }
 
 #[test]
