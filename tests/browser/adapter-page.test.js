@@ -102,10 +102,9 @@ it("lets the user's message go unchanged when the host is silent", {}, async (ri
 
 it('keeps a draft that holds an addition, also across a reload', {}, async (rig) => {
   rig.host.answers['page.addition'] = () => '[tabhand abcdefabcde2]\nprimer';
-  rig.chatgpt.failNextSend('too-long');
   const tab = await rig.open();
   rig.arm(tab, { addition_due: true });
-  await tab.send('my own words');
+  await tab.sendInVain('my own words', rig.chatgpt, 'too-long');
   assert.equal((await rig.host.event('rejected')).trouble, 'too_long');
   if (!(await tab.draft()).includes('my own'))
     await tab.type('my own words [tabhand abcdefabcde2]');

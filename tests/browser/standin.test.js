@@ -172,8 +172,7 @@ test('refusals and a broken stream show as they do on the real site', async () =
   assert.equal(chatgpt.sends[0].model, 'gpt-6-thinking');
   const notices = { 'too-long': 'too long', lost: 'went wrong', 'rate-limit': 'Too many requests' };
   for (const [fault, notice] of Object.entries(notices)) {
-    chatgpt.failNextSend(fault);
-    await tab.send(fault);
+    await tab.sendInVain(fault, chatgpt, fault);
     await shows(tab, notice);
   }
   await tab.press('close');

@@ -63,7 +63,7 @@ export class ChatGPT {
     return this.#site.browserArgs;
   }
 
-  /** Answers the next send with `fault`. */
+  /** Answers the next send with `fault`, which may be a promise. */
   failNextSend(fault) {
     const before = this.onSend;
     this.onSend = () => {

@@ -1,4 +1,5 @@
 // Tabhand's control beside the composer: an extension page in a frame.
+import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { click } from './click.js';
 import { waitFor } from './wait.js';
@@ -38,7 +39,8 @@ export class Control {
   says(pattern) {
     return waitFor(`the control to say ${pattern}`, async () => {
       const text = await this.text();
-      return pattern.test(text) && text;
+      assert.match(text, pattern);
+      return text;
     });
   }
 

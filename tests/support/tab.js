@@ -1,7 +1,7 @@
 // A tab of the stand-in, used as a person uses it: with real key presses and clicks.
 import { click, tryClick } from './click.js';
 import { Control } from './control.js';
-import { PATIENCE_MS, waitFor } from './wait.js';
+import { PATIENCE_MS, gate, waitFor } from './wait.js';
 
 export class Tab {
   /** @param page Puppeteer's page */
@@ -113,6 +113,17 @@ export class Tab {
       if (!byKey) await tryClick(this.page, '[data-standin=send]');
       else if (await this.#focusEditor()) await this.page.keyboard.press('Enter');
     });
+  }
+
+  /**
+   * Sends `text`, and has `chatgpt` answer with `fault`. That waits until the pressing is over, since
+   * a refused message comes back as a draft, which a late press would send again.
+   */
+  async sendInVain(text, chatgpt, fault) {
+    const pressed = gate();
+    chatgpt.failNextSend(pressed.opened.then(() => fault));
+    await this.send(text);
+    pressed.open();
   }
 
   /** Clicks 'stop', 'regenerate', 'branch', or 'close' in a dialog. */
