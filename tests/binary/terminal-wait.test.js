@@ -262,7 +262,7 @@ for (const [args, queued] of [
   });
 }
 
-test('a tab that is closed during a wait stays closed, and a silent one holds nothing up', async (t) => {
+test('a tab that is closed during a wait stays closed, and a silent one gets 10 s', async (t) => {
   const s = scratch(t);
   const clock = await Clock.daemon(s);
   const chat = await PlayedChat.arm(s);

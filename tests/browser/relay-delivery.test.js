@@ -307,6 +307,7 @@ it(
     );
     const chat = await world.chat('Look at the pictures');
     const { attachments, text } = await world.until('the pictures', () => chat.sent[1], BULK_WAIT);
+    await world.replied(chat);
     assert.deepEqual([attachments.length, text.match(/An image is left out/g).length], [4, 6]);
   },
 );
