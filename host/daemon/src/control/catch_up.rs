@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use tabhand_protocol::wire::browser::CatchUp;
 use tabhand_protocol::wire::ids::ChatId;
 
 use crate::daemon::Daemon;
@@ -13,11 +12,8 @@ const CATCH_UP_WITHIN: Duration = Duration::from_secs(10);
 /// A command can overtake the browser's word that the tab was closed. Its message would then go to
 /// a page that is gone, and the tab would seem to have been closed on purpose, and stay closed.
 pub(super) async fn with_tab_of(daemon: &Daemon, chat: &ChatId) {
-    let Some(page) = daemon.chats.read(|world| world.page_of(chat)) else {
-        return;
-    };
-    let order = CatchUp { tab: page.tab() };
-    // The browser reports a lost page before it refuses the order, so the answer adds nothing.
-    let answer = daemon.browsers.order(page.browser(), &order);
-    let _ = tokio::time::timeout(CATCH_UP_WITHIN, answer).await;
+    if let Some(page) = daemon.chats.read(|world| world.page_of(chat)) {
+        // The browser reports a lost page before it refuses the order, so the answer adds nothing.
+        daemon.browsers.catch_up(&page, CATCH_UP_WITHIN).await;
+    }
 }

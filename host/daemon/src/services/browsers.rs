@@ -8,7 +8,8 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use serde_json::Value;
 use tabhand_protocol::error::{Code, Error, Result, parse_arguments};
-use tabhand_protocol::wire::browser::{Notice, Order};
+use tabhand_protocol::identity::Attested;
+use tabhand_protocol::wire::browser::{CatchUp, Notice, Order};
 use tabhand_protocol::wire::ids::BrowserId;
 use tabhand_protocol::wire::rpc;
 use tokio::sync::{mpsc, oneshot};
@@ -113,6 +114,13 @@ impl Browsers {
             .map(|error| tracing::field::display(error.code));
         tracing::debug!(order = %O::METHOD, code, "the order ended");
         parse_arguments(answer?)
+    }
+
+    /// Whether the tab said within `limit` that the host has heard all that it has seen.
+    pub async fn catch_up(&self, page: &Attested, limit: Duration) -> bool {
+        let order = CatchUp { tab: page.tab() };
+        let answer = tokio::time::timeout(limit, self.order(page.browser(), &order)).await;
+        matches!(answer, Ok(Ok(true)))
     }
 
     pub fn tell(&self, browser: &BrowserId, notice: &Notice) {

@@ -5,7 +5,6 @@ use std::time::Duration;
 use futures::future::join_all;
 use tabhand_chats::machine::World;
 use tabhand_protocol::identity::Attested;
-use tabhand_protocol::wire::browser::CatchUp;
 use tabhand_protocol::wire::views::Mode;
 
 use super::Connector;
@@ -28,10 +27,7 @@ impl Connector {
     /// Hears what the armed tabs have yet to report. Gives the strictest mode of those that stay silent.
     pub async fn catch_up(&self) -> Option<Mode> {
         let unless_caught_up = async |(page, mode): (Attested, Mode)| {
-            let order = CatchUp { tab: page.tab() };
-            let answer = self.browsers.order(page.browser(), &order);
-            let answer = tokio::time::timeout(CATCH_UP_WITHIN, answer).await;
-            (!matches!(answer, Ok(Ok(true)))).then_some(mode)
+            (!self.browsers.catch_up(&page, CATCH_UP_WITHIN).await).then_some(mode)
         };
         let pages = self.chats.read(World::armed_pages);
         let unheard = join_all(pages.into_iter().map(unless_caught_up)).await;
