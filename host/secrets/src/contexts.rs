@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::formats::{MAX_TOKEN_BYTES, is_token_byte};
-use crate::judging::{has_letter_and_digit, is_path, is_random, is_secret_name, is_stand_in};
+use crate::judging::{Naming, has_letter_and_digit, is_path, is_random, is_stand_in};
 
 const MAX_LOGIN_BYTES: usize = 512;
 const MAX_NAME_BYTES: usize = 100;
@@ -16,9 +16,11 @@ pub enum Context {
     Header,
     /// `DB_PASSWORD=VALUE`, as `env` prints it and as an old version of `.env` has it.
     Variable,
+    /// `?user=me&password=VALUE` in a URL, or `Server=db;Password=VALUE` in a connection string.
+    Parameter,
 }
 
-pub const OPENERS: [(Context, &[&str]); 3] = [
+pub const OPENERS: [(Context, &[&str]); 4] = [
     (Context::Url, &["://"]),
     (
         Context::Header,
@@ -40,6 +42,13 @@ pub const OPENERS: [(Context, &[&str]); 3] = [
             "aws_session_token",
         ],
     ),
+    (
+        // These are the ends of names, so that most serve for either letter case.
+        Context::Parameter,
+        &[
+            "sword=", "sswd=", "pwd=", "Pwd=", "PWD=", "cret=", "oken=", "key=", "Key=",
+        ],
+    ),
 ];
 
 /// A value in a place where secrets stand.
@@ -57,6 +66,7 @@ impl Context {
             Self::Url => in_url(text, opener.end),
             Self::Header => in_header(text, opener.end),
             Self::Variable => in_variable(text, opener),
+            Self::Parameter => in_parameter(text, opener.end),
         }
     }
 }
@@ -133,6 +143,35 @@ fn in_variable(text: &str, opener: Range<usize>) -> Option<Candidate<'_>> {
         start = text[between.clone()].contains('=').then_some(between.end)?;
     }
     start += usize::from(text[start..].starts_with(['"', '\'']));
+    assigned(text, name, Naming::of(name), start)
+}
+
+fn in_parameter(text: &str, start: usize) -> Option<Candidate<'_>> {
+    let sign = start - 1;
+    let before = text.as_bytes()[..sign].iter().rev().take(MAX_NAME_BYTES);
+    let length = before.take_while(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(byte));
+    let (lead, name) = text[..sign].split_at(sign - length.count());
+    let lead = lead.strip_suffix(' ').unwrap_or(lead);
+    lead.ends_with(['?', '&', ';'])
+        .then(|| assigned(text, name, naming_of_parameter(name), start))?
+}
+
+/// In a connection string, `PWD` is no folder.
+pub fn naming_of_parameter(name: &str) -> Naming {
+    if name == "PWD" {
+        Naming::Secret
+    } else {
+        Naming::of(name)
+    }
+}
+
+/// The value that begins at `start`.
+fn assigned<'a>(
+    text: &'a str,
+    name: &'a str,
+    naming: Naming,
+    start: usize,
+) -> Option<Candidate<'a>> {
     let range = run(text, start, MAX_TOKEN_BYTES, |byte| {
         byte.is_ascii_graphic() && !b"\"'`\\,;&()[]{}<>".contains(&byte)
     });
@@ -140,8 +179,9 @@ fn in_variable(text: &str, opener: Range<usize>) -> Option<Candidate<'_>> {
     // Code that computes a value has a bracket after a word, or a dot between two.
     let is_code = text[range.end..].starts_with(['(', '[', '{']) || value.starts_with('$');
     let is_plain = value.len() >= 8 && has_letter_and_digit(value) && !value.contains('.');
-    let is_drawn = is_random(value) || (is_plain && !name.ends_with("KEY"));
-    is_secret_name(name).then(|| Candidate {
+    let is_key = name.to_ascii_lowercase().ends_with("key");
+    let is_drawn = is_random(value) || (is_plain && !is_key);
+    (naming >= Naming::Doubtful).then(|| Candidate {
         is_secret: is_drawn && !is_code && !is_stand_in(value) && !is_path(value),
         name,
         range,

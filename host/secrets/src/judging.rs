@@ -10,8 +10,24 @@ const DESCRIBING_WORDS: &str = "account algorithm arn bucket checksum cmd comman
     dir domain email enabled endpoint etag expires expiry file fingerprint header helper host id ids \
     issuer length lifetime limit lineage md5 method mode name names path port prefix provider region \
     revision sha sha1 sha256 sha512 size sock store time timeout ttl type uri url user username version";
-/// A name that holds one of these is of no secret, whatever else it holds.
-const OPEN_WORDS: &str = "cache certificate foreign partition primary pub public publishable sort";
+/// A name that holds one of these is of no secret, unless it says that it is.
+const OPEN_WORDS: &str = "cache certificate foreign partition pub public publishable sort";
+/// A key or a token that is called so is meant to be handed out.
+const PUBLIC_WORDS: &str = "public publishable";
+const PRIVATE_WORDS: &str = "passphrase passwd password secret";
+/// These endings name a column or a label in one program, and a credential in another.
+const DOUBTFUL_ENDINGS: [(&str, &str); 2] = [
+    ("cache foreign partition primary sort", "key keys"),
+    ("secret", "id"),
+];
+/// How each template language opens and closes the place of a value.
+const PLACEHOLDERS: [(&str, &str); 5] = [
+    ("${", "}"),
+    ("$(", ")"),
+    ("{{", "}}"),
+    ("#{", "}"),
+    ("%(", ")s"),
+];
 /// Values that samples and manuals use, and plain settings.
 const STAND_INS: &str = "admin bar baz bearer basic false foo mypass mypassword nil none null pass \
     passwd password port pwd secret test token true undefined user username";
@@ -50,23 +66,70 @@ fn words(name: &str) -> Vec<&str> {
     words
 }
 
-/// Whether the name says that its value is no secret, however random that looks.
-pub fn is_open_name(name: &str) -> bool {
-    let words = words(name);
-    words.iter().any(|word| is_among(OPEN_WORDS, word))
-        || (words.last()).is_some_and(|last| is_among(DESCRIBING_WORDS, last))
+/// What a name says of its value, from the least secret to the most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Naming {
+    /// It is no secret, however random it looks.
+    Open,
+    Silent,
+    /// It is a secret if it looks random.
+    Doubtful,
+    Secret,
 }
 
-pub fn is_secret_name(name: &str) -> bool {
-    let words = words(name);
-    let says_so = words.last().is_some_and(|last| {
+impl Naming {
+    pub fn of(name: &str) -> Self {
+        let words = words(name);
+        let holds = |list| words.iter().any(|word| is_among(list, word));
+        let ends_in = |(first, second)| matches!(words[..], [.., a, b] if is_among(first, a) && is_among(second, b));
+        let last = words
+            .last()
+            .map(|last| last.to_ascii_lowercase())
+            .unwrap_or_default();
         // Names such as `PGPASSWORD` run their words together.
-        let last = last.to_ascii_lowercase();
-        is_among(SECRET_WORDS, &last) || STRONG_WORDS.split(' ').any(|word| last.ends_with(word))
-    });
-    (says_so || words.iter().any(|word| is_among(STRONG_WORDS, word)))
-        && name != "PWD"
-        && !is_open_name(name)
+        let says_secret = is_among(SECRET_WORDS, &last)
+            || holds(STRONG_WORDS)
+            || STRONG_WORDS.split(' ').any(|word| last.ends_with(word));
+        if (holds(PUBLIC_WORDS) && !holds(PRIVATE_WORDS)) || ends_in(("pub", "key keys")) {
+            Self::Open
+        } else if DOUBTFUL_ENDINGS.into_iter().any(ends_in) {
+            Self::Doubtful
+        } else if is_among(DESCRIBING_WORDS, &last) {
+            Self::Open
+        } else if says_secret && name != "PWD" {
+            Self::Secret
+        } else if holds(OPEN_WORDS) {
+            Self::Open
+        } else {
+            Self::Silent
+        }
+    }
+
+    pub fn makes_secret(self, value: &str) -> bool {
+        self == Self::Secret || (self == Self::Doubtful && is_random(value))
+    }
+}
+
+/// Whether the name is that of an address whose path is the credential.
+pub fn is_webhook(name: &str) -> bool {
+    words(name)
+        .iter()
+        .any(|word| is_among("hook webhook", word))
+}
+
+/// Whether a template fills in the value. A drawn password can hold such marks too, among others.
+fn is_filled_in(value: &str) -> bool {
+    let is_plain = |text: &str| {
+        text.chars()
+            .all(|c| c.is_alphanumeric() || " -_./:".contains(c))
+    };
+    PLACEHOLDERS.iter().any(|(open, close)| {
+        let parts = (value.split_once(open))
+            .and_then(|(before, rest)| Some((before, rest.split_once(close)?.0)));
+        parts.is_some_and(|(before, inside)| {
+            before.is_empty() || (is_plain(before) && is_plain(inside))
+        })
+    })
 }
 
 /// Whether a value only stands where a secret would: a sample, a variable, a switch or a port.
@@ -81,9 +144,7 @@ pub fn is_stand_in(value: &str) -> bool {
         || is_among(STAND_INS, value)
         || (value.len() <= 5 && value.bytes().all(|byte| byte.is_ascii_digit()))
         || STAND_IN_PARTS.iter().any(|part| lower.contains(part))
-        || ["${", "$(", "{{", "#{", "%("]
-            .iter()
-            .any(|part| value.contains(part))
+        || is_filled_in(value)
         || (value.starts_with(['<', '{', '[']) && value.ends_with(['>', '}', ']']))
         || value.strip_prefix(['$', '%']).is_some_and(is_variable)
 }

@@ -1,6 +1,7 @@
 //! Values that are secret because of where they are kept.
 
-use crate::judging::{is_open_name, is_ordinary, is_path, is_random, is_secret_name, is_stand_in};
+use crate::contexts::naming_of_parameter;
+use crate::judging::{Naming, is_ordinary, is_path, is_random, is_stand_in, is_webhook};
 use crate::masker::by_form;
 
 /// The rest of a file that holds more is left out.
@@ -20,7 +21,8 @@ impl Known {
     /// What is secret in a variable, or in a header.
     pub fn in_variable(name: &str, value: &str) -> Vec<Self> {
         let mut found = Vec::from_iter(Self::by_form(value, name));
-        if is_secret_name(name) {
+        found.extend(Self::within(name, value, is_webhook(name)));
+        if Naming::of(name).makes_secret(value) {
             let value = ["Bearer ", "Basic "]
                 .iter()
                 .fold(value, |value, scheme| value.trim_start_matches(scheme));
@@ -60,8 +62,9 @@ impl Known {
                 found.extend(Self::named(file_name, lead, value.trim_matches('"')));
             }
             for (name, lead, value) in assignments(line) {
-                let is_drawn = is_random(value) && !is_open_name(name);
-                if is_secret_name(name) || is_drawn {
+                found.extend(Self::within(name, value, true));
+                let naming = Naming::of(name);
+                if naming == Naming::Secret || (naming != Naming::Open && is_random(value)) {
                     found.extend(Self::named(name, lead, value));
                     // A program prints the value without the file's escapes.
                     let plain = value.replace("\\\"", "\"").replace("\\\\", "\\");
@@ -70,6 +73,43 @@ impl Known {
             }
         }
         found.truncate(MAX_IN_A_FILE);
+        found
+    }
+
+    /// The secrets in a value that is a URL or a connection string. With `in_path`, a random part of
+    /// the URL's path counts too.
+    fn within(name: &str, value: &str, in_path: bool) -> Vec<Self> {
+        let mut found = Vec::new();
+        let parts = value
+            .split(['?', '&', ';'])
+            .filter(|part| part.len() < value.len());
+        for (key, inner) in parts.filter_map(|part| part.trim().split_once('=')) {
+            if key.len() <= MAX_NAME_BYTES && naming_of_parameter(key).makes_secret(inner) {
+                found.extend(Self::named(key, &format!("{key}="), inner));
+            }
+        }
+        let Some((_, address)) = value.split_once("://") else {
+            return found;
+        };
+        // People leave the `/` of a password unescaped, so that the URL's form does not show it.
+        let login = address
+            .rsplit_once('@')
+            .and_then(|(login, _)| login.split_once(':'));
+        if let Some((user, password)) = login
+            && let Some((start, _)) = password.split_once('/')
+            && !user.contains('/')
+            && start.parse::<u16>().is_err()
+        {
+            found.extend(Self::named(&format!("{name}.url-password"), ":", password));
+        }
+        let path = address.split(['?', '#']).next().filter(|_| in_path);
+        let steps = path.into_iter().flat_map(|path| path.split('/').skip(1));
+        let name = format!("{name}.url-token");
+        found.extend(
+            steps
+                .filter(|step| is_token(step))
+                .filter_map(|step| Self::named(&name, "/", step)),
+        );
         found
     }
 
@@ -107,6 +147,11 @@ impl Known {
             name: name.to_owned(),
         })
     }
+}
+
+/// A file's name in a URL can hold a hash, and has a dot.
+fn is_token(step: &str) -> bool {
+    is_random(step) && !step.contains('.')
 }
 
 /// Each `name = value` or `"name": "value"` of a line: the name, the text from it up to the value,

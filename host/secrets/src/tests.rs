@@ -91,6 +91,26 @@ fn leaks() -> Vec<(&'static str, String, &'static str, &'static str)> {
             "",
             "authorization",
         ),
+        (
+            "jdbc:postgresql://db/a?user=me&password=",
+            "was4good2".into(),
+            "&ssl=true",
+            "password",
+        ),
+        ("Server=db; Pwd=", "W@s4good!".into(), ";", "Pwd"),
+        (
+            "AccountName=a;AccountKey=",
+            noise(9, 86) + "==",
+            ";",
+            "AccountKey",
+        ),
+        ("https://a.test/v1?api_key=", noise(10, 32), "", "api_key"),
+        (
+            "REDIS_CACHE_PASSWORD=",
+            "was4good3".into(),
+            "",
+            "REDIS_CACHE_PASSWORD",
+        ),
         ("-OLD_PASSWORD=", "was4good1".into(), "", "OLD_PASSWORD"),
         (
             "aws_secret_access_key = ",
@@ -119,6 +139,7 @@ const ORDINARY: &[&str] = &[
     "postgres://user:password@localhost:5432/db redis://:${PASS}@cache ssh://git@host:22/a",
     "http://localhost:3000?mail=me@a.test https://a.test/@scope/b mysql://root:root@db",
     "API_KEY=your-api-key-123 TOKEN=$OTHER_1 CACHE_KEY=v2build1234 Authorization: Bearer ${token}",
+    "/a?token=${token}&password=\"+pass1word+\"&key=page2next&sortKey=col1umn22 f(password=user1.pw);token=next1Token();",
     "sk-fading-circle-with-a-very-long-class-name task-1 if (line === '-----BEGIN PRIVATE KEY-----') parseThePrivateKey();",
 ];
 
@@ -217,6 +238,7 @@ fn each_kind_of_file_gives_its_secrets_and_nothing_else() {
 
 #[test]
 fn only_secret_variables_count() {
+    let drawn = noise(13, 32);
     for (name, value, is_secret) in [
         ("PGPASSWORD", "long-enough-1", true),
         ("SECRET_KEY_BASE", "long-enough-1", true),
@@ -226,12 +248,69 @@ fn only_secret_variables_count() {
         ("GOOGLE_APPLICATION_CREDENTIALS", "/home/me/key.json", false),
         ("USE_AUTH", "true", false),
         ("PWD", "long-enough-1", false),
+        ("REDIS_CACHE_PASSWORD", "long-enough-1", true),
+        ("PRIMARY_DB_PASSWORD", "long-enough-1", true),
+        ("CERTIFICATE_PASSWORD", "long-enough-1", true),
+        ("PUBLIC_API_SECRET", "long-enough-1", true),
+        ("PUB_TOKEN", "long-enough-1", true),
+        ("COSMOS_PRIMARY_KEY", &drawn, true),
+        ("VAULT_SECRET_ID", &drawn, true),
+        ("TABLE_PRIMARY_KEY", "customer_id", false),
+        ("AWS_SECRET_ID", "prod/database", false),
+        ("NEXT_PUBLIC_MAPS_KEY", &drawn, false),
+        ("SSH_PUB_KEY", &drawn, false),
+        ("SECRET_KEY", "k3v!9x%(m2^z7q@w4)s8t$(y1u6)i0o5p", true),
+        ("SECRET_KEY", "k3v$(9x^m2)z7q@w4r8t", true),
+        ("SECRET_KEY", "app-${STAGE}", false),
+        ("SECRET_KEY", "$(cat ~/key | head -1)", false),
+        ("SECRET_KEY", "%(secret)s", false),
     ] {
         assert_eq!(
             !Known::in_variable(name, value).is_empty(),
             is_secret,
             "{name}"
         );
+    }
+}
+
+#[test]
+fn a_secret_inside_a_longer_value_is_known_by_itself() {
+    let drawn = noise(14, 32);
+    for (name, before, secret, after) in [
+        (
+            "SQL",
+            "Server=db;User Id=me;Password=",
+            "No.Digits.Here",
+            ";Encrypt=true",
+        ),
+        ("ODBC", "DSN=a;UID=me;PWD=", "No.Digits.Here", ""),
+        ("MONGO_URL", "mongodb://me:", "First/Second9", "@db/app"),
+        (
+            "CHAT_WEBHOOK_URL",
+            "https://a.test/hooks/12/",
+            &drawn,
+            "?wait=true",
+        ),
+    ] {
+        let value = [before, secret, after].concat();
+        for known in [
+            Known::in_variable(name, &value),
+            Known::in_file(".env", &format!("{name}=\"{value}\"")),
+        ] {
+            let masker = Masker::new(b"", known);
+            let found = masker
+                .find(&value)
+                .into_iter()
+                .map(|found| &value[found.range]);
+            assert_eq!(Vec::from_iter(found), [secret]);
+            assert_ne!(masker.mask(secret), secret);
+        }
+    }
+    for value in [
+        format!("https://ci.test/commit/{drawn}"),
+        "http://a.test:8080/@scope/b".into(),
+    ] {
+        assert_eq!(Known::in_variable("BUILD_URL", &value), []);
     }
 }
 
@@ -254,7 +333,7 @@ fn texts() -> impl Strategy<Value = String> {
     let leaks =
         (leaks().into_iter()).map(|(before, secret, after, _)| [before, &secret, after].concat());
     let mut parts: Vec<_> = leaks
-        .chain(ORDINARY[..7].iter().map(|text| (*text).to_owned()))
+        .chain(ORDINARY[..8].iter().map(|text| (*text).to_owned()))
         .collect();
     parts.push(key_file("\n"));
     let part = (
@@ -314,7 +393,7 @@ proptest! {
     }
 
     #[test]
-    fn no_text_panics(parts in prop::collection::vec("://|KEY=|Authorization: Basic |PRIVATE KEY-----|\\[masked:|eyJ|[:@=\"'\\\\\n é密+]|\\PC{0,6}", 0..30)) {
+    fn no_text_panics(parts in prop::collection::vec("://|KEY=|[?&;/]|password=|Authorization: Basic |PRIVATE KEY-----|\\[masked:|eyJ|[:@=\"'\\\\\n é密+]|\\PC{0,6}", 0..30)) {
         let text = parts.concat();
         let masker = Arc::new(Masker::new(b"", Known::in_file(".env", &text)));
         masker.mask(&text);
