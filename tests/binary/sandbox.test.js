@@ -106,6 +106,18 @@ describe('in the sandbox', () => {
     fs.rmSync(outside.path('keys'), { recursive: true });
   });
 
+  test('nor can the hidden files at the top of the home and of a project that is not approved', async () => {
+    const beside = s.folder('beside', { '.env': 'made-up words', 'a.txt': 'plain words' });
+    for (const place of ['.s3cfg', '.env', '.streamlit/secrets.toml'])
+      s.user.write(place, 'made-up words');
+    // The sandbox has a `/tmp` of its own, in which only a folder that it needs is in sight.
+    assert.equal(await succeeds(`cat ${beside.path('a.txt')}`), 'plain words');
+    const cmd = `cat ~/.s3cfg ~/.env ~/.streamlit/* ${beside.path('.env')}`;
+    assert.doesNotMatch((await run(mcp, cmd)).output, /made-up/);
+    await s.configure({ hidden: ['!~/.s3cfg'] });
+    assert.equal(await succeeds('cat ~/.s3cfg'), 'made-up words');
+  });
+
   test('the folder, the caches and a lasting temporary folder can be written', async () => {
     await succeeds(
       'echo 1 > made; echo 2 > ~/.cache/made; echo 3 > $TMPDIR/made; echo 4 > /dev/shm/made',
@@ -217,6 +229,14 @@ describe('in the sandbox', () => {
       assert.notEqual(exit_code, 0, cmd);
       assert.match(note, /denied a write/, cmd);
     }
+    // Neither a missing HEAD nor a pointer to another folder gets round that.
+    await succeeds('mv .git/HEAD HEAD');
+    assert.notEqual((await run(mcp, 'echo >> .git/config')).exit_code, 0);
+    await succeeds('mv HEAD .git/HEAD');
+    await succeeds('cp -r .git copy && echo ../copy > .git/commondir');
+    assert.ok(!s.project.has('.git/commondir'));
+    fs.appendFileSync(s.project.path('.git/config'), '[extensions]\nworktreeConfig = true\n');
+    assert.notEqual((await run(mcp, 'echo >> .git/config.worktree')).exit_code, 0);
   });
 
   test('a terminal survives Ctrl-C, and a tree ends whole', async () => {

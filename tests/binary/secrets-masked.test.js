@@ -14,6 +14,7 @@ import { githubToken, noise, privateKey, storeBytes } from '../support/secrets.j
 const [inShell, inDotenv, inDeep, inOld, inUrl, inHome, inUtf16] = [...'1234567'].map((seed) =>
   noise(seed, 18),
 );
+const [inCache, inQuery, inHomeTop] = [...'890'].map((seed) => noise(seed, 18));
 const [token, otherToken, key] = [githubToken('a'), githubToken('b'), privateKey('a')];
 const SECRETS = [
   inShell,
@@ -23,6 +24,9 @@ const SECRETS = [
   inUrl,
   inHome,
   inUtf16,
+  inCache,
+  inQuery,
+  inHomeTop,
   token,
   otherToken,
   ...key.body,
@@ -48,9 +52,11 @@ before(async () => {
     'win.env': Buffer.from(`\ufeffMAIL_PASS=${inUtf16}\r\n`, 'utf16le'),
     'AGENTS.md': `Log in with ${inDotenv}, or ${token}.\n`,
     'notes.txt': `${[inShell, inDotenv, inDeep, inUtf16, token].join('\n')}\n${PLAIN}\n`,
+    'app.properties': `url=jdbc:postgresql://db.example/app?user=app&password=${inQuery}\n`,
     'key.txt': `A key:\n${key.text}`,
   };
-  s = new Scratch({ files, env: { DEPLOY_TOKEN: inShell } });
+  s = new Scratch({ files, env: { DEPLOY_TOKEN: inShell, DEPLOY_CACHE_PASSWORD: inCache } });
+  s.user.write('.s3cfg', `[default]\nsecret_key = ${inHomeTop}\n`);
   s.user.write('.aws/credentials', `[default]\naws_secret_access_key = ${inHome}\n`);
   const git = (...args) => execFileSync('git', args, { cwd: s.project.dir, env: s.env });
   git('init', '-q');
@@ -84,6 +90,8 @@ test('no result, primer or record holds a secret, on any route', async (t) => {
     [run('env | grep DEPLOY'), /DEPLOY_TOKEN=\[masked:DEPLOY_TOKEN:/],
     [run('git diff'), /-DB_PASSWORD=\[masked:[^]*\+PORT=5432[^]*PG_PASSWORD=\[masked:/],
     [run('grep -rI -e PASS -e SECRET -e url . ; cut -d= -f2 ~/.aws/*'), /masked:aws_secret/],
+    [['read', { paths: ['app.properties'] }], /user=app&password=\[masked:password:/],
+    [run('cat ~/.s3cfg'), /masked:secret_key/],
     [run('cat key.txt'), /BEGIN PRIVATE KEY-----(\s|\\n)\[masked:private-key:/],
     [run(`[ \${#DEPLOY_TOKEN} = ${inShell.length} ] && echo it works`), /it works/],
   ];

@@ -39,7 +39,7 @@ pub use masks::Masks;
 pub use miss::Miss;
 pub use patch::{Patch, PatchError, Problem};
 pub use paths::{
-    Hidden, MAX_SURVEYED_FOLDERS, Place, Replica, Root, Scope, ScopeSpec, Survey, Surveyed,
+    Depth, Hidden, MAX_SURVEYED_FOLDERS, Place, Replica, Root, Scope, ScopeSpec, Survey, Surveyed,
     is_guarded_name, slashed,
 };
 pub use read::{

@@ -92,11 +92,20 @@ const DEFAULT_HIDDEN: &[&str] = &[
     "!**/{node_modules,site-packages,dist-packages}/**",
 ];
 
-/// Where programs keep the user's own credentials, below the user's home folder.
+/// The files in which programs keep the user's own credentials, below the user's home folder.
+/// Their secrets are masked, and the sandbox covers them.
 pub const USER_CREDENTIALS: &[&str] = &[
     ".aws/credentials",
+    ".cache/huggingface/token",
+    ".cargo/credentials",
     ".cargo/credentials.toml",
+    ".claude/.credentials.json",
+    ".codex/auth.json",
+    ".config/gcloud/application_default_credentials.json",
     ".config/gh/hosts.yml",
+    ".config/git/credentials",
+    ".config/glab-cli/config.yml",
+    ".config/rclone/rclone.conf",
     ".docker/config.json",
     ".gem/credentials",
     ".git-credentials",
@@ -106,6 +115,8 @@ pub const USER_CREDENTIALS: &[&str] = &[
     ".npmrc",
     ".pgpass",
     ".pypirc",
+    ".streamlit/secrets.toml",
+    ".terraform.d/credentials.tfrc.json",
     ".vault-token",
 ];
 

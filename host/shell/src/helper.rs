@@ -10,6 +10,7 @@ use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout};
 
 use crate::Sandbox;
 use crate::process::{Launch, Signal, Tree, Trees};
+use crate::sandbox::ForbiddenPointers;
 
 /// How long a helper has to save its state after a request to terminate.
 const TERMINATE_GRACE: Duration = Duration::from_secs(1);
@@ -41,6 +42,7 @@ pub struct Helper {
 pub struct HelperProcess {
     child: Child,
     tree: Arc<Tree>,
+    pub(crate) pointers: ForbiddenPointers,
 }
 
 impl Helper {
@@ -52,7 +54,11 @@ impl Helper {
                 stdin,
                 stdout,
                 stderr,
-                process: HelperProcess { child, tree },
+                process: HelperProcess {
+                    child,
+                    tree,
+                    pointers: ForbiddenPointers::default(),
+                },
             }),
             _ => Err(io::ErrorKind::BrokenPipe.into()),
         }

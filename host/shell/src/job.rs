@@ -13,6 +13,7 @@ use tokio::time::{sleep, timeout};
 use crate::coloured::ColouredTails;
 use crate::escapes::Escapes;
 use crate::process::{Effort, Reader, Signal, Started, Tree, Writer};
+use crate::sandbox::ForbiddenPointers;
 use crate::{Error, Filters, Log, Stream};
 
 /// How long a command has to end by itself after Ctrl-C, before its tree is killed.
@@ -111,6 +112,7 @@ impl Job {
         limit: Option<Duration>,
         filters: Option<Filters>,
         files: Vec<TempPath>,
+        pointers: ForbiddenPointers,
     ) -> Self {
         let (state, watched) = watch::channel(State {
             log: Log::default(),
@@ -136,6 +138,7 @@ impl Job {
                 first_stop(stops, limit),
                 writes,
                 filters.as_ref(),
+                pointers,
             )
             .await;
             drop(files);
@@ -318,6 +321,7 @@ async fn supervise(
     stop: impl Future<Output = Stop>,
     writes: mpsc::Receiver<String>,
     filters: Option<&Filters>,
+    pointers: ForbiddenPointers,
 ) {
     let Started {
         tree,
@@ -356,6 +360,7 @@ async fn supervise(
     let by_itself = async {
         let code = running.shell_exit().await;
         while running.has_leftovers(&tree).await {
+            pointers.remove();
             state
                 .send_modify(|state| _ = state.ending.get_or_insert(ending(Outcome::Exited, code)));
             match running.output.value {
@@ -379,6 +384,7 @@ async fn supervise(
         code = by_itself => (Outcome::Exited, Outcome::Exited, code),
     };
     tree.release();
+    drop(pointers);
     if let Some(typist) = typist {
         typist.abort();
     }

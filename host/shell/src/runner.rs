@@ -10,7 +10,7 @@ use tokio::task::AbortHandle;
 
 use crate::invocation::{Invocation, StartOptions};
 use crate::process::{Launch, Trees};
-use crate::sandbox::{Confiner, Unavailable, patches_inside};
+use crate::sandbox::{Confiner, ForbiddenPointers, Unavailable, patches_inside};
 use crate::{
     Environment, Error, Filters, Helper, HelperSpec, Job, PatchAccess, Sandbox, Script, Shell,
     Wiring,
@@ -182,8 +182,8 @@ impl Runner {
         launch.verbatim = verbatim;
         let (trees, wiring) = (self.trees.clone(), spec.wiring);
         let start = move |launch: Launch| launch.start(&trees, wiring);
-        let process = match &spec.sandbox {
-            None => start(launch),
+        let (process, pointers) = match &spec.sandbox {
+            None => (start(launch), ForbiddenPointers::default()),
             Some(sandbox) => {
                 let mut sandbox = sandbox.clone();
                 (sandbox.readable).extend(files.iter().map(|file| file.to_path_buf()));
@@ -198,6 +198,7 @@ impl Runner {
             spec.timeout,
             spec.filters.clone(),
             files,
+            pointers,
         ))
     }
 
@@ -237,15 +238,17 @@ impl Runner {
         let launch = Launch::new(program.clone(), args, cwd.clone(), environment);
         let trees = self.trees.clone();
         let start = move |launch| Helper::start(launch, &trees);
-        let helper = match &spec.sandbox {
-            None => start(launch),
+        let (helper, pointers) = match &spec.sandbox {
+            None => (start(launch), ForbiddenPointers::default()),
             Some(sandbox) => {
                 self.confiner
                     .start(sandbox, None, launch, Wiring::Split, start)
                     .await?
             }
         };
-        helper.map_err(|source| spawn_error(&program, &cwd, source))
+        let mut helper = helper.map_err(|source| spawn_error(&program, &cwd, source))?;
+        helper.process.pointers = pointers;
+        Ok(helper)
     }
 
     /// Whether commands can be confined on this computer, and by what.

@@ -17,7 +17,7 @@ pub use place::Place;
 pub(crate) use place::{is_missing, open_unfollowed};
 pub(crate) use resolve::Last;
 pub use scope::{Replica, Root, Scope, ScopeSpec};
-pub use survey::{MAX_SURVEYED_FOLDERS, Survey, Surveyed};
+pub use survey::{Depth, MAX_SURVEYED_FOLDERS, Survey, Surveyed};
 
 #[cfg(test)]
 mod paths_tests;

@@ -24,6 +24,20 @@ const CACHES: &str = "node_modules site-packages __pycache__ .venv .tox .nox .ca
 const OUTPUTS: &str =
     "build _build builddir dist out obj target coverage htmlcov venv .output .terraform";
 
+/// A shallow survey passes these over. macOS asks the user before a program may list them.
+const GUARDED_BY_THE_SYSTEM: &str = "Desktop Documents Downloads Library Movies Music Pictures";
+/// The most that a shallow survey lists. What lies around a project must not hold up its commands.
+const MAX_SHALLOW_FOLDERS: usize = 500;
+
+/// How far below its root a survey looks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Depth {
+    Top,
+    /// The top, and the top of each folder in it.
+    TwoLevels,
+    Whole,
+}
+
 /// All by real paths.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Surveyed {
@@ -51,6 +65,7 @@ struct Listing {
 pub struct Survey {
     scope: Scope,
     root: PathBuf,
+    depth: Depth,
     listings: HashMap<PathBuf, Listing>,
     /// Whether each hidden file is unversioned, with the times of the files which said so.
     verdicts: HashMap<PathBuf, (Vec<Option<SystemTime>>, bool)>,
@@ -58,11 +73,12 @@ pub struct Survey {
 
 impl Survey {
     /// `root` is a real path.
-    pub fn new(scope: Scope, root: PathBuf) -> Self {
+    pub fn new(scope: Scope, root: PathBuf, depth: Depth) -> Self {
         let listings = HashMap::new();
         Self {
             scope,
             root,
+            depth,
             listings,
             verdicts: HashMap::new(),
         }
@@ -95,7 +111,9 @@ impl Survey {
             waiting.extend_from_slice(&listing.folders);
             self.listings.insert(folder, listing);
         }
-        all.unversioned = self.unversioned(&all.hidden);
+        if self.depth == Depth::Whole {
+            all.unversioned = self.unversioned(&all.hidden);
+        }
         Some(all)
     }
 
@@ -126,7 +144,9 @@ impl Survey {
         // The dot needs the right to enter the folder, as well as that to list it.
         let entries = match fs::read_dir(folder.join(".")) {
             Ok(entries) => entries,
-            Err(error) if error.kind() == ErrorKind::NotFound => return Listing::default(),
+            Err(error) if error.kind() == ErrorKind::NotFound || self.depth != Depth::Whole => {
+                return Listing::default();
+            }
             // A command could open it up again, and nobody knows what it holds.
             Err(_) => {
                 listing.changed = None;
@@ -157,7 +177,16 @@ impl Survey {
                         .guarded
                         .extend(is_guarded.then(|| path.clone()));
                     let is_cargos = || name == "target" && path.join("CACHEDIR.TAG").exists();
-                    if kind.is_dir() && !is_cargos() {
+                    let is_in_reach = match self.depth {
+                        Depth::Top => false,
+                        Depth::TwoLevels => {
+                            folder == self.root
+                                && listing.folders.len() < MAX_SHALLOW_FOLDERS
+                                && !is_among(GUARDED_BY_THE_SYSTEM)
+                        }
+                        Depth::Whole => true,
+                    };
+                    if kind.is_dir() && is_in_reach && !is_cargos() {
                         listing
                             .folders
                             .push((path, guards && !is_guarded && !is_among(OUTPUTS)));

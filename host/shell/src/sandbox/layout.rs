@@ -1,10 +1,10 @@
 //! Resolves a [`Sandbox`] into rules on real paths, for either system to enforce.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Found, Network, Sandbox, Unavailable, repository};
+use super::repository::{self, Controls};
+use super::{Found, Network, Sandbox, Unavailable};
 use crate::{Environment, PatchAccess};
 
 /// Each takes up to three of bubblewrap's 9,000 arguments.
@@ -30,6 +30,8 @@ pub(super) struct Layout {
     /// The read-only paths that a running command could swap for a link.
     #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     pub contested: BTreeSet<PathBuf>,
+    /// They do not exist, and are removed if the command makes them.
+    pub forbidden_pointers: Vec<PathBuf>,
     #[cfg(target_os = "linux")]
     pub found: Found,
     /// The folder that stands in for `/tmp`.
@@ -147,15 +149,12 @@ impl Layout {
     fn cover(&mut self, found: &Found, git_link: Option<PathBuf>, is_contested: bool) {
         let mut read_only = found.read_only.clone();
         let links: BTreeSet<_> = found.git_links.iter().chain(&git_link).collect();
-        for controls in links
-            .into_iter()
-            .filter_map(|link| repository::controls(link))
-        {
-            // Only what exists can be made read-only.
-            if self.access(&controls[0]) == Access::Write {
-                let _ = fs::create_dir(&controls[0]);
-            }
-            read_only.extend(existing(&controls));
+        for controls in links.into_iter().filter_map(|link| Controls::behind(link)) {
+            let is_writable = |path: &Path| self.access(path) == Access::Write;
+            controls.complete(is_writable);
+            read_only.extend(existing(&controls.paths));
+            let pointer = controls.missing_pointer.filter(|path| is_writable(path));
+            self.forbidden_pointers.extend(pointer);
         }
         read_only.sort();
         for path in read_only {

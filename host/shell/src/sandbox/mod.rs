@@ -29,7 +29,8 @@ use layout::Layout;
 use seatbelt as system;
 
 pub use denial::Denial;
-pub use places::{USUAL_CACHES, private_places};
+pub use places::{USUAL_CACHES, private_folders};
+pub(crate) use repository::ForbiddenPointers;
 pub use repository::link_above as git_link_above;
 
 /// They name services that would act outside the sandbox. Those can't be reached from it, and
@@ -151,7 +152,7 @@ impl Confiner {
         mut launch: Launch,
         wiring: Wiring,
         start: impl FnOnce(Launch) -> io::Result<T> + Send + 'static,
-    ) -> Result<io::Result<T>, Unavailable> {
+    ) -> Result<(io::Result<T>, ForbiddenPointers), Unavailable> {
         let program = self.program(&launch.environment).await?;
         let temp = self.temp()?;
         let mut layout = Layout::new(sandbox, &launch.environment)?;
@@ -170,7 +171,8 @@ impl Confiner {
             (tokio::time::timeout(TRIAL_LIMIT, made).await).map_err(io::Error::from)??;
         }
         system::wrap(program, &layout, &mut launch, wiring)?;
-        Ok(system::restricted(move || start(launch)))
+        let pointers = ForbiddenPointers(layout.forbidden_pointers);
+        Ok((system::restricted(move || start(launch)), pointers))
     }
 
     async fn program(&self, environment: &Environment) -> Result<&Path, Unavailable> {

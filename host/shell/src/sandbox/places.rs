@@ -17,34 +17,18 @@ pub const USUAL_CACHES: &[&str] = &[
     "~/Library/pnpm/store",
 ];
 
-const CREDENTIALS: &[&str] = &[
+const CREDENTIAL_FOLDERS: &[&str] = &[
     "~/.aws",
     "~/.azure",
-    "~/.cache/huggingface/token",
-    "~/.cargo/credentials",
-    "~/.cargo/credentials.toml",
-    "~/.claude/.credentials.json",
-    "~/.codex/auth.json",
     "~/.config/gcloud",
     "~/.config/gh",
-    "~/.config/git/credentials",
     "~/.config/glab-cli",
     "~/.config/op",
     "~/.config/rclone",
-    "~/.docker/config.json",
-    "~/.gem/credentials",
-    "~/.git-credentials",
     "~/.gnupg",
     "~/.kube",
-    "~/.my.cnf",
-    "~/.netrc",
-    "~/.npmrc",
     "~/.password-store",
-    "~/.pgpass",
-    "~/.pypirc",
     "~/.ssh",
-    "~/.terraform.d/credentials.tfrc.json",
-    "~/.vault-token",
 ];
 
 /// Keyrings and browser profiles.
@@ -83,7 +67,7 @@ const PROFILES: &[&str] = &[
     "~/Library/Safari",
 ];
 
-/// Where the user's credentials and browser profiles are kept.
-pub fn private_places() -> impl Iterator<Item = &'static str> {
-    CREDENTIALS.iter().chain(PROFILES).copied()
+/// The folders that hold the user's credentials and browser profiles.
+pub fn private_folders() -> impl Iterator<Item = &'static str> {
+    CREDENTIAL_FOLDERS.iter().chain(PROFILES).copied()
 }

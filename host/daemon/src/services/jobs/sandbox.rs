@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use tabhand_files::{Hidden, MAX_SURVEYED_FOLDERS, Replica, Root, Scope, ScopeSpec, Survey};
+use tabhand_files::{Depth, Hidden, MAX_SURVEYED_FOLDERS, Replica, Root, Scope, ScopeSpec, Survey};
 use tabhand_ipc::Home;
 use tabhand_protocol::config::{self, Config};
 use tabhand_protocol::error::{Code, Error, Result};
+use tabhand_protocol::hidden::USER_CREDENTIALS;
 use tabhand_protocol::wire::views::Mode;
 use tabhand_shell::Sandbox;
 use tabhand_shell::sandbox::{
-    Found, Loopback, Network, USUAL_CACHES, git_link_above, private_places,
+    Found, Loopback, Network, USUAL_CACHES, git_link_above, private_folders,
 };
 
 use crate::folders;
@@ -20,11 +21,14 @@ use crate::services::policy::{Owner, Rights};
 
 /// The surveys, and the idle loopbacks, that are kept for the next command.
 const MAX_KEPT: usize = 64;
+/// Of the hidden files around a project. Each adds a mount, and more would slow every command.
+const MAX_NEARBY: usize = 500;
 
 /// All that decides what a survey finds, beside the files themselves.
 #[derive(PartialEq, Eq, Hash)]
 struct SurveyKey {
     root: PathBuf,
+    depth: Depth,
     approved: Vec<PathBuf>,
     hidden: Vec<String>,
 }
@@ -90,7 +94,8 @@ impl Sandboxes {
         loopbacks.entry(owner.clone()).or_default().clone()
     }
 
-    /// The hidden files in all that is `readable`. With `guards`, also what `ask` guards in `own`.
+    /// The hidden files in and around all that is `readable`. With `guards`, also what `ask`
+    /// guards in `own`.
     fn look_through(
         &self,
         rights: &Rights,
@@ -112,8 +117,9 @@ impl Sandboxes {
             stand_ins: self.home.run_dir().join("stand-ins"),
             ..Found::default()
         };
-        for root in [own].into_iter().chain(roots) {
-            let surveyed = self.survey(rights, root)?.lock().take().ok_or_else(|| {
+        roots.insert(0, own);
+        for &root in &roots {
+            let surveyed = self.survey(rights, root, Depth::Whole)?.lock().take().ok_or_else(|| {
                 let message = format!(
                     "{} holds over {MAX_SURVEYED_FOLDERS} folders, too many to search for hidden files. \
                      Nothing ran. The user can approve a smaller folder in its place.",
@@ -130,14 +136,57 @@ impl Sandboxes {
                     .extend(surveyed.guarded.into_iter().filter(|_| guards));
             }
         }
+        let nearby = self.nearby(rights, &roots, user.as_deref())?;
+        // They are in no checkout of the caller's, so it cannot commit what stands in for them.
+        found.unversioned.extend_from_slice(&nearby);
+        found.hidden.extend(nearby);
         // A folder comes before what it holds.
         found.hidden.sort();
         Ok(found)
     }
 
-    fn survey(&self, rights: &Rights, root: &Path) -> Result<Arc<Mutex<Survey>>> {
+    /// The hidden files at the top of the user's home, and of each folder beside the caller's
+    /// checkout, approved or not. `searched` begins with the caller's folder.
+    fn nearby(
+        &self,
+        rights: &Rights,
+        searched: &[&Path],
+        user: Option<&Path>,
+    ) -> Result<Vec<PathBuf>> {
+        let own = (rights.chat.as_ref()).map_or(searched[0], |chat| &chat.folder);
+        let link = git_link_above(own);
+        let checkout = link.as_deref().and_then(Path::parent);
+        // A home folder can be a checkout too, of its dot-files.
+        let is_below_home = |folder: &&Path| !user.is_some_and(|user| user.starts_with(folder));
+        let shelf = (checkout.into_iter().chain([own]).find(is_below_home))
+            .and_then(Path::parent)
+            .filter(|shelf| shelf.parent().is_some());
+        let places = [(user, Depth::Top), (shelf, Depth::TwoLevels)];
+        // The user's logins are covered already, and `!` shows a place.
+        let shown = (rights.config.hidden.iter())
+            .filter_map(|pattern| place_in(pattern).strip_prefix("!~/"));
+        let in_home = (shown.chain(USER_CREDENTIALS.iter().copied()))
+            .filter_map(|place| Some(user?.join(place)));
+        let settled: Vec<_> = in_home.chain(searched.iter().map(PathBuf::from)).collect();
+        let mut found = Vec::new();
+        for (root, depth) in places
+            .into_iter()
+            .filter_map(|(root, depth)| Some((root?, depth)))
+        {
+            let surveyed = self.survey(rights, root, depth)?.lock().take();
+            found.extend(surveyed.unwrap_or_default().hidden);
+        }
+        found.retain(|path| {
+            !(settled.iter()).any(|place| path.starts_with(place) || place.starts_with(path))
+        });
+        found.truncate(MAX_NEARBY);
+        Ok(found)
+    }
+
+    fn survey(&self, rights: &Rights, root: &Path, depth: Depth) -> Result<Arc<Mutex<Survey>>> {
         let key = SurveyKey {
             root: root.to_owned(),
+            depth,
             approved: rights
                 .folders
                 .iter()
@@ -176,7 +225,7 @@ impl Sandboxes {
         if surveys.len() >= MAX_KEPT {
             surveys.clear();
         }
-        let survey = Arc::new(Mutex::new(Survey::new(scope, root.to_owned())));
+        let survey = Arc::new(Mutex::new(Survey::new(scope, root.to_owned(), depth)));
         Ok(surveys.entry(key).or_insert(survey).clone())
     }
 }
@@ -204,13 +253,21 @@ pub fn around(home: &Home, config: &Config, folder: &Path) -> Sandbox {
 
 /// The usual places of credentials, and those below `~` that `hidden` names, less those after a `!`.
 fn private(config: &Config) -> Vec<PathBuf> {
-    let mut places: Vec<_> = private_places().map(PathBuf::from).collect();
-    for pattern in &config.hidden {
-        let place = pattern.trim_end_matches(['/', '*']);
+    let files = USER_CREDENTIALS
+        .iter()
+        .map(|file| Path::new("~").join(file));
+    let mut places: Vec<_> = private_folders().map(PathBuf::from).chain(files).collect();
+    for place in config.hidden.iter().map(|pattern| place_in(pattern)) {
         match place.strip_prefix('!') {
-            Some(shown) => places.retain(|place| place != Path::new(shown)),
-            None => places.extend(place.starts_with("~/").then(|| place.into())),
+            Some(shown) if shown.starts_with("~/") => {
+                places.retain(|place| !place.starts_with(shown))
+            }
+            _ => places.extend(place.starts_with("~/").then(|| place.into())),
         }
     }
     places
+}
+
+fn place_in(pattern: &str) -> &str {
+    pattern.trim_end_matches(['/', '*'])
 }

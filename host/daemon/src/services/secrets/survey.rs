@@ -41,7 +41,7 @@ pub enum Place {
     Folder(PathBuf),
     /// Only the files that lie directly in it.
     TopOf(PathBuf),
-    /// The user's own logins, which only a command can print.
+    /// The user's own logins and the top of their home folder, which only a command can print.
     UsersHome,
 }
 
@@ -88,6 +88,7 @@ impl Survey {
                         .iter()
                         .map(|name| (home.join(name), Source::default())),
                 );
+                folders.insert(home, None);
             }
             (Place::UsersHome, None) => {}
         }
@@ -165,10 +166,13 @@ impl Survey {
 
     /// Lists these folders and the new ones in them. Returns how many entries that took.
     fn list(&mut self, mut pending: VecDeque<PathBuf>, hidden: &Hidden, own: &[PathBuf]) -> usize {
-        let (top, max_folders) = match &self.place {
-            Place::Folder(top) if !pending.is_empty() => (top, MAX_FOLDERS),
-            Place::TopOf(top) if !pending.is_empty() => (top, 1),
-            _ => return 0,
+        let Some(top) = (self.folders.keys().next()).filter(|_| !pending.is_empty()) else {
+            return 0;
+        };
+        let top = &top.clone();
+        let max_folders = match self.place {
+            Place::Folder(_) => MAX_FOLDERS,
+            Place::TopOf(_) | Place::UsersHome => 1,
         };
         let Ok(real_top) = top.canonicalize() else {
             return 0;
