@@ -67,6 +67,21 @@ test('what is remembered of a harmless command never covers a harmful one', asyn
   assert.match(await s.tabhand('approvals'), /^No approval is remembered/);
 });
 
+test("a prefix covers no path that git takes from the checkout's top", async (t) => {
+  const s = scratch(t, { files: { 'app/a': 'own words', 'lib/a': '' } });
+  const git = (...args) => execFileSync('git', args, { cwd: s.project.dir, env: s.env });
+  git('init', '-q');
+  git('add', '.');
+  git('-c', 'user.name=Test', '-c', 'user.email=test@example.com', 'commit', '-qm', 'Start');
+  await s.tabhand('allow', s.project.path('app'));
+  const chat = await (await PlayedChat.show(s)).arm(s.project.path('app'), 'ask');
+  await answer(chat, await chat.asks(['exec_command', 'git show --stat']), 'prefix');
+  for (const own of ['HEAD:app/a', 'HEAD:./a'])
+    assert.match((await chat.round(['exec_command', `git show ${own}`]))[0].text, /own words/);
+  for (const other of ['HEAD:lib/a', 'HEAD:', ':lib/a', "-- ':(top)lib/a'", "-- ':(icase).NPMRC'"])
+    await answer(chat, await chat.asks(['exec_command', `git show ${other}`]), 'no');
+});
+
 test("a chat's jobs end with its folder, and a read-only folder runs none", async (t) => {
   const s = scratch(t);
   const chat = await PlayedChat.arm(s);

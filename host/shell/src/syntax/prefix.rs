@@ -39,6 +39,8 @@ pub struct Prefixed<'a> {
     pub length: usize,
     /// Every part of its arguments that a program could take for a path.
     pub operands: Vec<&'a str>,
+    /// Those that git would take from the top of the checkout, as in `HEAD:src/a`.
+    pub from_top: Vec<&'a str>,
 }
 
 /// `None` if only the exact command can be approved.
@@ -54,7 +56,10 @@ pub fn prefixed(words: &[String]) -> Option<Prefixed<'_>> {
             Some((runner, skipped + lengths.next()?))
         })
     })?;
-    let (mut operands, mut previous) = (Vec::new(), "");
+    let is_git = words[..length]
+        .iter()
+        .any(|word| program_name(word) == "git");
+    let (mut operands, mut from_top, mut previous) = (Vec::new(), Vec::new(), "");
     for word in &words[length..] {
         let value = if word.starts_with('-') {
             runner.value_of(word)?
@@ -63,6 +68,15 @@ pub fn prefixed(words: &[String]) -> Option<Prefixed<'_>> {
         } else {
             word
         };
+        if is_git && !word.starts_with('-') {
+            // These are git's magic paths, such as `:/` and `:(icase)`.
+            if word.starts_with(':') {
+                return None;
+            }
+            let paths = word.split(':').skip(1);
+            from_top
+                .extend(paths.filter(|path| !path.starts_with("./") && !path.starts_with("../")));
+        }
         let parts = value.split(['=', ':', ',']).filter(|part| !part.is_empty());
         operands.extend(parts);
         previous = word;
@@ -70,7 +84,11 @@ pub fn prefixed(words: &[String]) -> Option<Prefixed<'_>> {
     // The shell or the program would put other names, or a file's words, in the place of these.
     let stands_for_more =
         |part: &&str| part.contains(['*', '?', '[']) || part.starts_with(['~', '@']);
-    (!operands.iter().any(stands_for_more)).then_some(Prefixed { length, operands })
+    (!operands.iter().any(stands_for_more)).then_some(Prefixed {
+        length,
+        operands,
+        from_top,
+    })
 }
 
 /// The number of words in `pattern`, if `words` start with it.

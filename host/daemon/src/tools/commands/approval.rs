@@ -1,5 +1,7 @@
 //! What the user is asked about a command, and whether it may leave the sandbox.
 
+use std::path::Path;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tabhand_files::slashed;
@@ -7,6 +9,7 @@ use tabhand_protocol::cause::Cause;
 use tabhand_protocol::config::Sandbox;
 use tabhand_protocol::error::{Error, Result};
 use tabhand_protocol::wire::views::{AskKind, Mode};
+use tabhand_shell::sandbox::git_link_above;
 use tabhand_shell::{Dialect, JobSpec, syntax};
 
 use crate::services::approvals::{Need, SingleCommand};
@@ -97,8 +100,14 @@ fn single(context: &Context, spec: &JobSpec) -> Option<SingleCommand> {
         files::scope(context).ok()?,
         context.rights.workspace().ok()?,
     );
-    let stays_inside = |operand: &&str| scope.leads_into(&slashed(&spec.cwd.join(operand)), folder);
-    let prefixed = syntax::prefixed(&words).filter(|found| found.operands.iter().all(stays_inside));
+    let link = git_link_above(&spec.cwd);
+    let top = link.as_deref().and_then(Path::parent).unwrap_or(&spec.cwd);
+    let stay_inside = |base: &Path, operands: &[&str]| {
+        (operands.iter()).all(|operand| scope.leads_into(&slashed(&base.join(operand)), folder))
+    };
+    let prefixed = syntax::prefixed(&words).filter(|found| {
+        stay_inside(&spec.cwd, &found.operands) && stay_inside(top, &found.from_top)
+    });
     let is_short = !line.contains('\n') && line.chars().count() <= MAX_REMEMBERED_CHARS;
     Some(SingleCommand {
         folder: spec.cwd.clone(),
