@@ -48,6 +48,7 @@ impl Installer {
             guide::path(&home),
             home.lock_file(),
             home.config_lock_file(),
+            home.kept_config_file(),
             home.processes_file(),
             home.patches_dir(),
             home.tunnel_config_file(),

@@ -185,6 +185,24 @@ test('no right widens while config.toml is empty, missing or a link to nothing',
   assert.match((await s.run(['config', 'set', 'toolset', 'codex'])).stderr, /leads nowhere/);
 });
 
+test('the last settings outlast a blank file across a restart and a `set`, until `stop`', async (t) => {
+  const s = scratch(t);
+  const file = s.home.path('config.toml');
+  fs.mkdirSync(s.home.dir, { recursive: true });
+  fs.writeFileSync(file, '# Mine.\nread_only = true\n');
+  await refused(await connect(t, s), 'TOOL_DISABLED', ...add('a'));
+  await s.killDaemon();
+  fs.rmSync(file);
+  await refused(await connect(t, s), 'TOOL_DISABLED', ...add('a'));
+  fs.writeFileSync(file, '');
+  await s.configure({ toolset: 'codex' });
+  assert.equal(s.home.read('config.toml'), '# Mine.\nread_only = true\ntoolset = "codex"\n');
+
+  fs.rmSync(file);
+  await s.tabhand('stop');
+  await (await connect(t, s)).ok(...add('a'));
+});
+
 test('a TABHAND_HOME that holds other things keeps its mode', async (t) => {
   const s = scratch(t);
   s.home.write('logs/theirs.txt', '');

@@ -28,6 +28,8 @@ const NOTHING_SET: &str = "# Every setting has its default.\n";
 pub struct ConfigFile {
     path: PathBuf,
     lock: PathBuf,
+    /// The last valid text, for a process that finds the file blank and has not read it before.
+    kept: PathBuf,
     last_read: Mutex<Reading>,
 }
 
@@ -36,7 +38,7 @@ struct Reading {
     stamp: Option<Stamp>,
     text: Result<String>,
     config: Result<Arc<Config>>,
-    /// The settings that the file last gave, which outlast a moment in which it is blank.
+    /// The settings that the file last gave. They serve where the disk could not keep them.
     last_valid: Option<Arc<Config>>,
     /// Counts the times that the text was found to differ.
     revision: u64,
@@ -54,6 +56,7 @@ impl ConfigFile {
         Self {
             path: home.config_file(),
             lock: home.config_lock_file(),
+            kept: home.kept_config_file(),
             last_read,
         }
     }
@@ -79,10 +82,10 @@ impl ConfigFile {
         let text = self.text();
         // A failure to read may pass without any change to the file.
         last.stamp = stamp.filter(|_| text.is_ok());
-        if text != last.text {
+        if text != last.text || last.revision == 0 {
             last.config = match &text {
-                Ok(text) if is_blank(text) && last.revision > 0 => self.while_blank(&last),
-                Ok(text) => self.parse(text).map(Arc::new),
+                Ok(text) if is_blank(text) => self.while_blank(&last),
+                Ok(text) => self.parse(text).map(Arc::new).inspect(|_| self.keep(text)),
                 Err(error) => Err(error.clone()),
             };
             last.text = text;
@@ -96,14 +99,33 @@ impl ConfigFile {
 
     /// An editor empties or removes the file while it saves, and the defaults may be wider.
     fn while_blank(&self, last: &Reading) -> Result<Arc<Config>> {
-        tracing::info!("the settings' file is empty or missing, so its last settings hold");
-        last.last_valid.clone().ok_or_else(|| {
+        if let Ok(kept) = read_text(&self.kept) {
+            tracing::info!("the settings' file is empty or missing, so its last settings hold");
+            return self.parse(&kept).map(Arc::new);
+        }
+        let at_first = (last.revision == 0).then(Arc::default);
+        last.last_valid.clone().or(at_first).ok_or_else(|| {
             let path = self.path.display();
             let message = format!(
                 "{path} was broken, and is now empty or missing. Save it, or run `tabhand stop` to go on with the defaults."
             );
             Error::new(Code::ConfigInvalid, message).because(Cause::EmptiedFile(path.to_string()))
         })
+    }
+
+    fn keep(&self, text: &str) {
+        let is_kept = read_text(&self.kept).is_ok_and(|kept| kept == text);
+        // Older settings may be wider, so they must not stay in the place of these.
+        if !is_kept && replace_file(&self.kept, text).is_err() {
+            let _ = std::fs::remove_file(&self.kept);
+        }
+    }
+
+    /// Lets the next daemon start with the defaults, if the file is empty or missing.
+    pub fn accept_blank(&self) {
+        if self.text().is_ok_and(|text| is_blank(&text)) {
+            let _ = std::fs::remove_file(&self.kept);
+        }
     }
 
     /// The value in force for a dotted key.
@@ -135,7 +157,10 @@ impl ConfigFile {
         let _turn = self
             .turn()
             .map_err(|error| self.unusable("locked", &error))?;
-        let saved = self.bytes()?;
+        let mut saved = self.bytes()?;
+        if is_blank(&text_of(&saved)) {
+            saved = read_bytes(&self.kept).unwrap_or(saved);
+        }
         let text = text_of(&saved).replace(NOTHING_SET, "");
         let mut document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| {
             self.broken(&text, error.span(), error.message())
@@ -173,14 +198,16 @@ impl ConfigFile {
             self.parse(&text)?;
             return Err(refused(error.message()));
         }
-        let edited =
+        let bytes =
             tabhand_files::saved_like(&saved, &edited.replace("\r\n", "\n")).map_err(|_| {
                 let path = self.path.display();
                 refused(&format!(
                     "{path} is not UTF-8, and would lose characters; save it as UTF-8"
                 ))
             })?;
-        replace_file(&self.path, edited).map_err(|error| self.unusable("written", &error))
+        replace_file(&self.path, bytes).map_err(|error| self.unusable("written", &error))?;
+        self.keep(&edited);
+        Ok(())
     }
 
     /// Keeps other editors, in any process, from starting with the text that this one replaces.

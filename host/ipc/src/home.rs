@@ -184,6 +184,11 @@ impl Home {
         self.run_dir().join("config.lock")
     }
 
+    /// A copy of the last valid settings, which hold while their file is empty or missing.
+    pub fn kept_config_file(&self) -> PathBuf {
+        self.run_dir().join("config.last")
+    }
+
     /// The daemon's list of the commands that run, for its successor after a crash.
     pub fn processes_file(&self) -> PathBuf {
         self.run_dir().join("processes")

@@ -1,7 +1,7 @@
 //! `tabhand status` and `tabhand stop`.
 
 use serde_json::{Value, json};
-use tabhand_daemon::shared::Stop;
+use tabhand_daemon::shared::{ConfigFile, Stop};
 use tabhand_ipc::Home;
 use tabhand_protocol::text::counted;
 use tabhand_protocol::wire::views::{Activity, ChatView};
@@ -121,6 +121,12 @@ fn chat_lines(chat: &ChatView) -> Vec<String> {
 }
 
 pub async fn stop(home: &Home) -> anyhow::Result<()> {
+    stop_daemon(home).await?;
+    ConfigFile::new(home).accept_blank();
+    Ok(())
+}
+
+async fn stop_daemon(home: &Home) -> anyhow::Result<()> {
     if !home.store_file().exists() && Client::connect_if_running(home).await.is_none() {
         return Ok(print("Tabhand is not running.")?);
     }
