@@ -29,6 +29,11 @@ const CODE: &str = "if ($?) { 0 } elseif ($LASTEXITCODE) { $LASTEXITCODE } \
 /// `exit` would drop a table that is still being laid out. A locked-down PowerShell has only that.
 const ENDING: &str = "try { $host.SetShouldExit($__first) } catch { exit $__first }\n";
 
+/// Prints a caught error on stderr, or on stdout in a locked-down PowerShell. One that is not
+/// caught would drop a table too.
+const REPORT: &str =
+    "$__said = $_ | Out-String; try { $host.UI.WriteErrorLine($__said) } catch { $__said }";
+
 pub fn command_file(command: &str) -> String {
     format!("{BYTE_ORDER_MARK}{command}\n\n$__code = {CODE}\n")
 }
@@ -36,7 +41,10 @@ pub fn command_file(command: &str) -> String {
 /// Runs the command in `file`. Its output is not piped, so a program keeps the terminal.
 pub fn single(file: &str) -> String {
     let run = run(file, "");
-    format!("{BYTE_ORDER_MARK}{PRELUDE}{run}\n$__first = $__code\n{ENDING}")
+    format!(
+        "{BYTE_ORDER_MARK}{PRELUDE}try {{ {run} }} catch {{ $__code = 1; {REPORT} }}\n\
+         $__first = $__code\n{ENDING}"
+    )
 }
 
 /// Runs each file under its heading, whatever became of the one before.

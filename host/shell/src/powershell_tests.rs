@@ -62,7 +62,13 @@ async fn a_command_keeps_its_text_its_code_and_its_table() {
         );
         assert_eq!(single(&long).await, (0, "it's \"漢\" \\\n50000\n".into()));
         let table = "[pscustomobject]@{ Key = 'row' }";
-        for (ending, expected) in [(EXIT_7, 7), ("exit 3", 3), ("no-such-program", 1)] {
+        for (ending, expected) in [
+            (EXIT_7, 7),
+            ("exit 3", 3),
+            ("no-such-program", 1),
+            ("throw 'up'", 1),
+            ("$ErrorActionPreference = 'Stop'; Get-Item ./nowhere", 1),
+        ] {
             let (code, output) = single(&format!("{table}; {ending}")).await;
             assert_eq!(code, expected, "{shell}: {ending}: {output}");
             assert!(
@@ -70,7 +76,14 @@ async fn a_command_keeps_its_text_its_code_and_its_table() {
                 "{shell}: {ending}: {output}"
             );
         }
-        assert_eq!(single("throw 'up'").await.0, 1);
+        assert!(
+            single("throw 'u' + 'p'")
+                .await
+                .1
+                .lines()
+                .any(|line| line == "up"),
+            "{shell}"
+        );
         let (code, output) = single("if (").await;
         assert!(
             code == 1 && output.contains("ParserError"),
