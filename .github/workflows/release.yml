@@ -56,9 +56,9 @@ jobs:
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
-          path: |
-            target/distrib/*.*
-            !target/distrib/*/**
+          # The folders in which the archives are put together have no dot in their names.
+          path: target/distrib/*.*
+          if-no-files-found: error
 
   release:
     needs: binaries
