@@ -22,7 +22,7 @@ pub fn launch(
             format!(
                 "`{name}` is not set. Set it and run `tabhand connector --tunnel openai` again. \
                  Tabhand does not store it, so to keep the tunnel across restarts, set it in your \
-                 shell's profile."
+                 shell's profile, or on Windows for your account."
             )
         })?;
         Ok::<_, String>(value.to_owned())
