@@ -40,8 +40,8 @@ test('a wait shows the work on stderr, and prints only the answer on stdout', as
   const plan = [{ step: 'Look \x1b[2Jaround', status: 'in_progress' }];
   await chat.round(['update_plan', { plan }]);
   await s.configure({ 'recording.enabled': false });
-  await chat.round(['exec_command', 'echo "no such test"; exit 3']);
-  await command.shows(/^failed +exec_command echo[^]*^ +\| no such test$/m);
+  await chat.round(['exec_command', 'echo "Output: 4, not 3"; exit 3']);
+  await command.shows(/^failed +exec_command echo.*\n +exit code 3\n +\| Output: 4, not 3$/m);
   await chat.round(add('b.txt'), ['exec_command', 'echo newer > a.txt']);
   await chat.report(chat.replyOf('All \x1b]0;title\x07well 👩‍💻.\r\n```\ncode\n```'));
 
@@ -123,6 +123,29 @@ test('the events are those of the manual, and a wait lasts until the workers hav
     for (const field of Object.keys(fields))
       assert.match(sections.get(type), RegExp(`\`${field}\``));
   }
+});
+
+test('a wait shows the words around a call with a slip, and not the call', async (t) => {
+  const s = scratch(t, { files: { 'a.txt': 'old\n' } });
+  const { command, chat } = await begin(s, ['--json', 'look']);
+  const read = 'read {"paths": ["a.txt"]}';
+  let message = chat.primer;
+  for (const call of [
+    () => `**tabhand ${chat.tag} ${read}**\n**end ${chat.tag}**`,
+    () => `~~~\ntabhand ${chat.tag} ${read}\n~~~`,
+    (id) => `tabhand ${id} ${read}\nend ${id}`,
+  ]) {
+    const [, id] = message.match(/^\[tabhand (\w+)\]/m);
+    await chat.report(chat.replyOf(`Before.\n${call(id)}\nAfter.`));
+    message = await chat.next();
+    assert.match(message, /old/);
+  }
+  await chat.report(chat.replyOf('Done.'));
+  const { events } = await command.exits(0);
+  assert.deepEqual(
+    events.filter(({ type }) => type === 'message').map(({ text }) => text),
+    [...Array(3).fill('Before.\nAfter.'), 'Done.'],
+  );
 });
 
 test('each way to end has its exit code and its reason', async (t) => {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::call::Call;
 use crate::output::Output;
 use crate::wire::browser::AlertKind;
+use crate::wire::follow::Excerpt;
 use crate::wire::ids::{BrowserId, ChatId, ConversationId, MessageId};
 use crate::wire::record::{Author, CallSummary};
 
@@ -58,7 +59,7 @@ pub enum Event {
         chat: ChatId,
         number: u64,
         summary: CallSummary,
-        excerpt: String,
+        excerpt: Excerpt,
     },
     /// A relayed call did not reach the dispatcher, or a crash hid its end.
     CallNotRun {

@@ -52,6 +52,7 @@ pub struct JobSeen {
     /// How the job stands. It is `None` for a call that only typed into it or stopped it, whose
     /// outcome is its own.
     pub outcome: Option<Outcome>,
+    pub exit_code: Option<i32>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -336,6 +336,31 @@ fn calls_past_the_limit_are_refused_together() {
     assert_eq!(many(MAX_CALLS + 5)[MAX_CALLS..], [Err(Fault::TooMany)]);
 }
 
+#[test]
+fn the_words_of_a_reply_leave_out_each_form_of_call_and_nothing_else() {
+    let code = "```sh\ntabhand config set\n```\n\nLooking.";
+    for call in [
+        "````text\ntabhand TAG write {}\n```\nbody\n```\nend TAG\n````",
+        "```\ntabhand TAG read {}\nend TAG\n\ntabhand TAG read {}\nend TAG\n```",
+        "```\ntabhand TAG read {}\nend TAG\n```\n```\ntabhand TAG read {}\nend TAG\n```",
+        "```tabhand TAG read {}\nend TAG```\n```tabhand TAG read {}\nend TAG\n```",
+        "**Tabhand TAG read** {}\n**End TAG**",
+        "~~~\ntabhand  TAG read{}\r\nend  TAG\r\n~~~",
+        "```text\ntabhand TAG read {}\n```",
+        "````\ntabhand TAG apply_patch\n*** Begin Patch\n ```\n*** End Patch\n````",
+        "tabhand 0123456789ab read {}\nend 0123456789ab",
+        "<CodeBlock language=\"text\">tabhand TAG read {}\nend TAG</CodeBlock>",
+        "<CodeBlock>\ntabhand TAG read {}\n</CodeBlock>",
+        "<WritingBlock id=\"1\">\ntabhand TAG read {}\nend TAG\n</WritingBlock>",
+        ":::writing{id=\"1\"}\ntabhand TAG read {}\nend TAG\n:::",
+    ] {
+        let reply = format!("{code}\u{e200}cite\u{e202}turn0\u{e201}\n{call}\nMy tag is TAG.");
+        let words = without_calls(&reply.replace("TAG", TAG));
+        assert_eq!(words, format!("{code}\nMy tag is {TAG}."), "{call}");
+    }
+    assert_eq!(without_calls(code), code);
+}
+
 fn fragments() -> impl Strategy<Value = String> {
     let piece = prop::sample::select(vec![
         "tabhand TAG ",
@@ -404,5 +429,12 @@ proptest! {
     fn nothing_before_a_call_can_swallow_it(text in fragments(), open in "(<CodeBlock>)?") {
         let parsed = calls(&format!("{text}\n{open}tabhand TAG read {{\"paths\": [\"z\"]}}\nend TAG"));
         prop_assert_eq!(parsed.last(), Some(&Ok(json!({"paths": ["z"]}))));
+    }
+
+    #[test]
+    fn no_call_is_left_among_the_words(text in fragments()) {
+        let reply = format!("{text}\ntabhand TAG read {{\"paths\": [\"z9\"]}}\nend TAG\nDone.");
+        let words = without_calls(&reply.replace("TAG", TAG));
+        prop_assert!(!words.contains("z9") && words.ends_with("Done."), "{words}");
     }
 }

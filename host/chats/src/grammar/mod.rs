@@ -6,19 +6,22 @@
 
 mod markup;
 mod names;
+mod prose;
 mod slips;
-
-use std::borrow::Cow;
+mod spans;
 
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::Value;
 use tabhand_protocol::call::JsonObject;
 use tabhand_protocol::text::clip;
 
-pub use markup::{without_marks, without_markup};
+pub use markup::without_marks;
 pub use names::has_other_names;
+pub use prose::without_calls;
 pub use slips::Slip;
+use spans::{Opener, Reply, split_tool};
 
+pub const TAG_CHARS: usize = 6;
 /// More than any model writes in one reply, and as many results as one message can show.
 pub const MAX_CALLS: usize = 64;
 const PATH_KEYS: [&str; 4] = ["path", "paths", "workdir", "cwd"];
@@ -88,25 +91,17 @@ impl Fault {
     }
 }
 
-struct Opener<'a> {
-    indent: &'a str,
-    tool: &'a str,
-    json: &'a str,
+/// Whether `word` can be a tag. With a digit, it is no word that a model might write by chance.
+pub fn is_tag(word: &str) -> bool {
+    word.len() >= TAG_CHARS && word.contains(|c: char| c.is_ascii_digit())
 }
 
 /// `signature` knows the tools that may be called.
 pub fn parse(text: &str, tag: &str, signature: impl Fn(&str) -> Option<Signature>) -> Vec<Parsed> {
-    let text = markup::without_marks(text);
-    let text = markup::with_tags_apart(&text, tag, |line| opener(line, tag).is_some());
-    let lines: Vec<&str> = text.split_inclusive('\n').collect();
-    let is_end = |line: &str| line.split_whitespace().eq(["end", tag]);
-    let plain = Vec::from_iter(lines.iter().map(|line| {
-        let is_dressed = line.contains(tag) && !is_end(line) && opener(line, tag).is_none();
-        let undressed = is_dressed.then(|| slips::undressed(line, tag)).flatten();
-        undressed.unwrap_or(Cow::Borrowed(line))
-    }));
-    let (mut calls, mut at) = (Vec::new(), 0);
-    while let Some(start) = (at..lines.len()).find(|line| mentions(&plain[*line], tag)) {
+    let text = spans::prepared(text, tag);
+    let reply = Reply::new(&text, tag);
+    let (lines, mut calls) = (&reply.lines, Vec::new());
+    for span in reply.spans() {
         if calls.len() == MAX_CALLS {
             calls.push(Parsed {
                 tool: String::new(),
@@ -115,27 +110,19 @@ pub fn parse(text: &str, tag: &str, signature: impl Fn(&str) -> Option<Signature
             });
             break;
         }
-        let next = (start + 1..lines.len())
-            .find(|line| opener(&plain[*line], tag).is_some())
-            .unwrap_or(lines.len());
-        let mut ends = (start..next).filter(|line| is_end(&plain[*line]));
-        let end = ends.next();
-        let is_dressed = |line: usize| plain[line] != lines[line];
-        // A dressed end line may also be a line of the body that quotes one.
-        let second_end = ends.next().filter(|_| end.is_some_and(is_dressed));
-        at = second_end.or(end).map_or(next, |end| end + 1);
+        let (start, end, next) = (span.start, span.end, span.next);
         let mut slips = Vec::new();
-        if is_dressed(start) || end.is_some_and(is_dressed) {
+        if reply.is_dressed(start) || end.is_some_and(|end| reply.is_dressed(end)) {
             slips.push(Slip::Dressed);
         }
         let quoted = || clip(lines[start].trim(), 120);
-        let opened = opener(&plain[start], tag);
+        let opened = reply.opener_at(start);
         let mut tool =
             (opened.as_ref()).map_or_else(|| tool_named_in(lines[start], tag), |own| own.tool);
         let arguments = match opened {
             None if end.is_some() || !tool.is_empty() => Err(Fault::NoOpener(quoted())),
             None => Err(Fault::Mention(quoted())),
-            Some(_) if second_end.is_some() => Err(Fault::TwoEnds),
+            Some(_) if span.second_end.is_some() => Err(Fault::TwoEnds),
             Some(opened) => match (tool_meant(&mut tool, &signature, &mut slips), end) {
                 (None, Some(_)) => Err(Fault::UnknownTool),
                 (None, None) => Err(Fault::NoEnd),
@@ -219,39 +206,6 @@ fn unended(
     let is_whole = length > 0 || !text_argument.is_some_and(lacks_body);
     (is_whole && slips::is_closed_by(rest, opener_follows))
         .then(|| arguments(opener, body, signature, slips).ok())?
-}
-
-fn mentions(line: &str, tag: &str) -> bool {
-    line.contains(tag)
-        && line
-            .split(|c: char| !c.is_ascii_alphanumeric())
-            .any(|word| word == tag)
-}
-
-fn split_tool(text: &str) -> (&str, &str) {
-    let text = text.trim_start();
-    let end = text.find(|c: char| !c.is_ascii_alphanumeric() && !"_-./".contains(c));
-    text.split_at(end.unwrap_or(text.len()))
-}
-
-fn opener<'a>(line: &'a str, tag: &str) -> Option<Opener<'a>> {
-    let words = line.trim_start();
-    let after_name = words
-        .strip_prefix("tabhand")?
-        .strip_prefix(char::is_whitespace)?;
-    let (tool, json) = split_tool(
-        after_name
-            .trim_start()
-            .strip_prefix(tag)?
-            .strip_prefix(char::is_whitespace)?,
-    );
-    let json = json.trim_start();
-    let indent = &line[..line.len() - words.len()];
-    (!tool.is_empty() && (json.is_empty() || json.starts_with('{'))).then_some(Opener {
-        indent,
-        tool,
-        json,
-    })
 }
 
 /// The tool that a line which is no opener seems to mean.
@@ -417,8 +371,7 @@ impl<'de> Visitor<'de> for Entries {
 
 /// Whether a fence opens the body, or one that nothing opened closes it.
 fn is_fenced(body: &str) -> bool {
-    let is_fence =
-        |line: &&str| line.trim_start().starts_with("```") || line.trim_start().starts_with("~~~");
+    let is_fence = |line: &&str| slips::is_fence(line);
     let lines: Vec<_> = body
         .lines()
         .filter(|line| !line.trim().is_empty())

@@ -64,7 +64,11 @@ pub fn undressed<'a>(line: &'a str, tag: &str) -> Option<Cow<'a, str>> {
     Some(format!("{indent}{plain}{ending}").into())
 }
 
-fn is_bare_fence(line: &str) -> bool {
+pub fn is_fence(line: &str) -> bool {
+    line.trim_start().starts_with("```") || line.trim_start().starts_with("~~~")
+}
+
+pub fn is_bare_fence(line: &str) -> bool {
     let line = line.trim();
     let is_all = |mark| line.chars().all(|c| c == mark);
     (line.len() >= 3 && (is_all('`') || is_all('~'))) || line.starts_with("</CodeBlock")

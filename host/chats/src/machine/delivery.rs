@@ -93,7 +93,7 @@ impl World {
         rides_along: bool,
     ) -> Handled<&mut Delivery> {
         let delivery = Delivery {
-            id: DeliveryId((self.random_name)(DELIVERY_ID_CHARS)),
+            id: DeliveryId(self.random_tag(DELIVERY_ID_CHARS)),
             items,
             primer: self.primer_is_due(self.chat(id)?),
             tab: page.tab(),

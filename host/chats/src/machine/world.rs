@@ -9,6 +9,7 @@ use super::input::{Answer, Arming, Handled, Ignored, Input};
 use super::model::{Chat, Role};
 use super::roster::Roster;
 use super::timers::{Timer, Timers};
+use crate::grammar;
 use tabhand_protocol::config::Config;
 use tabhand_protocol::digest::digest;
 use tabhand_protocol::error::{Error, Result};
@@ -258,13 +259,17 @@ impl World {
     }
 
     pub(super) fn new_chat(&mut self, arming: Arming, role: Role) -> Chat {
-        // A tag with a digit is no word that a model might write by chance.
-        let tag = loop {
-            let tag = (self.random_name)(6);
-            if tag.bytes().any(|byte| byte.is_ascii_digit()) {
-                break tag;
-            }
-        };
+        let tag = self.random_tag(grammar::TAG_CHARS);
         Chat::new(ChatId((self.random_name)(12)), tag, arming, role)
+    }
+
+    /// A delivery's id is made this way too, since a model may take it for the tag.
+    pub(super) fn random_tag(&mut self, length: usize) -> String {
+        loop {
+            let name = (self.random_name)(length);
+            if grammar::is_tag(&name) {
+                return name;
+            }
+        }
     }
 }

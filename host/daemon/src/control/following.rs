@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::json;
-use tabhand_chats::grammar::without_marks;
+use tabhand_chats::grammar::{without_calls, without_marks};
 use tabhand_chats::machine::{Course, Input, UserAction};
 use tabhand_protocol::error::Result;
 use tabhand_protocol::event::{Event, SeenMessage};
@@ -268,12 +268,14 @@ impl Listener {
 
     /// A page reports a reply again with each load of its history.
     fn words_in(&self, seen: &SeenMessage) -> Option<String> {
-        let tag = self.chats.read(|world| {
+        let may_call = self.chats.read(|world| {
             let chat = world.get(&seen.chat)?;
-            (!chat.thread.seen.contains(&seen.id)).then(|| chat.tag.clone())
+            let id = chat.thread.carried.iter().map(|id| &id.0);
+            let may_call = id.chain([&chat.tag]).any(|tag| seen.text.contains(tag));
+            (!chat.thread.seen.contains(&seen.id)).then_some(may_call)
         })?;
-        let words = if seen.text.contains(&tag) {
-            summary::prose(seen.author, &seen.text)
+        let words = if may_call {
+            without_calls(&seen.text)
         } else {
             without_marks(&seen.text)
         };

@@ -83,7 +83,7 @@ enum StoredAskKind {
     Screen,
 }
 
-// The record. Its queries and indexes name `type`, `outcome` and `preview`.
+// The record. Its queries and indexes name `type`, `outcome`, `preview` and `from`.
 
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "EntrySummary", tag = "type", rename_all = "snake_case")]
@@ -92,6 +92,8 @@ enum StoredEntrySummary {
         #[serde(with = "StoredAuthor")]
         role: Author,
         preview: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        from: Option<String>,
     },
     Call(#[serde(with = "StoredCallSummary")] CallSummary),
     Plan {

@@ -34,6 +34,9 @@ fn a_summary_in_the_record_keeps_its_form() {
     assert_kept::<EntrySummary>(
         roles.map(|role| format!(r#"{{"type":"message","role":"{role}","preview":"p"}}"#)),
     );
+    assert_kept::<EntrySummary>([
+        r#"{"type":"message","role":"tabhand","preview":"p","from":"prime"}"#.into(),
+    ]);
     assert_kept::<EntrySummary>([r#"{"type":"plan","preview":"1/2"}"#.into()]);
 }
 

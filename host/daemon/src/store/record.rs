@@ -48,6 +48,8 @@ pub const FORMAT_2: &str = "
 ALTER TABLE record_chats ADD COLUMN partly_expired INTEGER NOT NULL DEFAULT 0;
 UPDATE record_chats SET partly_expired = calls > (SELECT count(*) FROM record_entries
     WHERE chat = record_chats.id AND summary ->> 'type' != 'message');
+UPDATE record_entries SET summary = json_set(summary, '$.from', 'prime')
+    WHERE summary ->> 'role' = 'tabhand' AND instr(summary ->> 'preview', 'prime: ') = 1;
 CREATE TABLE record_expired (conversation TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE INDEX record_words_sent ON record_entries (chat, id)
     WHERE summary ->> 'role' != 'assistant' AND summary ->> 'preview' != '';

@@ -15,7 +15,7 @@ pub fn behind(store: &Connection, change: &ChangeView) -> Result<Option<String>>
     let mut query = store.prepare_cached(
         "SELECT summary ->> 'preview' FROM record_entries WHERE chat = ?1 AND id < ?2
          AND summary ->> 'role' != 'assistant' AND summary ->> 'preview' != ''
-         AND (summary ->> 'role' = 'user' OR instr(summary ->> 'preview', ?3 || ': ') = 1)
+         AND (summary ->> 'role' = 'user' OR summary ->> 'from' = ?3)
          ORDER BY id DESC LIMIT 1",
     )?;
     Ok(query

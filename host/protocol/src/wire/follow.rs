@@ -31,8 +31,17 @@ pub enum Update {
         number: Option<u64>,
         worker: Option<String>,
         summary: CallSummary,
-        excerpt: String,
+        excerpt: Excerpt,
     },
+}
+
+/// The end of a call's result, where a command says why it failed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Excerpt {
+    pub text: String,
+    /// The same without the headings, which are written for the model.
+    pub printed: String,
+    pub exit_code: Option<i32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -114,9 +114,18 @@ pub struct CallSummary {
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum EntrySummary {
-    Message { role: Author, preview: String },
+    Message {
+        role: Author,
+        preview: String,
+        /// The member of the team whose letter the preview shows.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[cfg_attr(feature = "typescript", ts(optional))]
+        from: Option<String>,
+    },
     Call(CallSummary),
-    Plan { preview: String },
+    Plan {
+        preview: String,
+    },
 }
 
 #[derive(Debug, PartialEq, Serialize)]

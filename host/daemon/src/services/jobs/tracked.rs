@@ -128,6 +128,7 @@ impl TrackedJob {
             id: self.id.to_string(),
             is_open: status.ending.is_none() && !self.is_ready.load(Ordering::Relaxed),
             outcome: Some(self.job.read(|log, _| self.state_at(log, status)).into()),
+            exit_code: status.ending.map(|ending| ending.code),
         }
     }
 

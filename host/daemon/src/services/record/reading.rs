@@ -101,7 +101,7 @@ fn excerpt_in(store: &Connection, chat: &RecordedChat, pattern: &Regex) -> Resul
     let found = stored::walk(store, &chat.id, Walk::After(0), |entry| {
         Ok(match entry.summary {
             // The primer is the same in every chat, and would match in all of them.
-            EntrySummary::Message { role, preview } if role != Author::Assistant => {
+            EntrySummary::Message { role, preview, .. } if role != Author::Assistant => {
                 around(&prose(role, &entry.body)).or_else(|| around(&preview))
             }
             _ => around(&entry.body).or_else(|| around(entry.result.as_deref()?)),
@@ -151,7 +151,7 @@ pub(super) fn digest(store: &Connection, chat: &ChatId, max_chars: usize) -> Res
 /// Results stay out: a brief is read as instructions, and they are data.
 fn told(entry: &RecordRow) -> Option<String> {
     match &entry.summary {
-        EntrySummary::Message { preview, role }
+        EntrySummary::Message { preview, role, .. }
             if preview.is_empty() || *role == Author::Tabhand =>
         {
             None

@@ -202,22 +202,6 @@ fn a_digest_keeps_the_task_and_the_end() {
 }
 
 #[test]
-fn prose_leaves_out_calls() {
-    let reply = "Looking.\n````text\ntabhand k7f2qa read {}\nbody\nend k7f2qa\n````\nThen more.";
-    assert_eq!(prose(Author::Assistant, reply), "Looking.\nThen more.");
-    for (open, close) in [
-        ("<CodeBlock language=\"text\">", "</CodeBlock>"),
-        ("<WritingBlock id=\"1\">\n", "\n</WritingBlock>"),
-        (":::writing{id=\"1\"}\n", "\n:::"),
-    ] {
-        let reply = format!(
-            "Looking.\u{e200}cite\u{e202}turn0\u{e201}\n{open}tabhand k7f2qa read {{}}\nend k7f2qa{close}\nThen more."
-        );
-        assert_eq!(prose(Author::Assistant, &reply), "Looking.\nThen more.");
-    }
-}
-
-#[test]
 fn a_message_of_tabhands_is_previewed_by_whose_words_it_carries() {
     let (from, text) = ("prime".to_owned(), "Count".to_owned());
     let letter = Some(TeamLetter { from, text });
@@ -235,7 +219,11 @@ fn a_message_of_tabhands_is_previewed_by_whose_words_it_carries() {
         let preview = preview.to_owned();
         assert_eq!(
             of_message(Author::Tabhand, text, letter.as_ref()),
-            EntrySummary::Message { role, preview }
+            EntrySummary::Message {
+                role,
+                preview,
+                from: letter.map(|letter| letter.from)
+            }
         );
     }
 }

@@ -4,8 +4,9 @@ use serde::Deserialize;
 use serde_json::Value;
 use tabhand_protocol::call::Call;
 use tabhand_protocol::event::TeamLetter;
-use tabhand_protocol::output::{Output, Verdict};
+use tabhand_protocol::output::{Output, Rest, Section, Verdict};
 use tabhand_protocol::text::clip;
+use tabhand_protocol::wire::follow::Excerpt;
 use tabhand_protocol::wire::record::{Author, CallSummary, EntrySummary, Outcome};
 use tabhand_protocol::wire::views::{PlanStep, StepStatus};
 
@@ -60,23 +61,10 @@ pub fn kept_call(call: &Call) -> Call {
 
 /// What a person or the model said in a message, without the calls in it or what Tabhand added.
 pub fn prose(author: Author, text: &str) -> String {
-    if author != Author::Assistant {
-        return tabhand_chats::machine::users_words(text).trim().to_owned();
+    match author {
+        Author::Assistant => tabhand_chats::grammar::without_calls(text),
+        Author::User | Author::Tabhand => tabhand_chats::machine::users_words(text).trim().into(),
     }
-    let text = tabhand_chats::grammar::without_markup(text);
-    let mut lines = Vec::new();
-    let mut end_of_call: Option<String> = None;
-    for line in text.lines() {
-        let bare = line.trim();
-        if let Some(end) = &end_of_call {
-            end_of_call = (bare != end).then(|| end.clone());
-        } else if let Some(tag) = tag_of_opener(bare) {
-            end_of_call = Some(format!("end {tag}"));
-        } else if !bare.starts_with("```") {
-            lines.push(line);
-        }
-    }
-    lines.join("\n").trim().to_owned()
 }
 
 /// Its preview is empty when it holds nothing but calls or results.
@@ -94,12 +82,8 @@ pub fn of_message(author: Author, text: &str, letter: Option<&TeamLetter>) -> En
     EntrySummary::Message {
         role,
         preview: one_line(&preview),
+        from: (letter.filter(|_| role == Author::Tabhand)).map(|letter| letter.from.clone()),
     }
-}
-
-fn tag_of_opener(line: &str) -> Option<&str> {
-    let (tag, _tool) = line.strip_prefix("tabhand ")?.split_once(' ')?;
-    (tag.len() == 6 && tag.contains(|c: char| c.is_ascii_digit())).then_some(tag)
 }
 
 pub fn one_line(text: &str) -> String {
@@ -132,10 +116,19 @@ pub fn of_call(call: &Call, output: Option<&Output>) -> CallSummary {
     }
 }
 
-/// The end of a result, where a command says why it failed. It copies no more than it keeps.
-pub fn excerpt(output: &Output) -> String {
+pub fn excerpt(output: &Output) -> Excerpt {
+    let sections = output.sections.iter();
+    Excerpt {
+        text: end_of(sections.clone()),
+        printed: end_of(sections.filter(|section| section.rest != Rest::Heading)),
+        exit_code: output.job.as_ref().and_then(|job| job.exit_code),
+    }
+}
+
+/// It copies no more than it keeps.
+fn end_of<'a>(sections: impl DoubleEndedIterator<Item = &'a Section>) -> String {
     let (mut pieces, mut room) = (Vec::new(), EXCERPT_BYTES);
-    for section in output.sections.iter().rev() {
+    for section in sections.rev() {
         let text = section.text.trim_end_matches('\n');
         let start = text.ceil_char_boundary(text.len().saturating_sub(room));
         if start > 0 {

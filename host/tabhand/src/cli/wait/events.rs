@@ -74,6 +74,11 @@ pub struct CallEnd {
     pub removed: u64,
     pub error: Option<String>,
     pub output: String,
+    /// What a person is shown of a command that failed.
+    #[serde(skip)]
+    pub printed: String,
+    #[serde(skip)]
+    pub exit_code: Option<i32>,
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -14,13 +14,6 @@ use crate::cli::terminal::{Stream, note_raw, one_line, print_raw, readable, visi
 const MARK_WIDTH: usize = 8;
 /// A failed command shows this many of its last lines.
 const FAILURE_LINES: usize = 4;
-/// Lines of a command's result that only the model has a use for.
-const BOOKKEEPING: [&str; 4] = [
-    "Chunk ID:",
-    "Wall time:",
-    "Original token count:",
-    "Output:",
-];
 /// `tabhand diff` lists the others.
 const LISTED_FILES: usize = 20;
 
@@ -172,10 +165,10 @@ impl Screen {
         if let Some(error) = &end.error {
             self.row("", Style::new(), error);
         } else if end.outcome == "failed" {
-            let is_telling = |line: &&str| {
-                !line.trim().is_empty() && !BOOKKEEPING.iter().any(|word| line.starts_with(word))
-            };
-            let lines = Vec::from_iter(end.output.lines().filter(is_telling));
+            let lines = Vec::from_iter(end.printed.lines().filter(|line| !line.trim().is_empty()));
+            if let Some(code) = end.exit_code.filter(|_| lines.len() < FAILURE_LINES) {
+                self.row("", Style::new(), &format!("exit code {code}"));
+            }
             for line in &lines[lines.len().saturating_sub(FAILURE_LINES)..] {
                 self.row("", Style::new(), &format!("| {line}"));
             }

@@ -59,7 +59,9 @@ impl Tracker {
                         added: summary.added,
                         removed: summary.removed,
                         error: summary.reason,
-                        output: excerpt,
+                        output: excerpt.text,
+                        printed: excerpt.printed,
+                        exit_code: excerpt.exit_code,
                     },
                 }
             }
