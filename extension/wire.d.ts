@@ -462,7 +462,11 @@ export type EnablePlugin = { name: string, enabled: boolean, };
 
 export type Ending = "finished" | "cut_off" | "offers_work" | "stopped" | "failed";
 
-export type EntrySummary = { "type": "message", role: Author, preview: string, } | { "type": "call" } & CallSummary | { "type": "plan", preview: string, };
+export type EntrySummary = { "type": "message", role: Author, preview: string,
+/**
+ * The member of the team whose letter the preview shows.
+ */
+from?: string, } | { "type": "call" } & CallSummary | { "type": "plan", preview: string, };
 
 /**
  * Shown in `UPPER_CASE`, and listed with its remedy in `docs/troubleshooting.md`. The extension
@@ -808,7 +812,19 @@ export type Picture = { mime: string, base64: string, };
  */
 export type Place = { "type": "new" } | { "type": "chat", conversation: ConversationId, } | { "type": "other" };
 
-export type PlanStep = { step: string, status: StepStatus, details?: string, };
+export type PlanStep = {
+/**
+ * One short line
+ */
+step: string,
+/**
+ * How far it is
+ */
+status: StepStatus,
+/**
+ * More about it
+ */
+details?: string, };
 
 export type PluginConfig = { command: string | null, args: Array<string>, env: { [key in string]: string }, cwd: string | null, url: string | null, headers: { [key in string]: string }, enabled: boolean,
 /**

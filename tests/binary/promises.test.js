@@ -12,7 +12,8 @@ import { connect } from '../support/mcp.js';
 import { patch } from '../support/files.js';
 import { PlayedChat } from '../support/played-chat.js';
 import { Folder, REPOSITORY, scratch } from '../support/scratch.js';
-import { toolReference } from '../support/tool-reference.js';
+import { sql } from '../support/store.js';
+import { argumentsOf, toolReference } from '../support/tool-reference.js';
 
 /** Every request of a model carries the list, so it must stay short. */
 const MAX_LIST_TOKENS = 1600;
@@ -43,9 +44,9 @@ test('the tools have the names and arguments that the manual gives', async (t) =
   const undescribed = Object.values(sets)
     .flat()
     .flatMap(({ name, inputSchema }) =>
-      Object.entries(inputSchema.properties)
-        .filter(([, schema]) => !schema.description)
-        .map(([argument]) => `${name}.${argument}`),
+      argumentsOf(inputSchema)
+        .filter(({ schema }) => !schema.description && schema.const === undefined)
+        .map(({ key }) => `${name}.${key}`),
     );
   assert.deepEqual(undescribed, [], 'every argument needs a description');
   const tokens = getEncoding('o200k_base').encode(JSON.stringify({ tools: usual })).length;
@@ -89,12 +90,12 @@ test('the manual explains every error code and every setting', async (t) => {
 });
 
 /** Puts a release's config and store in place, and checks that each of its settings holds. */
-async function restore(s, release) {
+async function restore(s, release, moreRows = '') {
   const fixture = (name) => repository.read(path.join('tests/fixtures', release, name));
   s.home.write('config.toml', fixture('config.toml'));
   fs.mkdirSync(s.home.path('store'));
   const load = 'import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.stdin.read())';
-  const input = fixture('store.sql').replaceAll('@PROJECT@', s.project.dir);
+  const input = fixture('store.sql').replaceAll('@PROJECT@', s.project.dir) + moreRows;
   execFileSync('python3', ['-c', load, s.home.path('store/tabhand.db')], { input });
 
   // Later releases print further keys.
@@ -132,6 +133,19 @@ test('the config and the store of 0.1.0 open whole', async (t) => {
     [s.project.read('a.txt'), s.project.read('new.txt')],
     ['one\r\n3\r\n', 'made\n'],
   );
+});
+
+test('a letter in the record of 0.1.0 gains its sender', async (t) => {
+  const s = scratch(t);
+  const letter = (preview) =>
+    `INSERT INTO record_entries (chat, at, summary, bytes, body) SELECT id, ${Date.now()},
+     json_object('type', 'message', 'role', 'tabhand', 'preview', '${preview}'), 0, ''
+     FROM record_chats LIMIT 1;`;
+  await restore(s, '0.1.0', letter('prime: Count') + letter('worker-1: prime: Done'));
+  await s.tabhand('stop');
+  const senders =
+    "SELECT json_extract(summary, '$.preview') FROM record_entries WHERE json_extract(summary, '$.from') = 'prime'";
+  assert.equal(sql(s, senders), "[('prime: Count',)]\n");
 });
 
 test("a store of format 2 opens whole, with its masks and a command's changes", async (t) => {

@@ -24,21 +24,25 @@ function typeOf(schema) {
   const choices = schema.enum ?? (schema.const === undefined ? undefined : [schema.const]);
   if (choices) return choices.map((choice) => `\`${choice}\``).join(' or ');
   const shapes = schema.oneOf ?? schema.anyOf;
-  if (shapes) return shapes.map(typeOf).join('; or ');
+  if (shapes) return [...new Set(shapes.map(typeOf))].join('; or ');
   if (schema.type === 'array') return `list of ${typeOf(schema.items ?? {})}`;
-  if (!schema.properties) return schema.type ?? 'any';
-  const fields = Object.entries(schema.properties).map(([name, field]) => {
-    const optional = schema.required?.includes(name) ? '' : '?';
-    const plain =
-      ['string', 'integer', 'number', 'boolean'].includes(field.type) &&
-      !field.enum &&
-      !field.const;
-    return `${name}${optional}${plain ? '' : `: ${typeOf(field)}`}`;
+  return schema.type ?? 'any';
+}
+
+/** Every argument as its path, its schema and whether it is required, with those inside others. */
+export function argumentsOf(schema, above = '') {
+  if (schema.type === 'array') return argumentsOf(schema.items ?? {}, `${above}[]`);
+  const shapes = schema.oneOf ?? schema.anyOf;
+  if (shapes) return shapes.flatMap((shape) => argumentsOf(shape, above));
+  return Object.entries(schema.properties ?? {}).flatMap(([name, field]) => {
+    const key = above ? `${above}.${name}` : name;
+    const required = schema.required?.includes(name) ?? false;
+    return [{ key, schema: field, required }, ...argumentsOf(field, key)];
   });
-  return `{${fields.join(', ')}}`;
 }
 
 function notesOf(schema, required) {
+  if (schema.const !== undefined) return ['This kind takes the fields that follow.'];
   const most = schema.maximum ?? schema.maxItems ?? schema.maxLength;
   return [
     required && 'Required.',
@@ -48,10 +52,10 @@ function notesOf(schema, required) {
   ].filter(Boolean);
 }
 
-function section({ name, description, inputSchema: { properties, required = [] } }) {
-  const body = TEXT_ARGUMENTS.find((key) => key in properties);
-  const rows = Object.entries(properties).map(([key, schema]) => {
-    const notes = notesOf(schema, required.includes(key)).join(' ');
+function section({ name, description, inputSchema }) {
+  const body = TEXT_ARGUMENTS.find((key) => key in inputSchema.properties);
+  const rows = argumentsOf(inputSchema).map(({ key, schema, required }) => {
+    const notes = notesOf(schema, required).join(' ');
     const cells = [`\`${key}\`${key === body ? ' †' : ''}`, typeOf(schema), notes];
     return `| ${cells.map((cell) => cell.replaceAll('|', '\\|').replaceAll('\n', ' ')).join(' | ')} |\n`;
   });

@@ -34,7 +34,7 @@ pub struct Arguments {
     run_id: Option<String>,
     /// spawn: text for every worker
     context: Option<String>,
-    /// spawn: one for each worker; worktree gives it its own git checkout
+    /// spawn: one for each worker
     workers: Option<Vec<Wanted>>,
     /// message: a worker's name, or prime
     to: Option<String>,
@@ -58,10 +58,15 @@ enum Action {
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Wanted {
+    /// All that it must know and do
     task: String,
+    /// A short title, for the user
     label: Option<String>,
+    /// One of models_seen
     model: Option<String>,
+    /// How long it thinks
     reasoning_effort: Option<Effort>,
+    /// Give it its own git checkout
     #[serde(default)]
     worktree: bool,
 }
@@ -83,7 +88,9 @@ enum Effort {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Message {
+    /// A worker's name, or prime
     to: String,
+    /// What to say
     text: String,
 }
 

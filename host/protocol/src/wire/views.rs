@@ -239,8 +239,11 @@ pub enum HoldReason {
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(deny_unknown_fields)]
 pub struct PlanStep {
+    /// One short line
     pub step: String,
+    /// How far it is
     pub status: StepStatus,
+    /// More about it
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "typescript", ts(optional))]
     pub details: Option<String>,

@@ -53,23 +53,32 @@ pub struct Arguments {
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Crop {
+    /// The left edge.
     x: i32,
+    /// The top edge.
     y: i32,
+    /// In pixels.
     width: u32,
+    /// In pixels.
     height: u32,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Expectation {
+    /// What to wait for.
     until: Until,
+    /// The window that it concerns.
     window: Option<WindowId>,
     /// Part of a window's title, or of a control's name or value.
     #[serde(rename = "match")]
     text: Option<String>,
+    /// The control's role, for ui_appears and ui_disappears.
     role: Option<String>,
+    /// How long to wait; 2000 by default.
     #[schemars(range(max = 10_000))]
     timeout_ms: Option<u32>,
+    /// When to take a screenshot; on_change: if the condition came true.
     capture: Option<When>,
 }
 

@@ -44,28 +44,40 @@ enum ButtonName {
 #[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Place {
+    /// Pixels from the left.
     x: f64,
+    /// Pixels from the top.
     y: f64,
 }
 
 #[derive(Clone, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Step {
+    /// What to do.
     #[serde(rename = "type")]
     kind: Kind,
+    /// A control from observe, for click_ref and set_value.
     #[serde(rename = "ref")]
     pub reference: Option<String>,
+    /// For type, set_value and write_clipboard.
     text: Option<String>,
+    /// Pixels from the left.
     x: Option<f64>,
+    /// Pixels from the top.
     y: Option<f64>,
+    /// The mouse button; left by default.
     button: Option<ButtonName>,
+    /// The points of a drag, in order.
     path: Option<Vec<Place>>,
+    /// Pixels; positive is right.
     scroll_x: Option<i32>,
     /// Pixels; positive is down.
     scroll_y: Option<i32>,
     /// Held together, such as ["ctrl","s"].
     keys: Option<Vec<String>>,
+    /// The window to focus.
     window: Option<WindowId>,
+    /// How long to wait; 1000 by default.
     ms: Option<u32>,
 }
 

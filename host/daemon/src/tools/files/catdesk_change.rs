@@ -84,15 +84,22 @@ pub struct EditArguments {
 #[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
 enum Operation {
     Replace {
+        /// The exact text to find
         old_string: String,
+        /// What takes its place
         new_string: String,
+        /// Replace it everywhere, instead of requiring one place
         #[serde(default)]
         replace_all: bool,
     },
     Range {
+        /// The first line, counted from 1
         start_line: usize,
+        /// The last line
         end_line: usize,
+        /// What those lines hold now
         old_text: String,
+        /// What takes their place
         new_text: String,
     },
 }
