@@ -151,9 +151,12 @@ fn in_parameter(text: &str, start: usize) -> Option<Candidate<'_>> {
     let before = text.as_bytes()[..sign].iter().rev().take(MAX_NAME_BYTES);
     let length = before.take_while(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(byte));
     let (lead, name) = text[..sign].split_at(sign - length.count());
-    let lead = lead.strip_suffix(' ').unwrap_or(lead);
-    lead.ends_with(['?', '&', ';'])
-        .then(|| assigned(text, name, naming_of_parameter(name), start))?
+    let is_parameter = lead.ends_with(['?', '&', ';', ',']) || lead.ends_with("; ");
+    let mut value =
+        assigned(text, name, naming_of_parameter(name), start).filter(|_| is_parameter)?;
+    // A short token in a URL is public, as that of a badge is.
+    value.is_secret &= !name.ends_with("oken") || is_random(&text[value.range.clone()]);
+    Some(value)
 }
 
 /// In a connection string, `PWD` is no folder.

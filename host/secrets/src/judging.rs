@@ -90,7 +90,7 @@ impl Naming {
         let says_secret = is_among(SECRET_WORDS, &last)
             || holds(STRONG_WORDS)
             || STRONG_WORDS.split(' ').any(|word| last.ends_with(word));
-        if (holds(PUBLIC_WORDS) && !holds(PRIVATE_WORDS)) || ends_in(("pub", "key keys")) {
+        if (is_public(name) && !holds(PRIVATE_WORDS)) || ends_in(("pub", "key keys")) {
             Self::Open
         } else if DOUBTFUL_ENDINGS.into_iter().any(ends_in) {
             Self::Doubtful
@@ -108,6 +108,10 @@ impl Naming {
     pub fn makes_secret(self, value: &str) -> bool {
         self == Self::Secret || (self == Self::Doubtful && is_random(value))
     }
+}
+
+pub fn is_public(name: &str) -> bool {
+    words(name).iter().any(|word| is_among(PUBLIC_WORDS, word))
 }
 
 /// Whether the name is that of an address whose path is the credential.

@@ -1,12 +1,14 @@
 //! Values that are secret because of where they are kept.
 
 use crate::contexts::naming_of_parameter;
-use crate::judging::{Naming, is_ordinary, is_path, is_random, is_stand_in, is_webhook};
+use crate::judging::{Naming, is_ordinary, is_path, is_public, is_random, is_stand_in, is_webhook};
 use crate::masker::by_form;
 
 /// The rest of a file that holds more is left out.
 const MAX_IN_A_FILE: usize = 2000;
 const MAX_NAME_BYTES: usize = 100;
+/// Far above any URL or connection string that holds a login.
+const MAX_ADDRESS_BYTES: usize = 4096;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Known {
@@ -62,7 +64,7 @@ impl Known {
                 found.extend(Self::named(file_name, lead, value.trim_matches('"')));
             }
             for (name, lead, value) in assignments(line) {
-                found.extend(Self::within(name, value, true));
+                found.extend(Self::within(name, value, !is_public(name)));
                 let naming = Naming::of(name);
                 if naming == Naming::Secret || (naming != Naming::Open && is_random(value)) {
                     found.extend(Self::named(name, lead, value));
@@ -80,11 +82,21 @@ impl Known {
     /// the URL's path counts too.
     fn within(name: &str, value: &str, in_path: bool) -> Vec<Self> {
         let mut found = Vec::new();
-        let parts = value
-            .split(['?', '&', ';'])
-            .filter(|part| part.len() < value.len());
-        for (key, inner) in parts.filter_map(|part| part.trim().split_once('=')) {
-            if key.len() <= MAX_NAME_BYTES && naming_of_parameter(key).makes_secret(inner) {
+        if value.len() > MAX_ADDRESS_BYTES {
+            return found;
+        }
+        // .NET's Redis client separates with commas, and libpq with spaces.
+        let separators: &[char] = if value.contains(';') {
+            &['?', '&', ';']
+        } else {
+            &['?', '&', ',', ' ']
+        };
+        let parts = value.split(separators);
+        for part in parts.filter(|part| part.len() < value.len()) {
+            if let Some((key, inner)) = part.trim().split_once('=')
+                && key.len() <= MAX_NAME_BYTES
+                && naming_of_parameter(key).makes_secret(inner)
+            {
                 found.extend(Self::named(key, &format!("{key}="), inner));
             }
         }
@@ -97,19 +109,22 @@ impl Known {
             .and_then(|(login, _)| login.split_once(':'));
         if let Some((user, password)) = login
             && let Some((start, _)) = password.split_once('/')
-            && !user.contains('/')
+            && !user.contains(['/', '['])
             && start.parse::<u16>().is_err()
         {
             found.extend(Self::named(&format!("{name}.url-password"), ":", password));
         }
         let path = address.split(['?', '#']).next().filter(|_| in_path);
-        let steps = path.into_iter().flat_map(|path| path.split('/').skip(1));
-        let name = format!("{name}.url-token");
-        found.extend(
-            steps
-                .filter(|step| is_token(step))
-                .filter_map(|step| Self::named(&name, "/", step)),
-        );
+        let path = path.map_or("", |path| path.rsplit('@').next().unwrap_or(path));
+        // It may as well be a commit or a tenant's id, so it is masked only in this URL.
+        for (slash, _) in path.match_indices('/') {
+            let step = path[slash + 1..].split('/').next().unwrap_or_default();
+            found.extend(is_token(step).then(|| Self {
+                text: path[..=slash + step.len()].to_owned(),
+                from: slash + 1,
+                name: format!("{name}.url-token"),
+            }));
+        }
         found
     }
 
@@ -151,7 +166,7 @@ impl Known {
 
 /// A file's name in a URL can hold a hash, and has a dot.
 fn is_token(step: &str) -> bool {
-    is_random(step) && !step.contains('.')
+    is_random(step) && !step.contains('.') && !is_stand_in(step)
 }
 
 /// Each `name = value` or `"name": "value"` of a line: the name, the text from it up to the value,

@@ -97,6 +97,12 @@ fn leaks() -> Vec<(&'static str, String, &'static str, &'static str)> {
             "&ssl=true",
             "password",
         ),
+        (
+            "a.test:6380,password=",
+            "was4good4".into(),
+            ",ssl=True",
+            "password",
+        ),
         ("Server=db; Pwd=", "W@s4good!".into(), ";", "Pwd"),
         (
             "AccountName=a;AccountKey=",
@@ -139,7 +145,7 @@ const ORDINARY: &[&str] = &[
     "postgres://user:password@localhost:5432/db redis://:${PASS}@cache ssh://git@host:22/a",
     "http://localhost:3000?mail=me@a.test https://a.test/@scope/b mysql://root:root@db",
     "API_KEY=your-api-key-123 TOKEN=$OTHER_1 CACHE_KEY=v2build1234 Authorization: Bearer ${token}",
-    "/a?token=${token}&password=\"+pass1word+\"&key=page2next&sortKey=col1umn22 f(password=user1.pw);token=next1Token();",
+    "/badge.svg?token=Kx4good95T&token=${token}&password=\"+pass1word+\"&key=page2next&sortKey=col1umn22 f(password=user1.pw);token=next1Token();",
     "sk-fading-circle-with-a-very-long-class-name task-1 if (line === '-----BEGIN PRIVATE KEY-----') parseThePrivateKey();",
 ];
 
@@ -274,7 +280,7 @@ fn only_secret_variables_count() {
 }
 
 #[test]
-fn a_secret_inside_a_longer_value_is_known_by_itself() {
+fn a_secret_inside_a_longer_value_is_known() {
     let drawn = noise(14, 32);
     for (name, before, secret, after) in [
         (
@@ -284,6 +290,13 @@ fn a_secret_inside_a_longer_value_is_known_by_itself() {
             ";Encrypt=true",
         ),
         ("ODBC", "DSN=a;UID=me;PWD=", "No.Digits.Here", ""),
+        (
+            "REDIS",
+            "a.test:6380,password=",
+            "No.Digits.Here",
+            ",ssl=True",
+        ),
+        ("PG", "host=db password=", "No.Digits.Here", " dbname=a"),
         ("MONGO_URL", "mongodb://me:", "First/Second9", "@db/app"),
         (
             "CHAT_WEBHOOK_URL",
@@ -303,7 +316,7 @@ fn a_secret_inside_a_longer_value_is_known_by_itself() {
                 .into_iter()
                 .map(|found| &value[found.range]);
             assert_eq!(Vec::from_iter(found), [secret]);
-            assert_ne!(masker.mask(secret), secret);
+            assert_eq!(masker.mask(secret) == secret, *secret == drawn, "{name}");
         }
     }
     for value in [
