@@ -174,6 +174,15 @@ test('a cut or a pause in the middle of a secret shows nothing of it', async (t)
   }
 });
 
+test('a login that a command makes in the home folder is masked in its own output', async (t) => {
+  const fresh = scratch(t);
+  const mcp = await connect(t, fresh);
+  await mcp.ok(...run('true'));
+  const login = '~/.config/gh/hosts.yml';
+  const write = `mkdir -p ~/.config/gh && echo "oauth_token: ${inHome}" > ${login}`;
+  assert.match((await mcp.ok(...run(`${write} && cat ${login}`))).text, /masked:oauth_token/);
+});
+
 test('a secret is masked from the call that creates its file, and in what a plugin says', async (t) => {
   await addPlugin(s, 'variables', {
     flags: ['--env', 'OWN=${DEPLOY_TOKEN}', '--env', `API_KEY=${otherToken.slice(4)}`],

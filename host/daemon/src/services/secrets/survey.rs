@@ -79,23 +79,14 @@ fn is_unchanged(path: &Path, stamp: Option<Stamp>) -> bool {
 
 impl Survey {
     pub fn new(place: &Place) -> Self {
-        let (mut folders, mut files) = (BTreeMap::new(), BTreeMap::new());
-        match (place, std::env::home_dir()) {
-            (Place::Folder(top) | Place::TopOf(top), _) => drop(folders.insert(top.clone(), None)),
-            (Place::UsersHome, Some(home)) => {
-                files.extend(
-                    USER_CREDENTIALS
-                        .iter()
-                        .map(|name| (home.join(name), Source::default())),
-                );
-                folders.insert(home, None);
-            }
-            (Place::UsersHome, None) => {}
-        }
+        let top = match place {
+            Place::Folder(top) | Place::TopOf(top) => Some(top.clone()),
+            Place::UsersHome => std::env::home_dir(),
+        };
         Self {
             place: place.clone(),
-            folders,
-            files,
+            folders: top.into_iter().map(|top| (top, None)).collect(),
+            files: BTreeMap::new(),
             last_whole_look: None,
             rests_until: Instant::now(),
         }
@@ -208,6 +199,12 @@ impl Survey {
                     entry.file_name(),
                     entry.file_type().is_ok_and(|kind| kind.is_dir()),
                 );
+                if self.place == Place::UsersHome {
+                    let logins = USER_CREDENTIALS.iter().map(Path::new);
+                    for login in logins.filter(|login| login.starts_with(&name)) {
+                        self.files.entry(top.join(login)).or_default();
+                    }
+                }
                 let refusal = scope.admit_child(&real.join(&name), is_folder).err();
                 if matches!(refusal, Some(Fault::Own)) {
                     continue;
