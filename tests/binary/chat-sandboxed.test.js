@@ -97,6 +97,15 @@ describe('a sandboxed chat', () => {
     assert.match(await succeeds('cat ../other/a.txt'), /made-up words/);
   });
 
+  test('reads a project that lies in a folder approved read-only, as the file tools do', async () => {
+    const shelf = s.folder('shelf', { 'inner/a.txt': 'shared words' });
+    await s.tabhand('allow', shelf.dir, '--read-only');
+    await s.tabhand('allow', shelf.path('inner'));
+    const [read] = await chat.round(['read', { paths: ['../shelf/inner/a.txt'] }]);
+    assert.match(read.text, /shared words/);
+    assert.match(await succeeds('cat ../shelf/inner/a.txt'), /shared words/);
+  });
+
   test('leaves the sandbox only with a justification and a yes, each time', async () => {
     const { text } = await run('touch ~/made', { sandbox_permissions: 'require_escalated' });
     assert.match(text, /^INVALID_ARGUMENTS: .*`justification`/);

@@ -207,7 +207,11 @@ impl Rights {
             read_only: holder.read_only,
         });
         let is_other_project = |folder: &&Folder| {
-            chat.mode.asks() && !folder.read_only && !folder.path.starts_with(&chat.folder)
+            let is_shared =
+                |outer: &Folder| outer.read_only && folder.path.starts_with(&outer.path);
+            chat.mode.asks()
+                && !folders.iter().any(is_shared)
+                && !folder.path.starts_with(&chat.folder)
         };
         let others = folders.iter().filter(is_other_project);
         let closed = others.map(|folder| folder.path.clone()).collect();
