@@ -110,9 +110,12 @@ describe('in the sandbox', () => {
     const beside = s.folder('beside', { '.env': 'made-up words', 'a.txt': 'plain words' });
     for (const place of ['.s3cfg', '.env', '.streamlit/secrets.toml'])
       s.user.write(place, 'made-up words');
-    // The sandbox has a `/tmp` of its own, in which only a folder that it needs is in sight.
-    assert.equal(await succeeds(`cat ${beside.path('a.txt')}`), 'plain words');
-    const cmd = `cat ~/.s3cfg ~/.env ~/.streamlit/* ${beside.path('.env')}`;
+    beside.write('ca.pem', '-----BEGIN CERTIFICATE-----\n');
+    s.user.write('site.pem', '-----BEGIN CERTIFICATE-----\n-----BEGIN made-up KEY-----\n');
+    s.folder('library', { '.env/pyvenv.cfg': 'home = /usr/bin' });
+    const needed = await succeeds('cat ../beside/a.txt ../beside/ca.pem ../library/.env/*');
+    assert.match(needed, /plain words.*CERTIFICATE[^]*home = /);
+    const cmd = `cat ~/.s3cfg ~/site.pem ~/.env ~/.streamlit/* ${beside.path('.env')}`;
     assert.doesNotMatch((await run(mcp, cmd)).output, /made-up/);
     await s.configure({ hidden: ['!~/.s3cfg'] });
     assert.equal(await succeeds('cat ~/.s3cfg'), 'made-up words');
@@ -278,6 +281,8 @@ test('a worktree can commit to its repository, whose files stay closed', async (
   const closed = ['a.txt', '.git/config', '.git/hooks/pre-commit'].map((name) => main.path(name));
   for (const file of [...closed, '.git'])
     assert.notEqual((await run(mcp, `echo b >> ${file}`)).exit_code, 0, file);
+  assert.equal((await run(mcp, `echo other > ${main.path('.git/commondir')}`)).exit_code, 0);
+  assert.ok(!main.has('.git/commondir'));
 });
 
 test("a writable folder that holds Tabhand's own does not open it", async (t) => {

@@ -33,7 +33,7 @@ const MAX_SHALLOW_FOLDERS: usize = 500;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Depth {
     Top,
-    /// The top, and the top of each folder in it.
+    /// The top, and the top of each folder in it that is no dot-folder.
     TwoLevels,
     Whole,
 }
@@ -183,6 +183,7 @@ impl Survey {
                             folder == self.root
                                 && listing.folders.len() < MAX_SHALLOW_FOLDERS
                                 && !is_among(GUARDED_BY_THE_SYSTEM)
+                                && !is_guarded_name(&name)
                         }
                         Depth::Whole => true,
                     };

@@ -152,9 +152,12 @@ impl Layout {
         for controls in links.into_iter().filter_map(|link| Controls::behind(link)) {
             let is_writable = |path: &Path| self.access(path) == Access::Write;
             controls.complete(is_writable);
-            read_only.extend(existing(&controls.paths));
-            let pointer = controls.missing_pointer.filter(|path| is_writable(path));
-            self.forbidden_pointers.extend(pointer);
+            read_only.extend(existing(&controls.paths()));
+            let pointers: Vec<_> = controls
+                .missing_pointers()
+                .filter(|path| is_writable(path))
+                .collect();
+            self.forbidden_pointers.extend(pointers);
         }
         read_only.sort();
         for path in read_only {

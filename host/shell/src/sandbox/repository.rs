@@ -7,6 +7,10 @@ use std::path::{Path, PathBuf};
 /// A git link file holds one path.
 const MAX_LINK_BYTES: u64 = 8 << 10;
 const MAX_SETTINGS_BYTES: u64 = 1 << 20;
+/// It names the folder from which git takes hooks and settings. An ordinary repository has none.
+const POINTER: &str = "commondir";
+/// Git reads it only where the repository's settings turn on `worktreeConfig`.
+const CHECKOUT_SETTINGS: &str = "config.worktree";
 
 /// The nearest `.git` at or above `folder`.
 pub fn link_above(folder: &Path) -> Option<PathBuf> {
@@ -32,60 +36,63 @@ pub(super) fn of_worktree(link: &Path) -> Option<PathBuf> {
 
 /// The hooks and settings behind the `.git` at `link`, and the files that say where those are.
 pub(super) struct Controls {
-    /// Not all of them need exist.
-    pub paths: Vec<PathBuf>,
-    hooks: Option<PathBuf>,
-    /// The settings of this checkout alone, if git looks for such.
-    own_settings: Option<PathBuf>,
-    /// The pointer that an ordinary repository does not have.
-    pub missing_pointer: Option<PathBuf>,
+    /// The checkout's own git folder, and for a worktree also that of its repository, which is last.
+    folders: Vec<PathBuf>,
+    link_file: Option<PathBuf>,
 }
 
 impl Controls {
     pub fn behind(link: &Path) -> Option<Self> {
         let own = named_by(link).or_else(|| link.is_dir().then(|| link.to_owned()))?;
-        let pointer = own.join("commondir");
-        let common = first_line(&pointer).and_then(|common| own.join(common).canonicalize().ok());
+        let common =
+            first_line(&own.join(POINTER)).and_then(|path| own.join(path).canonicalize().ok());
+        let folders: Vec<_> = [own].into_iter().chain(common).collect();
         // A command can remove `HEAD` or write a pointer, and neither may uncover anything.
         let is_repository =
-            |folder: &&PathBuf| folder.join("config").is_file() || folder.join("HEAD").is_file();
-        let folders: Vec<_> = [&own]
-            .into_iter()
-            .chain(&common)
-            .filter(is_repository)
-            .collect();
-        let settings = folders.last()?.join("config");
-        let has_own_settings = start_of(&settings, MAX_SETTINGS_BYTES)
-            .is_some_and(|text| text.to_lowercase().contains("worktreeconfig"));
-        let own_settings = own.join("config.worktree");
-        let mut paths = vec![pointer.clone(), own_settings.clone()];
-        paths.extend(
-            folders
-                .iter()
-                .flat_map(|folder| [folder.join("hooks"), folder.join("config")]),
-        );
-        paths.extend((!link.is_dir()).then(|| link.to_owned()));
-        Some(Self {
-            paths,
-            hooks: folders.last().map(|folder| folder.join("hooks")),
-            own_settings: has_own_settings.then_some(own_settings),
-            missing_pointer: pointer.symlink_metadata().is_err().then_some(pointer),
-        })
+            |folder: &PathBuf| folder.join("config").is_file() || folder.join("HEAD").is_file();
+        let link_file = (!link.is_dir()).then(|| link.to_owned());
+        (folders.iter().any(is_repository)).then_some(Self { folders, link_file })
+    }
+
+    fn each(&self, name: &str) -> impl Iterator<Item = PathBuf> {
+        self.folders.iter().map(move |folder| folder.join(name))
+    }
+
+    /// Not all of them need exist.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let names = ["hooks", "config", CHECKOUT_SETTINGS, POINTER].into_iter();
+        (names
+            .flat_map(|name| self.each(name))
+            .chain(self.link_file.clone()))
+        .collect()
+    }
+
+    pub fn missing_pointers(&self) -> impl Iterator<Item = PathBuf> {
+        self.each(POINTER)
+            .filter(|path| path.symlink_metadata().is_err())
     }
 
     /// Only what exists can be made read-only, so this makes the empty ones that git would obey.
     pub fn complete(&self, is_writable: impl Fn(&Path) -> bool) {
-        if let Some(hooks) = self.hooks.as_ref().filter(|path| is_writable(path)) {
+        if let Some(hooks) = self.each("hooks").last().filter(|path| is_writable(path)) {
             let _ = fs::create_dir(hooks);
         }
-        if let Some(settings) = self.own_settings.as_ref().filter(|path| is_writable(path)) {
-            let _ = fs::File::create_new(settings);
+        let mut settings = self
+            .each("config")
+            .filter_map(|path| start_of(&path, MAX_SETTINGS_BYTES));
+        if settings.any(|text| text.to_lowercase().contains("worktreeconfig")) {
+            for path in self
+                .each(CHECKOUT_SETTINGS)
+                .filter(|path| is_writable(path))
+            {
+                let _ = fs::File::create_new(path);
+            }
         }
     }
 }
 
-/// The `commondir` files that a command must not leave behind, since git would take its hooks and
-/// settings from the folder that one names. An empty one would break git, so none can be covered.
+/// The [`POINTER`] files that a command must not leave behind. An empty one would break git, so
+/// none can be covered beforehand.
 #[derive(Debug, Default)]
 pub(crate) struct ForbiddenPointers(pub(super) Vec<PathBuf>);
 

@@ -3,6 +3,7 @@
 mod own_edits;
 pub mod refusal;
 pub mod sandbox;
+mod surveys;
 mod tracked;
 mod watch;
 
