@@ -1,5 +1,6 @@
 // The two ways of getting the user's attention from outside the page: the badge and a notification.
 
+import { restoreMessages, say } from '../panel/messages.js';
 import { visibleLine } from '../panel/pieces/visible.js';
 import { focusTab } from './tabs.js';
 
@@ -26,9 +27,11 @@ export function showBadge(link, standing) {
   void chrome.action.setTitle({ title });
 }
 
+// A service worker cannot wait at its top level.
+void restoreMessages();
+
 /** @param {Link} link @param {Standing | null} standing */
 function badgeOf(link, standing) {
-  const say = chrome.i18n.getMessage;
   if (link.state !== 'paired' && link.state !== 'connecting') {
     return { text: '!', color: RED, title: say(LINK_TITLES[link.state], link.message) };
   }
@@ -44,8 +47,8 @@ function badgeOf(link, standing) {
 
 /** @param {Activity} activity */
 function explain(activity) {
-  if (activity.type === 'paused') return chrome.i18n.getMessage(`pause_${activity.reason}`);
-  if (activity.type === 'blocked') return chrome.i18n.getMessage(`obstacle_${activity.obstacle}`);
+  if (activity.type === 'paused') return say(`pause_${activity.reason}`);
+  if (activity.type === 'blocked') return say(`obstacle_${activity.obstacle}`);
   return '';
 }
 
@@ -60,8 +63,8 @@ export async function notify({ kind, chat, title, tab }) {
   await chrome.notifications.create(id, {
     type: 'basic',
     iconUrl: chrome.runtime.getURL('icons/128.png'),
-    title: title ? visibleLine(title) : chrome.i18n.getMessage('extName'),
-    message: chrome.i18n.getMessage(ALERTS[kind]),
+    title: title ? visibleLine(title) : say('extName'),
+    message: say(ALERTS[kind]),
   });
 }
 

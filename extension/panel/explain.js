@@ -1,6 +1,8 @@
 // The host's errors and doctor's findings in the user's language. The host's own messages are in
 // English, and most are written for a model. The cards in the page use this too.
 
+import { say } from './messages.js';
+
 /** @import { CallSummary, Cause, DoctorCheck, DoctorFinding, ErrorCode } from '../wire.js' */
 
 /** @typedef {ErrorCode | 'FORBIDDEN' | 'NO_PAGE' | 'UNKNOWN_METHOD'} Code With the extension's own. */
@@ -31,7 +33,7 @@ const DETAIL_REPEATS = [
 /** @param {import('./text.js').MessageKey} key @param {Cause | DoctorFinding} [filling] */
 function words(key, filling) {
   const details = filling && 'details' in filling ? [filling.details].flat() : [];
-  return chrome.i18n.getMessage(key, details.map(String));
+  return say(key, ...details);
 }
 
 /** @param {Cause} cause */
@@ -41,7 +43,7 @@ export const explainCause = (cause) => words(`cause_${cause.type}`, cause);
 function explain({ code, cause }) {
   if (cause && cause.type !== 'about') return explainCause(cause);
   const general = words(`error_${code}`);
-  return cause ? chrome.i18n.getMessage('cause_about', [cause.details, general]) : general;
+  return cause ? say('cause_about', cause.details, general) : general;
 }
 
 /**

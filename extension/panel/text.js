@@ -1,3 +1,7 @@
+import { restoreMessages, say } from './messages.js';
+
+await restoreMessages();
+
 /** @typedef {keyof typeof import('../_locales/en/messages.json')} MessageKey */
 
 /**
@@ -5,7 +9,7 @@
  * @param {MessageKey} key
  * @param {...(string | number)} values
  */
-export const t = (key, ...values) => chrome.i18n.getMessage(key, values.map(String));
+export const t = (key, ...values) => say(key, ...values);
 
 /** @param {import('../wire.js').Mode} mode */
 export const modeKey = (mode) => (mode === 'read-only' ? 'read_only' : mode);

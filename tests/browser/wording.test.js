@@ -69,3 +69,18 @@ it("the panel words the host's refusals, a plugin's fault and doctor's checks", 
     [],
   );
 });
+
+it('a page has its words in a process whose catalogue Chromium has lost', async (world) => {
+  const origin = await world.browser.worker.origin();
+  const page = await world.browser.driver.newPage();
+  await page.evaluateOnNewDocument(() => {
+    chrome.i18n.getMessage = () => '';
+  });
+  await page.goto(`${origin}/panel/welcome.html`);
+  const [lost, words] = await page.evaluate(async () => {
+    const { t } = await import('./text.js');
+    return [chrome.i18n.getMessage('language'), t('cause_value_refused', 'a $2', 7)];
+  });
+  assert.deepEqual([lost, words], ['', '「a $2」不能設為這個值（7），未做任何變更。']);
+  await page.close();
+});
